@@ -1,0 +1,60 @@
+import { CountersignError } from './errors.js';
+import { isPlainObject } from './json.js';
+
+const MAX_DEPTH = 200;
+// Quotes, backslashes, controls and surrogates: a string without them is its own JSON.
+const NEEDS_CARE = /["\\\u0000-\u001f\ud800-\udfff]/;
+
+class NotJson {
+  readonly path: (string | number)[] = [];
+  constructor(readonly what: string) {}
+}
+
+function quote(text: string): string {
+  if (!NEEDS_CARE.test(text)) return `"${text}"`;
+  // UTF-8 would turn a lone surrogate into U+FFFD, so two different strings would run the same bytes.
+  if (!text.isWellFormed()) throw new NotJson('a string with half of a surrogate pair');
+  return JSON.stringify(text);
+}
+
+function describe(value: unknown): string {
+  if (typeof value === 'number' || value === undefined) return String(value);
+  return `a ${typeof value === 'object' ? (value?.constructor?.name ?? 'class instance') : typeof value}`;
+}
+
+function write(value: unknown, depth: number): string {
+  if (typeof value === 'string') return quote(value);
+  if (value === null || typeof value === 'boolean' || Number.isFinite(value)) return `${value}`;
+  if (depth > MAX_DEPTH) throw new NotJson(`circular or nested more than ${MAX_DEPTH} deep`);
+  let text = '';
+  let at: string | number | undefined;
+  try {
+    if (Array.isArray(value)) {
+      for (at = 0; at < value.length; at++) text += (at ? ',' : '') + write(value[at], depth + 1);
+      return `[${text}]`;
+    }
+    if (!isPlainObject(value)) throw new NotJson(describe(value));
+    for (at of Object.keys(value).sort()) {
+      const child = value[at];
+      if (child !== undefined) text += `${text ? ',' : ''}${quote(at)}:${write(child, depth + 1)}`;
+    }
+    return `{${text}}`;
+  } catch (error) {
+    if (error instanceof NotJson && at !== undefined) error.path.unshift(at);
+    throw error;
+  }
+}
+
+/**
+ * Serialises plain JSON in the canonical form of RFC 8785. A property whose value is `undefined` counts as absent.
+ * @throws `not_json` for anything that JSON would lose or change: a `Map`, a `Date`, `NaN`, a hole, a cycle.
+ */
+export function canonicalJson(value: unknown): string {
+  try {
+    return write(value, 0);
+  } catch (error) {
+    if (!(error instanceof NotJson)) throw error;
+    const place = error.path.slice(0, 8).join('.') || 'value';
+    throw new CountersignError('not_json', place, `is ${error.what}`, 'Pass plain JSON.');
+  }
+}

@@ -1,0 +1,19 @@
+/** A plain JSON value. */
+export type Json = null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json | undefined };
+
+/** Whether a value is an object literal, as opposed to an array, a class instance or a primitive. */
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  if (typeof value !== 'object' || value === null) return false;
+  const prototype = Object.getPrototypeOf(value);
+  // Compared by depth, not with Object.prototype, so that objects from another realm pass.
+  return prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+/** Freezes plain data in place, at every depth, and returns it. */
+export function deepFreeze<T>(value: T): T {
+  if (typeof value === 'object' && value !== null && !Object.isFrozen(value)) {
+    Object.freeze(value);
+    for (const child of Object.values(value)) deepFreeze(child);
+  }
+  return value;
+}

@@ -1,0 +1,14 @@
+import { digestOf } from '../../core/digest.js';
+import type { AuditEntry, StoredRecord } from './store.js';
+
+/** The end of a chain. Save it somewhere else, and a cut tail can be found later. */
+export interface ChainHead {
+  readonly seq: number;
+  readonly hash: string;
+}
+
+/** Puts an entry after `head` in a scope's chain. A store calls this while it holds that scope's lock. */
+export function chainRecord(scope: string, head: ChainHead | undefined, entry: AuditEntry): StoredRecord {
+  const record = { ...entry, scope, seq: (head?.seq ?? 0) + 1, previous: head?.hash ?? null };
+  return Object.assign(record, { hash: digestOf(record) });
+}

@@ -1,0 +1,95 @@
+/** A word of a command. `null` is a value that cannot be told before it runs, and may stand for any number of words. */
+export type Word = string | null;
+
+/** What narrows a recursive read or write. Patterns match a file's or folder's own name. */
+export interface Tree {
+  /** Only files whose name matches one of these are reached. */
+  readonly include?: readonly string[];
+  /** Files whose name matches one of these are skipped. */
+  readonly exclude?: readonly string[];
+  /** Folders whose name matches one of these are not entered. */
+  readonly excludeFolders?: readonly string[];
+  /** Links met on the way down are followed. */
+  readonly followLinks?: boolean;
+}
+
+/** What every effect may carry. */
+export interface EffectBase {
+  /**
+   * Where in the same list the `run` or `tool` effect stands whose own doing this is. An `allow` for that program or
+   * tool vouches for it. Absent for what the shell does itself, such as a redirect.
+   */
+  readonly of?: number;
+}
+
+/** Reading or writing a path. */
+export interface PathEffect extends EffectBase {
+  readonly kind: 'read' | 'write';
+  /**
+   * With forward slashes and no `.` or `..` segments: relative inside the root (`.` is the root itself), absolute
+   * outside it, `null` when it cannot be told.
+   */
+  readonly path: string | null;
+  /** The absolute path with its `..` segments kept, where a program gets it so: after a link, `..` leads elsewhere. */
+  readonly spelled?: string;
+  /** `path` is a shell pattern. A literal `*`, `?` or `[` in it is written in brackets, as `[*]`. */
+  readonly glob?: boolean;
+  /** Everything beneath `path` is reached too. */
+  readonly tree?: Tree;
+  /** A read of names and metadata alone, which opens no file and so reveals no secret. */
+  readonly namesOnly?: boolean;
+  /** A write that removes the path. With `tree`, it is a recursive delete. */
+  readonly deletes?: boolean;
+  /** A write to git's own index, objects or refs, which counts as an ordinary write although `.git` is protected. */
+  readonly gitData?: boolean;
+}
+
+/** Running a program. */
+export interface RunEffect extends EffectBase {
+  readonly kind: 'run';
+  /** The program and its arguments, as written. Empty for shell text that cannot be read. */
+  readonly argv: readonly Word[];
+  /**
+   * - `understood`: everything it does stands in the list as other effects.
+   * - `unknown`: it may do anything.
+   * - `unreadable`: not even the program can be told.
+   * - `destructive`: a git operation that loses work, or a push to a protected branch.
+   */
+  readonly status: 'understood' | 'unknown' | 'unreadable' | 'destructive';
+  /** Why the status is not `understood`, as a clause: "the flag --pre is not known". */
+  readonly why?: string;
+  /** Other spellings of just the same command, which every rule matches: `git commit` for `git -C lib commit`. */
+  readonly same?: readonly (readonly Word[])[];
+  /** Commands that this one amounts to, which only `ask` and `deny` rules match: `git push` for `./git push`. */
+  readonly like?: readonly (readonly Word[])[];
+  /** Something besides its words changes what runs, such as `PATH=…`, so no `allow` rule vouches for it. */
+  readonly altered?: boolean;
+}
+
+/** Using the network. */
+export interface NetEffect extends EffectBase {
+  readonly kind: 'net';
+  /** In lower case and punycode, with no final dot; an IPv6 address in brackets. `null` when it cannot be told. */
+  readonly host: string | null;
+  /** Without the colon, such as `https`. `null` when it cannot be told. */
+  readonly scheme: string | null;
+  /** The effective port. `null` when it cannot be told. */
+  readonly port: number | null;
+  /** In upper case. `null` when it cannot be told. */
+  readonly method: string | null;
+  /** Whether it may change something: any method but GET, HEAD and OPTIONS, or any request with a body. */
+  readonly changes: boolean;
+}
+
+/** Calling one of the host's tools. */
+export interface ToolEffect extends EffectBase {
+  readonly kind: 'tool';
+  readonly name: string;
+  /** The input as the tool's schema parsed it. */
+  readonly input: unknown;
+  /** Whether everything it does stands in the list as other effects. */
+  readonly declared: boolean;
+}
+
+/** One thing that an action does. Each is judged alone, and the strictest verdict wins. */
+export type Effect = PathEffect | RunEffect | NetEffect | ToolEffect;

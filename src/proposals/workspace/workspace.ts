@@ -1,0 +1,72 @@
+import type { Result } from '../../core/result.js';
+
+/** What stands at a path. */
+export type EntryType = 'file' | 'folder' | 'link' | 'other';
+
+/** One name in a folder. A link is reported as a link, not as what it leads to. */
+export interface Entry {
+  readonly name: string;
+  readonly type: EntryType;
+}
+
+/** Where a path really leads. */
+export interface Location {
+  /** The real path, in the disk's own spelling, also where the end of it does not exist yet. */
+  readonly path: string;
+  /** `null` where nothing exists. */
+  readonly type: EntryType | null;
+}
+
+/** One file's step in a commit. */
+export interface FileWrite {
+  /** A real path, as `locate` gave it. A commit refuses as `stale` if it is no longer one. */
+  readonly path: string;
+  /** The hex SHA-256 that the file must have now, or `null` if it must not exist. */
+  readonly base: string | null;
+  /** What it is to hold, or `null` to delete it. */
+  readonly bytes: Uint8Array | null;
+  /** Mode and owner for a file that is created: those of a moved or deleted one. An existing file keeps its own. */
+  readonly attributes?: FileAttributes | undefined;
+}
+
+/** What a file has besides its bytes. */
+export interface FileAttributes {
+  readonly mode: number;
+  readonly uid: number;
+  readonly gid: number;
+}
+
+/**
+ * The files that a gate reads and changes. Paths have forward slashes, and are relative inside the root (`.` is the
+ * root itself) and absolute outside it. No method rejects for an ordinary failure: it gives a refusal.
+ */
+export interface Workspace {
+  /** The absolute root, as the host spelled it. */
+  readonly root: string;
+  /**
+   * Follows links as the system would, `..` after a link and dangling links included. With `followLast: false`, a link
+   * at the very end is itself the answer. Refuses as `denied` what the workspace excludes.
+   */
+  locate(path: string, options?: { readonly followLast?: boolean }): Promise<Result<Location>>;
+  /** The bytes of the regular file at a real path. Refuses as `not_found`, `too_large`, `stale`, `invalid` or `io_failed`. */
+  read(
+    path: string,
+    maxBytes: number,
+  ): Promise<Result<{ readonly bytes: Uint8Array; readonly attributes?: FileAttributes }>>;
+  /** The names in the folder at a real path. */
+  entries(path: string): Promise<Result<{ readonly entries: readonly Entry[] }>>;
+  /**
+   * Makes all of the writes or none, and only while every file still has its `base`. Of two commits on one file, from
+   * any processes, one succeeds and the other is `stale`. Creates missing folders and gives them back; removes those
+   * in `removeFolders` that it leaves empty. A refusal means that nothing changed, unless its code is `unknown`.
+   */
+  commit(
+    writes: readonly FileWrite[],
+    options?: { readonly removeFolders?: readonly string[] },
+  ): Promise<Result<{ readonly createdFolders: readonly string[] }>>;
+  /**
+   * Finishes or rolls back any commit on these paths whose process died. `busy` means that a live process is still
+   * committing one of them.
+   */
+  recover(paths: readonly string[]): Promise<Result<{ readonly busy: boolean }>>;
+}

@@ -1,0 +1,27 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const src = fileURLToPath(new URL('./src', import.meta.url));
+const integration = '**/*.integration.test.ts';
+
+export default defineConfig({
+  resolve: {
+    alias: [
+      { find: '#sha256', replacement: `${src}/core/sha256.node.ts` },
+      { find: /^countersign$/, replacement: `${src}/index.ts` },
+      { find: /^countersign\/(.+)$/, replacement: `${src}/$1.ts` },
+    ],
+  },
+  test: {
+    setupFiles: ['./scripts/seed-properties.ts'],
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    projects: [
+      {
+        extends: true,
+        test: { name: 'unit', include: ['{src,examples,scripts}/**/*.test.ts'], exclude: [integration] },
+      },
+      { extends: true, test: { name: 'integration', include: [integration] } },
+    ],
+  },
+});
