@@ -1,0 +1,12 @@
+import { CountersignError } from '../../core/errors.js';
+import type { Batch, RowKey } from './store.js';
+
+/** Throws for a batch that reaches into another scope, or writes one row twice. Every store refuses these alike. */
+export function checkBatch({ scope, put = [], remove = [], expect = [] }: Batch): void {
+  const written: readonly RowKey[] = remove.length === 0 ? put : [...put, ...remove];
+  const foreign = (row: RowKey): boolean => row.scope !== scope;
+  if (written.some(foreign) || expect.some(foreign))
+    throw new CountersignError('invalid_option', 'batch', 'names a row of another scope', 'Commit each scope alone.');
+  if (written.length > 1 && new Set(written.map(({ kind, id }) => `${kind.length} ${kind}${id}`)).size < written.length)
+    throw new CountersignError('invalid_option', 'batch', 'writes one row twice', 'Write only its last state.');
+}

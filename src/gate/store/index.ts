@@ -1,0 +1,3 @@
+export { type ChainHead, chainRecord } from './chain.js';
+export { type MemoryStoreOptions, memoryStore } from './memory.js';
+export type { AuditEntry, Batch, Row, RowKey, RowQuery, Store, StoredRecord } from './store.js';

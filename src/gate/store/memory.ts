@@ -1,0 +1,123 @@
+import { CountersignError } from '../../core/errors.js';
+import { deepFreeze } from '../../core/json.js';
+import { checkBatch } from './batch.js';
+import { type ChainHead, chainRecord } from './chain.js';
+import { compareRows, RowIndex, type Slot } from './row-index.js';
+import type { Batch, Row, RowKey, Store, StoredRecord } from './store.js';
+import { Watchers } from './watchers.js';
+
+/** Options for {@link memoryStore}. */
+export interface MemoryStoreOptions {
+  /** How many audit records and finished rows to keep, in all. The oldest go first. Defaults to 20,000. */
+  readonly history?: number | undefined;
+}
+
+interface Chain {
+  head: ChainHead | undefined;
+  readonly bySeq: Map<number, StoredRecord>;
+}
+
+/**
+ * A store in this process's memory, and a gate's default. It forgets its oldest history once it holds too much, and
+ * never anything else: pending proposals, claims and conversations stay until the gate removes them.
+ */
+export function memoryStore({ history = 20_000 }: MemoryStoreOptions = {}): Store {
+  if (!(history >= 0))
+    throw new CountersignError('invalid_option', 'history', 'is not a count', 'Pass a number, 0 or more.');
+  const kinds = new Map<string, Map<string, RowIndex>>();
+  const chains = new Map<string, Chain>();
+  const watchers = new Watchers();
+  const droppable = new Set<Slot | StoredRecord>();
+  // Kept between calls: a new iterator would first step over every entry deleted so far.
+  let oldest: Iterator<Slot | StoredRecord> | undefined;
+
+  const find = ({ kind, scope, id }: RowKey): Slot | undefined => kinds.get(kind)?.get(scope)?.byId.get(id);
+  const versionOf = (key: RowKey): number => find(key)?.row.version ?? 0;
+  const differs = (key: RowKey & { version: number }): boolean => versionOf(key) !== key.version;
+
+  function write(row: Row): void {
+    let scopes = kinds.get(row.kind);
+    if (!scopes) {
+      scopes = new Map();
+      kinds.set(row.kind, scopes);
+    }
+    let index = scopes.get(row.scope);
+    if (!index) {
+      index = new RowIndex();
+      scopes.set(row.scope, index);
+    }
+    deepFreeze(row.data);
+    const slot = index.put(Object.freeze(row));
+    if (row.spare) droppable.add(slot);
+    else if (row.version > 1) droppable.delete(slot);
+  }
+
+  function erase(key: RowKey): void {
+    const index = kinds.get(key.kind)?.get(key.scope);
+    const slot = index?.byId.get(key.id);
+    if (!index || !slot) return;
+    index.remove(slot);
+    droppable.delete(slot);
+    if (index.byId.size === 0) kinds.get(key.kind)?.delete(key.scope);
+  }
+
+  function append(record: StoredRecord): void {
+    const chain = chains.get(record.scope) ?? { head: undefined, bySeq: new Map() };
+    if (!chain.head) chains.set(record.scope, chain);
+    chain.head = record;
+    chain.bySeq.set(record.seq, record);
+    droppable.add(record);
+  }
+
+  function trim(): void {
+    while (droppable.size > history) {
+      oldest ??= droppable.values();
+      const item: Slot | StoredRecord = oldest.next().value;
+      droppable.delete(item);
+      if ('hash' in item) chains.get(item.scope)?.bySeq.delete(item.seq);
+      else erase(item.row);
+    }
+  }
+
+  async function commit(batch: Batch): Promise<readonly StoredRecord[] | undefined> {
+    checkBatch(batch);
+    const { scope, put = [], remove = [], expect = [], audit = [] } = batch;
+    if (put.some((row) => versionOf(row) !== row.version - 1) || remove.some(differs) || expect.some(differs)) return;
+    // Hashing can throw, so it comes before the first write.
+    const records: StoredRecord[] = [];
+    for (const entry of audit)
+      records.push(deepFreeze(chainRecord(scope, records.at(-1) ?? chains.get(scope)?.head, entry)));
+    for (const row of put) write(row);
+    for (const key of remove) erase(key);
+    for (const record of records) append(record);
+    trim();
+    if (records.length > 0) watchers.wake(scope);
+    return records;
+  }
+
+  return {
+    durable: false,
+    commit,
+    get: async (key) => find(key)?.row,
+    async list(query) {
+      const scopes = kinds.get(query.kind);
+      const found: Row[] = [];
+      if (query.scope !== undefined) scopes?.get(query.scope)?.collect(query, found);
+      else for (const index of scopes?.values() ?? []) index.collect(query, found);
+      if (found.length > 1) found.sort(compareRows);
+      if (query.newestFirst) found.reverse();
+      return found.length > query.limit ? found.slice(0, query.limit) : found;
+    },
+    async records(scope, { after = 0, newestFirst, limit }) {
+      const chain = chains.get(scope);
+      if (!chain?.head) return [];
+      const last = chain.head.seq;
+      const first = Math.max(after, last - chain.bySeq.size) + 1;
+      return Array.from(
+        { length: Math.min(limit, last - first + 1) },
+        (_, step) => chain.bySeq.get(newestFirst ? last - step : first + step) as StoredRecord,
+      );
+    },
+    watch: async (scope, listener) => watchers.add(scope, listener),
+  };
+}

@@ -1,0 +1,90 @@
+import type { Row, RowQuery } from './store.js';
+
+/** Where a row lives. It outlasts the row's versions, so a write touches only the indexes whose key changed. */
+export interface Slot {
+  row: Row;
+}
+
+type Index = Map<string, Set<Slot>>;
+const NONE: ReadonlySet<Slot> = new Set();
+
+function move(index: Index, slot: Slot, from: string | null | undefined, to: string | null | undefined): void {
+  if (from === to) return;
+  if (typeof from === 'string') {
+    const slots = index.get(from);
+    if (slots?.delete(slot) && slots.size === 0) index.delete(from);
+  }
+  if (typeof to !== 'string') return;
+  const slots = index.get(to);
+  if (slots) slots.add(slot);
+  else index.set(to, new Set<Slot>().add(slot));
+}
+
+/** The order in which stores list rows: by `created`, then by `id`. */
+export function compareRows(a: Pick<Row, 'created' | 'id'>, b: Pick<Row, 'created' | 'id'>): number {
+  return a.created - b.created || (a.id < b.id ? -1 : a.id > b.id ? 1 : 0);
+}
+
+function matches(row: Row, { status, owner, tag, dueBy, after, newestFirst }: RowQuery): boolean {
+  return (
+    (tag === undefined || row.tag === tag) &&
+    (owner === undefined || row.owner === owner) &&
+    (status === undefined || status.includes(row.status)) &&
+    (dueBy === undefined || (row.due !== null && row.due <= dueBy)) &&
+    (after === undefined || (newestFirst ? compareRows(after, row) : compareRows(row, after)) > 0)
+  );
+}
+
+/** The rows of one kind in one scope, in memory, indexed by everything that a query can name. */
+export class RowIndex {
+  readonly byId = new Map<string, Slot>();
+  readonly #byTag: Index = new Map();
+  readonly #byOwner: Index = new Map();
+  readonly #byStatus: Index = new Map();
+  readonly #withDue = new Set<Slot>();
+
+  put(row: Row): Slot {
+    const known = this.byId.get(row.id);
+    const slot = known ?? { row };
+    if (!known) this.byId.set(row.id, slot);
+    this.#reindex(slot, known?.row, row);
+    slot.row = row;
+    return slot;
+  }
+
+  remove(slot: Slot): void {
+    this.byId.delete(slot.row.id);
+    this.#reindex(slot, slot.row, undefined);
+  }
+
+  /** Adds every matching row to `found`, in no order. */
+  collect(query: RowQuery, found: Row[]): void {
+    for (const slots of this.#candidates(query)) {
+      for (const { row } of slots) if (matches(row, query)) found.push(row);
+    }
+  }
+
+  #reindex(slot: Slot, from: Row | undefined, to: Row | undefined): void {
+    move(this.#byTag, slot, from?.tag, to?.tag);
+    move(this.#byOwner, slot, from?.owner, to?.owner);
+    move(this.#byStatus, slot, from?.status, to?.status);
+    if (typeof to?.due === 'number') this.#withDue.add(slot);
+    else if (typeof from?.due === 'number') this.#withDue.delete(slot);
+  }
+
+  /** The smallest group of rows that holds every match. */
+  #candidates({ tag, owner, status, dueBy }: RowQuery): readonly Iterable<Slot>[] {
+    let best: readonly Iterable<Slot>[] | undefined;
+    let fewest = this.byId.size;
+    const offer = (groups: ReadonlySet<Slot>[]): void => {
+      const size = groups.reduce((sum, group) => sum + group.size, 0);
+      if (size < fewest) [best, fewest] = [groups, size];
+    };
+    if (tag !== undefined) offer([this.#byTag.get(tag) ?? NONE]);
+    if (fewest === 0) return [];
+    if (owner !== undefined) offer([this.#byOwner.get(owner) ?? NONE]);
+    if (status !== undefined) offer([...new Set(status)].map((name) => this.#byStatus.get(name) ?? NONE));
+    if (dueBy !== undefined) offer([this.#withDue]);
+    return best ?? [this.byId.values()];
+  }
+}
