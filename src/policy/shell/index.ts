@@ -1,6 +1,9 @@
 import type { ExecAction, ShellAction } from '../../core/action.js';
 import type { Effect } from '../effect.js';
 import type { Paths } from '../paths.js';
+import type { Programs } from './description.js';
+
+export { type Program, type Programs, programsSchema } from './description.js';
 
 /** What reading a command depends on. */
 export interface ShellOptions {
@@ -8,7 +11,7 @@ export interface ShellOptions {
   /** Branch names, where `*` stands for any text. */
   readonly protectedBranches: readonly string[];
   /** The policy's own descriptions of programs, on top of the built-in ones. */
-  readonly programs?: Readonly<Record<string, unknown>> | undefined;
+  readonly programs?: Programs | undefined;
   /** `any` where the host runs commands itself, in a shell that may be sh or zsh. */
   readonly dialect: 'bash' | 'any';
 }
