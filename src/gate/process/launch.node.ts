@@ -1,0 +1,62 @@
+import { randomUUID } from 'node:crypto';
+import { resolve } from 'node:path';
+import type { Action, ShellAction } from '../../core/action.js';
+import { CountersignError } from '../../core/errors.js';
+import { CHANGES_BASH } from './environment.node.js';
+import { findExecutable } from './executable.node.js';
+import type { Launch } from './group.node.js';
+
+// Without --norc, bash takes a socket on its input for an SSH session and reads ~/.bashrc.
+const BASH = ['bash', '--noprofile', '--norc', '-c', '--'];
+// Linux allows one argument 128 KiB.
+const MAX_ARGUMENT_BYTES = 100_000;
+// The text must end in the mark, so that a command cut short by the host's death never runs.
+const READ_SCRIPT = [
+  'BASH_EXECUTION_STRING=$(command -p cat <&3)',
+  'exec 3<&-',
+  '[[ $BASH_EXECUTION_STRING == *"$1" ]] || exit 126',
+  'BASH_EXECUTION_STRING=${BASH_EXECUTION_STRING%"$1"}',
+  'set --',
+  'eval -- "$BASH_EXECUTION_STRING"',
+].join('; ');
+// Node's pipes are sockets, which Linux will not open by name: `echo x >/dev/stderr` would fail. This relays real pipes.
+const NAMES_A_STREAM = /\/dev\/(std(in|out|err)|fd\/[012])\b|\/proc\/self\/fd\/[012]\b/;
+const RELAY = 'exec "$@" < <(command -p cat) > >(command -p cat) 2> >(command -p cat >&2)';
+
+function findBash(path: string | undefined): string {
+  const bash = findExecutable('bash', path, '/') ?? findExecutable('/bin/bash', path, '/');
+  if (bash === undefined) throw new Error('Could not start bash: it is not on the PATH.');
+  return bash;
+}
+
+function bashArguments({ command, env = {} }: ShellAction): Pick<Launch, 'argv' | 'script'> {
+  if (command.includes('\0')) throw new Error('Could not start bash: the command holds a NUL character.');
+  const unsafe = Object.keys(env).find((name) => CHANGES_BASH.test(name));
+  if (unsafe) throw new Error(`Could not start bash: ${unsafe} would change what the command means. Leave it out.`);
+  if (Buffer.byteLength(command) <= MAX_ARGUMENT_BYTES) return { argv: [...BASH, command] };
+  const mark = randomUUID();
+  return { argv: [...BASH, READ_SCRIPT, 'bash', mark], script: command + mark };
+}
+
+/** What to start for an action, with the program that the action names as the process itself. */
+export function launchOf(action: Action, inherited: Readonly<Record<string, string>>): Launch {
+  if (action.kind !== 'shell' && action.kind !== 'exec') {
+    const problem = `is '${action.kind}', and only 'shell' and 'exec' actions run as commands`;
+    throw new CountersignError('no_handler', 'action.kind', problem, 'Pass a handler for this kind of action.');
+  }
+  // `{ 'A=b': 'c' }` would set A, which is not the name that was judged.
+  if (Object.keys(action.env ?? {}).some((name) => name === '' || name.includes('=')))
+    throw new Error('Could not start the command: the name of a variable is empty or holds "=".');
+  const shared = { cwd: resolve(action.cwd ?? '.'), env: { ...inherited, ...action.env }, stdin: action.stdin };
+  // Bash is found on the host's path, never on one that the action brings.
+  if (action.kind === 'shell') return { ...shared, ...bashArguments(action), file: findBash(inherited.PATH) };
+  return { ...shared, argv: action.argv, file: action.argv[0] ?? '' };
+}
+
+/** Puts real pipes around a command that opens its own streams by name. Any other is left as it is. */
+export function withNamedStreams(launch: Launch, hostPath: string | undefined): Launch {
+  const { file, argv, script = '', env } = launch;
+  const named = [script, ...argv].some((text) => NAMES_A_STREAM.test(text));
+  if (!named || Object.keys(env).some((name) => CHANGES_BASH.test(name))) return launch;
+  return { ...launch, file: findBash(hostPath), argv: [...BASH, RELAY, 'bash', '--', file, ...argv.slice(1)] };
+}

@@ -1,0 +1,98 @@
+import type { ExecAction, ShellAction } from '../../core/action.js';
+import { messageOf } from '../../core/errors.js';
+import { type Result, refuse } from '../../core/result.js';
+import { checkLimits } from '../limits/check-limits.js';
+import { boundsOf, type ProcessOptions } from './bounds.node.js';
+import { findExecutable, hashFile, identityOf } from './executable.node.js';
+import { type OwnedProcess, startGroup } from './group.node.js';
+import { launchOf } from './launch.node.js';
+
+/** Options for {@link createProcessOwner}. */
+export interface ProcessOwnerOptions extends ProcessOptions {
+  /** How many processes may run at once. Defaults to 8. */
+  readonly maxProcesses?: number | undefined;
+}
+
+/** What must hold for a process to start. */
+export interface StartOptions {
+  /** The hex SHA-256 that the executable must have. It covers that one file, not what the file loads. */
+  readonly sha256?: string | undefined;
+  /** Stops the process, or keeps it from starting. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** A process that started, or why none did. */
+export type StartResult = Result<
+  {
+    /** The running process. */
+    readonly process: OwnedProcess;
+  },
+  'over_budget' | 'not_found' | 'executable_changed' | 'cancelled' | 'failed'
+>;
+
+/** Starts long-running processes, and can stop only those. */
+export interface ProcessOwner {
+  /** Starts a process and returns at once. Whatever is refused has not started. */
+  start(action: ExecAction | ShellAction, options?: StartOptions): Promise<StartResult>;
+  /** The processes that are still running, oldest first. */
+  list(): readonly OwnedProcess[];
+  /** Stops every process and every start under way, and resolves once they have ended. */
+  stopAll(): Promise<void>;
+}
+
+/** Owns long-running processes, such as a dev server or an agent's CLI, with the same care as `runCommand`. */
+export function createProcessOwner({ maxProcesses = 8, ...options }: ProcessOwnerOptions = {}): ProcessOwner {
+  checkLimits({ maxProcesses });
+  const bounds = boundsOf(options, 60 * 60_000);
+  const running = new Set<OwnedProcess>();
+  // A place is taken before the first await, so that starts which overlap cannot pass the limit together.
+  const places = new Map<AbortController, Promise<unknown>>();
+
+  async function begin(action: ExecAction | ShellAction, sha256: unknown, signal: AbortSignal): Promise<StartResult> {
+    const launch = launchOf(action, bounds.environment());
+    const file = findExecutable(launch.file, launch.env.PATH, launch.cwd);
+    if (file === undefined) return refuse('not_found', `There is no executable named ${launch.file}. Check its path.`);
+    if (sha256 !== undefined) {
+      const before = identityOf(file);
+      // Nothing is awaited between the second look at the file and the spawn.
+      if ((await hashFile(file)) !== String(sha256).toLowerCase() || identityOf(file) !== before)
+        return refuse('executable_changed', `${file} is not the file that was approved. Ask for approval again.`);
+    }
+    if (signal.aborted) return refuse('cancelled', 'The start was cancelled, and nothing ran.');
+    const process = await startGroup({ ...launch, file }, bounds);
+    running.add(process);
+    if (signal.aborted) void process.stop();
+    signal.addEventListener('abort', process.stop);
+    return { ok: true, process };
+  }
+
+  return {
+    async start(action, { sha256, signal } = {}) {
+      if (places.size >= maxProcesses)
+        return refuse('over_budget', `No more than ${maxProcesses} processes may run at once. Stop one first.`);
+      const place = new AbortController();
+      const abort = (): void => place.abort();
+      const free = (): void => {
+        places.delete(place);
+        signal?.removeEventListener('abort', abort);
+      };
+      if (signal?.aborted) abort();
+      signal?.addEventListener('abort', abort);
+      const started = begin(action, sha256, place.signal).catch((error) => refuse('failed', messageOf(error)));
+      const ended = started.then((result) => {
+        if (!result.ok) return free();
+        return result.process.done.then(() => {
+          running.delete(result.process);
+          free();
+        });
+      });
+      places.set(place, ended);
+      return await started;
+    },
+    list: () => [...running],
+    async stopAll() {
+      for (const place of places.keys()) place.abort();
+      await Promise.all(places.values());
+    },
+  };
+}
