@@ -1,0 +1,143 @@
+import { type AnchorIndex, agrees } from './anchors.js';
+import { marker } from './marker.js';
+import { CONTEXT, type Finding, REACH, type Rule } from './rules/rule.js';
+
+/** What a scanner looks for. */
+export interface RuleSet {
+  readonly index: AnchorIndex;
+  /** The host's own patterns, each with the `g` flag. */
+  readonly patterns: readonly { readonly kind: string; readonly pattern: RegExp }[];
+  /** The earliest place at which a secret could start whose anchor lies at or after `at`. */
+  earliestStart(text: string, at: number): number;
+  /** Whether a match is only a part of a marker. */
+  isInMarker(text: string, match: Finding): boolean;
+}
+
+interface Match extends Finding {
+  readonly byContext: boolean;
+}
+
+/** How much of an unfinished line a stream keeps for the host's patterns, and so their longest match. */
+const PATTERN_REACH = 4096;
+
+/**
+ * Redacts a text that may arrive in pieces. A whole text is one last piece, so both give the same result.
+ * Positions in its fields count from the start of the whole text.
+ */
+export class Scanner {
+  readonly #rules: RuleSet;
+  /** The text from `#offset` on: what is not yet settled, and some context before it. */
+  #text = '';
+  #offset = 0;
+  /** Every anchor before this has been tried. */
+  #tried = 0;
+  /** Everything before this has been written or hidden. */
+  #written = 0;
+  /** Matches that are not yet written. */
+  #matches: Match[] = [];
+  /** Where each rule or pattern goes on. None is tried inside its own last match, which keeps time linear. */
+  #resume: Map<Rule | RegExp, number> | undefined;
+  /** The secrets hidden by the last call of `push`. */
+  findings: Finding[] = [];
+
+  constructor(rules: RuleSet) {
+    this.#rules = rules;
+  }
+
+  /** How much text is held back. */
+  get held(): number {
+    return this.#offset + this.#text.length - this.#written;
+  }
+
+  /** Takes the next piece, and gives the redacted text that no later piece can change. */
+  push(piece: string, isLast: boolean): string {
+    this.#text += piece;
+    const text = this.#text;
+    const tried = this.#tryAnchors(text, isLast);
+    this.#tried = this.#offset + tried;
+    let settled = isLast ? text.length : this.#rules.earliestStart(text, tried);
+    if (this.#rules.patterns.length > 0) settled = Math.min(settled, this.#tryPatterns(text, isLast));
+    // The two halves of a character go out together, since each chunk may be encoded on its own.
+    if (!isLast && (text.charCodeAt(settled - 1) & 0xfc00) === 0xd800) settled--;
+    const output = this.#write(this.#offset + settled);
+    if (!isLast && settled > CONTEXT) {
+      this.#text = text.slice(settled - CONTEXT);
+      this.#offset += settled - CONTEXT;
+    }
+    return output;
+  }
+
+  /** Tries the rules at each anchor, and gives the place of the first that needs more text. */
+  #tryAnchors(text: string, isLast: boolean): number {
+    const { index } = this.#rules;
+    const from = this.#tried - this.#offset;
+    for (let at = index.next(text, from); at !== -1; at = index.next(text, at + 1)) {
+      const canGrow = !isLast && text.length < at + REACH;
+      for (const anchor of index.candidatesAt(text, at)) {
+        if (!agrees(anchor, text, at)) continue;
+        const { rule } = anchor;
+        if (this.#offset + at < (this.#resume?.get(rule) ?? 0)) continue;
+        const after = at + anchor.text.length;
+        if (canGrow && (after > text.length || rule.waits(text, at, after))) return at;
+        if (after > text.length) continue;
+        const match = rule.match(text.length > at + REACH ? text.slice(0, at + REACH) : text, at, after);
+        if (!match) continue;
+        if (canGrow && match.end === text.length) return at;
+        this.#add(rule, match, rule.byContext === true);
+      }
+    }
+    return isLast ? text.length : index.openingAtEnd(text, from);
+  }
+
+  /** Runs the host's patterns over the finished lines, and gives the place where those end. */
+  #tryPatterns(text: string, isLast: boolean): number {
+    const limit = isLast ? text.length : Math.max(text.lastIndexOf('\n') + 1, text.length - PATTERN_REACH);
+    this.#resume ??= new Map();
+    for (const { kind, pattern } of this.#rules.patterns) {
+      pattern.lastIndex = (this.#resume.get(pattern) ?? 0) - this.#offset;
+      for (const found of text.matchAll(pattern)) {
+        if (found.index >= limit) break;
+        const [start, end] = found.indices?.groups?.secret ?? [found.index, found.index + found[0].length];
+        if (end > start) this.#add(pattern, { kind, start, end }, false);
+      }
+      this.#resume.set(pattern, Math.max(this.#resume.get(pattern) ?? 0, this.#offset + limit));
+    }
+    return limit;
+  }
+
+  #add(source: Rule | RegExp, match: Finding, byContext: boolean): void {
+    if (this.#rules.isInMarker(this.#text, match)) return;
+    const end = this.#offset + match.end;
+    this.#matches.push({ kind: match.kind, start: this.#offset + match.start, end, byContext });
+    this.#resume ??= new Map();
+    this.#resume.set(source, end);
+  }
+
+  /** Writes the text up to `settled`. Matches that overlap share one marker, and every line ending is kept. */
+  #write(settled: number): string {
+    let output = '';
+    this.findings = [];
+    if (this.#matches.length > 0) {
+      const matches = this.#matches.sort((a, b) => a.start - b.start || Number(a.byContext) - Number(b.byContext));
+      this.#matches = matches.filter(({ start }) => start >= settled);
+      for (const { kind, start, end } of matches) {
+        if (start >= settled || end <= this.#written) continue;
+        if (start >= this.#written) {
+          output += this.#advance(start) + marker(kind);
+          this.findings.push({ kind, start, end });
+        } else {
+          const last = this.findings.pop();
+          if (last) this.findings.push({ ...last, end });
+        }
+        output += this.#advance(end).replace(/[^\r\n]+/g, '');
+      }
+    }
+    return settled > this.#written ? output + this.#advance(settled) : output;
+  }
+
+  #advance(to: number): string {
+    const passed = this.#text.slice(this.#written - this.#offset, to - this.#offset);
+    this.#written = to;
+    return passed;
+  }
+}

@@ -1,0 +1,132 @@
+import { type Container, open } from './containers.js';
+import { marker } from './marker.js';
+import { isSecretField } from './rules/names.js';
+import type { Finding } from './rules/rule.js';
+
+/** Where a secret was in a structured value. `start` and `end` count within the string, or the key, at `path`. */
+export interface ValueFinding extends Finding {
+  /** The keys and indexes that lead to it. A key that was itself a secret is given redacted. */
+  readonly path: readonly (string | number)[];
+}
+
+/** A text without its secrets. */
+export interface RedactedText {
+  /** The text with a marker for each secret. It has the same lines and line endings as the original. */
+  readonly text: string;
+  /** What was removed, in order. */
+  readonly findings: readonly Finding[];
+}
+
+/** A value without its secrets. */
+export interface RedactedValue<T> {
+  /** The very same value where nothing was found. Otherwise a copy, which shares the parts that hold no secret. */
+  readonly value: T;
+  /** What was removed. */
+  readonly findings: readonly ValueFinding[];
+}
+
+/** One object of the value. */
+interface Part {
+  readonly container: Container;
+  /** The parts that hold it. The first is the one through which it was found. */
+  readonly holders: Part[];
+  /** Its key in its first holder. */
+  readonly key: unknown;
+  /** The name that it stands under, which the items of a list and the content of a wrapper take on. */
+  readonly name: string | undefined;
+  copy?: unknown;
+}
+
+/** Getters can make up objects for ever. Whatever lies past this many is hidden unread. */
+const MAX_PARTS = 1_000_000;
+
+/** Redacts every string in a value, at any depth and without recursion, and copies only what leads to a secret. */
+export function redactValue<T>(value: T, redactText: (text: string) => RedactedText): RedactedValue<T> {
+  const findings: ValueFinding[] = [];
+  const parts = new Map<unknown, Part>();
+  const changed = new Set<Part>();
+
+  const hideWhole = (kind: string, length: number): RedactedText => ({
+    text: marker(kind),
+    findings: [{ kind, start: 0, end: length }],
+  });
+
+  function redactField(text: string, name: string | undefined): RedactedText {
+    const result = redactText(text);
+    return name !== undefined && isSecretField(name, result.text) ? hideWhole('secret-field', text.length) : result;
+  }
+
+  /** Gives what stands in for one key or value. An object stays for now, and is queued. */
+  function visit(item: unknown, holder: Part, key: unknown, name: string | undefined): unknown {
+    let result: RedactedText | undefined;
+    if (typeof item === 'string') result = redactField(item, name);
+    else if (typeof item === 'object' && item !== null) {
+      const known = parts.get(item);
+      const container = known || parts.size >= MAX_PARTS ? undefined : tryOpen(item);
+      if (known) known.holders.push(holder);
+      else if (container) parts.set(item, { container, holders: [holder], key, name });
+      else result = hideWhole('unreadable', 0);
+    }
+    if (!result?.findings.length) return item;
+    changed.add(holder);
+    const path = pathOf(holder, key);
+    for (const finding of result.findings) findings.push({ ...finding, path });
+    return result.text;
+  }
+
+  const root: Part = {
+    container: { entries: [[undefined, value]], shape: 'wrapper', create: (content) => content },
+    holders: [],
+    key: undefined,
+    name: undefined,
+  };
+  parts.set(root, root);
+  // A Map's iterator also gives what is added on the way, which makes it the queue.
+  for (const part of parts.values()) {
+    const { entries, shape } = part.container;
+    for (const entry of entries) {
+      const [key, item] = entry;
+      if (shape === 'record') entry[0] = visit(key, part, undefined, undefined);
+      entry[1] = visit(item, part, entry[0], shape === 'record' && typeof key === 'string' ? key : part.name);
+    }
+  }
+  return { value: changed.size === 0 ? value : (copyChanged(root, parts, changed) as T), findings };
+}
+
+function tryOpen(value: object): Container | undefined {
+  try {
+    return open(value);
+  } catch {
+    return undefined;
+  }
+}
+
+function pathOf(holder: Part, key: unknown): (string | number)[] {
+  const path: (string | number)[] = [];
+  for (let part: Part | undefined = holder, step = key; part; step = part.key, part = part.holders[0]) {
+    if (part.container.shape === 'list' && Number.isInteger(Number(step))) path.push(Number(step));
+    else if (typeof step === 'string' || typeof step === 'number') path.push(step);
+  }
+  return path.reverse();
+}
+
+/** Copies the changed parts and all that hold them. Every copy exists before any is filled, so cycles carry over. */
+function copyChanged(root: Part, parts: ReadonlyMap<unknown, Part>, changed: Set<Part>): unknown {
+  for (const part of changed) for (const holder of part.holders) changed.add(holder);
+  const copyOf = (item: unknown): unknown => {
+    const part = parts.get(item);
+    if (!part || !changed.has(part)) return item;
+    if (!('copy' in part)) {
+      const { shape, entries, create } = part.container;
+      part.copy = undefined;
+      part.copy = create(shape === 'wrapper' ? copyOf(entries[0]?.[1]) : undefined);
+    }
+    return part.copy;
+  };
+  for (const [original, part] of parts) {
+    const { entries, add } = part.container;
+    if (!add || !changed.has(part)) continue;
+    for (const [key, item] of entries) add(copyOf(original) as never, copyOf(key) as never, copyOf(item) as never);
+  }
+  return copyOf(root);
+}
