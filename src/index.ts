@@ -1,1 +1,2 @@
-export { canonicalJson } from './core/canonical.js';
+export * from './core/index.js';
+export * from './policy/index.js';

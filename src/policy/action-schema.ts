@@ -1,0 +1,120 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import * as z from 'zod';
+import type { Action, WriteAction } from '../core/action.js';
+import { messageOf } from '../core/errors.js';
+import { isPlainObject } from '../core/json.js';
+import { type Refusal, type Result, refuse } from '../core/result.js';
+import { showPlace } from './problem.js';
+import type { DeclaredEffect, Tool } from './tool.js';
+
+const name = z.string().min(1);
+const strings = z.record(z.string(), z.string());
+const hash = z.string().regex(/^[\da-f]{64}$/, 'must be the sha256 that reading the file gave');
+const line = z.int().min(0);
+
+/** Picks a schema by the key that tells it apart, so that a fault is reported against the shape that was meant. */
+function byKey(shapes: Readonly<Record<string, z.ZodType>>): z.ZodType {
+  return z.unknown().transform((value, context) => {
+    const key = Object.keys(shapes).find((candidate) => isPlainObject(value) && value[candidate] !== undefined);
+    const parsed = key === undefined ? undefined : shapes[key]?.safeParse(value);
+    if (parsed?.success) return parsed.data;
+    const { message = `needs one of: ${Object.keys(shapes).join(', ')}`, path = [] } = parsed?.error.issues[0] ?? {};
+    context.issues.push({ code: 'custom', message, path, input: value });
+    return z.NEVER;
+  });
+}
+
+const edits = z
+  .array(
+    byKey({
+      find: z.strictObject({ find: name, replace: z.string(), all: z.boolean().optional() }),
+      startLine: z.strictObject({ startLine: line.min(1), endLine: line, replace: z.string() }),
+    }),
+  )
+  .min(1);
+
+const change = byKey({
+  moveTo: z.strictObject({ path: name, base: hash, moveTo: name, edits: edits.optional() }),
+  edits: z.strictObject({ path: name, base: hash, edits }),
+  content: z.strictObject({ path: name, base: hash.nullable(), content: z.string() }),
+  delete: z.strictObject({ path: name, base: hash, delete: z.literal(true) }),
+});
+
+const command = { cwd: name.optional(), env: strings.optional(), stdin: z.string().optional() };
+const shell = z.strictObject({ kind: z.literal('shell'), command: z.string(), ...command });
+const exec = z.strictObject({ kind: z.literal('exec'), argv: z.array(z.string()).min(1), ...command });
+const method = z
+  .string()
+  .regex(/^[A-Za-z-]+$/, 'must be an HTTP method')
+  .optional();
+
+const actionSchema = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('read'), path: name }),
+  z.strictObject({ kind: z.literal('write'), path: name }),
+  z.strictObject({ kind: z.literal('edit'), changes: z.array(change).min(1) }),
+  shell,
+  exec,
+  z.strictObject({
+    kind: z.literal('fetch'),
+    url: name,
+    method,
+    headers: strings.optional(),
+    body: z.string().optional(),
+  }),
+  z.strictObject({ kind: z.literal('tool'), name, input: z.unknown().optional() }),
+]);
+
+const flag = z.boolean().optional();
+const declaredSchema = z.array(
+  z.discriminatedUnion('kind', [
+    z.strictObject({ kind: z.literal('read'), path: name, recursive: flag, namesOnly: flag }),
+    z.strictObject({ kind: z.literal('write'), path: name, recursive: flag, deletes: flag }),
+    z.strictObject({ kind: z.literal('net'), url: name, method }),
+    shell,
+    exec,
+  ]),
+);
+
+function describeIssues(issues: readonly StandardSchemaV1.Issue[]): string {
+  const described = issues.slice(0, 5).map(({ path = [], message }) => {
+    const keys = path.map((step) => (typeof step === 'object' ? step.key : step));
+    return keys.length > 0 ? `${showPlace(keys)}: ${message}` : message;
+  });
+  return described.join('; ');
+}
+
+/** The refusal of something that is not a valid action. */
+export function invalidAction(problem: string): Refusal {
+  return refuse('invalid', `The action is not valid (${problem}). Correct it and send it again.`);
+}
+
+/** Checks an action's shape, and gives a copy in which a tool's input is as its schema parsed it. Never throws. */
+export function parseAction(
+  value: unknown,
+  tools: ReadonlyMap<string, Tool>,
+): Result<{ readonly action: Action | WriteAction }> {
+  try {
+    const parsed = actionSchema.safeParse(value);
+    if (!parsed.success) return invalidAction(describeIssues(parsed.error.issues));
+    const action = parsed.data as Action | WriteAction;
+    const schema = action.kind === 'tool' ? tools.get(action.name)?.input : undefined;
+    if (action.kind !== 'tool' || schema === undefined) return { ok: true, action };
+    const input = schema['~standard'].validate(action.input);
+    if (input instanceof Promise) {
+      input.catch(() => {});
+      return invalidAction(`the schema of ${action.name} threw or is asynchronous`);
+    }
+    if (input.issues) return invalidAction(`the input of ${action.name}: ${describeIssues(input.issues)}`);
+    return { ok: true, action: { ...action, input: input.value } };
+  } catch (error) {
+    return invalidAction(messageOf(error));
+  }
+}
+
+/** Checks what a tool's `effects` gave. Throws for anything but a list of declared effects. */
+export function parseDeclaredEffects(value: unknown): readonly DeclaredEffect[] {
+  if (value instanceof Promise) value.catch(() => {});
+  const parsed = declaredSchema.safeParse(value);
+  if (!parsed.success) throw new Error(describeIssues(parsed.error.issues));
+  return parsed.data;
+}

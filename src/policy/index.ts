@@ -1,0 +1,26 @@
+export type { PolicyContent } from './config.js';
+export type { Decision, Reason } from './decision.js';
+export type { Effect, EffectBase, NetEffect, PathEffect, RunEffect, ToolEffect, Tree, Word } from './effect.js';
+export type { Surroundings } from './engine.js';
+export type { ListChange } from './lists.js';
+export type { BuiltInMode, ModeDefaults, ModeDefinition, ModeName, Setting } from './modes.js';
+export { type DecideOptions, definePolicy, type Policy, type PolicyConfig, type PolicyOptions } from './policy.js';
+export type {
+  Approvers,
+  Caller,
+  Condition,
+  FieldTest,
+  NetRule,
+  Patterns,
+  Predicate,
+  ReadRule,
+  Rule,
+  RuleBase,
+  RunRule,
+  Scalar,
+  ToolRule,
+  WriteRule,
+} from './rule.js';
+export type { Programs } from './shell/index.js';
+export { type DeclaredEffect, defineTool, type Tool } from './tool.js';
+export type { Verdict } from './verdict.js';

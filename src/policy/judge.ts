@@ -1,0 +1,186 @@
+import type { Effect, PathEffect } from './effect.js';
+import { type Mode, type Row, stricterRow } from './modes.js';
+import type { Paths } from './paths.js';
+import type { Match, MatchContext, NamedRule, Rules } from './rule-set.js';
+import { isStricter, type Verdict } from './verdict.js';
+
+/** Why an effect has its verdict. */
+export type Cause = 'mode' | 'rule' | 'doubt' | 'voucher' | 'error' | 'no_root';
+
+/** The verdict on one effect, with all that its explanation will need. */
+export interface Finding {
+  readonly mode: Mode;
+  verdict: Verdict;
+  cause: Cause;
+  /** The row of the mode's table that applies; none for a program or tool that is judged by its effects. */
+  row: Row | undefined;
+  /** The rule that decided, or the list entry that picked the row. */
+  match: Match | undefined;
+  /** Every `ask` and `deny` rule and list entry that matches, or might. */
+  readonly tightening: readonly Match[] | undefined;
+  /** The `allow` rules that match, where they were needed. */
+  loosening: readonly Match[] | undefined;
+}
+
+/** What judging depends on. */
+export interface Bench {
+  readonly paths: Paths;
+  readonly mode: Mode;
+  /** The policy's rules, then any that a conversation or its grants add. */
+  readonly rules: readonly Rules[];
+  readonly context: MatchContext;
+}
+
+function pathRow(effect: PathEffect, { paths, mode }: Bench): Row {
+  const inside = effect.path !== null && paths.isInside(effect.path);
+  if (effect.kind === 'read') return inside ? 'readInside' : 'readOutside';
+  const row = inside ? 'writeInside' : 'writeOutside';
+  return effect.deletes && effect.tree ? stricterRow(mode, 'deleteTree', row) : row;
+}
+
+/** The row that an `allow` rule may stand in for. */
+function ordinaryRow(effect: Effect, bench: Bench): Row | undefined {
+  switch (effect.kind) {
+    case 'run':
+      return effect.status === 'unknown' || effect.status === 'unreadable' ? 'unknown' : undefined;
+    case 'tool':
+      return effect.declared ? undefined : 'unknown';
+    case 'net':
+      return effect.changes ? 'netChange' : 'netRead';
+    default:
+      return pathRow(effect, bench);
+  }
+}
+
+/** The row that holds whatever an `allow` rule says. */
+function firmRow(effect: Effect, listed: Match | undefined): Row | undefined {
+  switch (effect.kind) {
+    case 'run':
+      return effect.status === 'unreadable'
+        ? 'unreadable'
+        : effect.status === 'destructive'
+          ? 'destructiveGit'
+          : undefined;
+    case 'read':
+      return effect.path === null || (listed && !effect.namesOnly) ? 'readSecret' : undefined;
+    case 'write': {
+      // Deleting the root takes `.git` with it.
+      const everything = effect.path === '.' && effect.deletes && effect.tree && !effect.tree.include;
+      return effect.path === null || everything || (listed && !effect.gitData) ? 'writeProtected' : undefined;
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** Of several rules that would do, always the same one, so that order never shows even in a reason. */
+function precedes(a: NamedRule, b: NamedRule): boolean {
+  return a.id < b.id;
+}
+
+/** The `allow` rule that lifts a default. A plain deny yields only to one that names the mode. */
+function lifting(matches: readonly Match[] | undefined, verdict: Verdict): Match | undefined {
+  let best: Match | undefined;
+  if (matches === undefined) return best;
+  for (const match of matches) {
+    if (!match.sure || (verdict === 'deny' && match.value.rule.modes === undefined)) continue;
+    if (best === undefined || precedes(match.value, best.value)) best = match;
+  }
+  return best;
+}
+
+function decideBy(finding: Finding, verdict: Verdict, cause: Cause, match: Match | undefined): void {
+  finding.verdict = verdict;
+  finding.cause = cause;
+  finding.match = match;
+}
+
+/** Applies the `ask` and `deny` rules, and any rule whose predicate failed. */
+function tighten(finding: Finding, matches: readonly Match[] | undefined): void {
+  if (matches === undefined) return;
+  for (const match of matches) {
+    const { rule, list } = match.value;
+    if (match.error === undefined && (list || rule.verdict === 'allow')) continue;
+    const verdict = match.error !== undefined ? 'deny' : match.sure ? rule.verdict : 'ask';
+    // On a tie a rule explains more than a default does, and one that is sure more than one that is not.
+    const tie =
+      verdict === finding.verdict &&
+      (finding.cause === 'mode'
+        ? match.sure
+        : match.sure && (finding.cause === 'doubt' || precedes(match.value, (finding.match as Match).value)));
+    if (tie || isStricter(verdict, finding.verdict)) {
+      decideBy(finding, verdict, match.error !== undefined ? 'error' : match.sure ? 'rule' : 'doubt', match);
+    }
+  }
+}
+
+function allowRules(effect: Effect, { rules, context }: Bench): Match[] | undefined {
+  let found: Match[] | undefined;
+  for (const set of rules) found = set.loosening.match(effect, context, found);
+  return found;
+}
+
+/** Whether an `allow` for the program or tool behind an effect may stand in for the mode's default. */
+function mayBeVouchedFor(effect: Effect, paths: Paths): boolean {
+  if (effect.kind === 'read' || effect.kind === 'write') return effect.path !== null && paths.isInside(effect.path);
+  return effect.kind === 'net' ? effect.host !== null : effect.kind === 'run' && !effect.altered;
+}
+
+/** Judges one effect. `vouchers` are the `allow` rules of the program or tool whose own doing it is. */
+export function judgeEffect(effect: Effect, bench: Bench, vouchers?: readonly Match[]): Finding {
+  const { mode, paths } = bench;
+  let tightening: Match[] | undefined;
+  for (const set of bench.rules) tightening = set.tightening.match(effect, bench.context, tightening);
+  const row = ordinaryRow(effect, bench);
+  const setting = row === undefined ? 'allow' : mode[row];
+  const verdict = setting === 'never' ? 'deny' : setting;
+  const finding: Finding = { mode, verdict, cause: 'mode', row, match: undefined, tightening, loosening: undefined };
+  if (paths.root === undefined && (effect.kind === 'read' || effect.kind === 'write')) {
+    decideBy(finding, 'deny', 'no_root', undefined);
+    return finding;
+  }
+
+  const liftable = setting === 'ask' || setting === 'deny';
+  // Those of a program or tool are needed in any case: they vouch for its effects, and a failed predicate denies.
+  if (liftable || effect.kind === 'run' || effect.kind === 'tool') finding.loosening = allowRules(effect, bench);
+  if (liftable) {
+    const own = lifting(finding.loosening, verdict);
+    const voucher =
+      own === undefined && vouchers && mayBeVouchedFor(effect, paths) ? lifting(vouchers, verdict) : undefined;
+    if (own ?? voucher) decideBy(finding, 'allow', own ? 'rule' : 'voucher', own ?? voucher);
+  }
+
+  const listed = tightening?.find((match) => match.value.list !== undefined);
+  const firm = firmRow(effect, listed);
+  if (firm !== undefined && setting !== 'never') {
+    const floor = mode[firm] === 'ask' ? 'ask' : 'deny';
+    if (!isStricter(finding.verdict, floor)) {
+      finding.row = firm;
+      decideBy(finding, floor, 'mode', listed);
+    }
+  }
+  tighten(finding, tightening);
+  if (effect.kind === 'tool') tighten(finding, finding.loosening);
+  return finding;
+}
+
+/** Judges each effect of an action. */
+export function judgeEffects(effects: readonly Effect[], bench: Bench): Finding[] {
+  if (effects.length === 1) return [judgeEffect(effects[0] as Effect, bench)];
+  const findings: Finding[] = new Array(effects.length);
+  const vouchersOf = (effect: Effect): readonly Match[] | undefined => {
+    const owner = effect.of === undefined ? undefined : effects[effect.of];
+    // A tool may vouch for a program that it runs. A program never vouches for another: `xargs *` is not `rm *`.
+    if (owner === undefined || (effect.kind === 'run' && owner.kind !== 'tool')) return undefined;
+    const own = findingAt(effect.of as number).loosening;
+    const inherited = owner.kind === 'run' && !owner.altered ? vouchersOf(owner) : undefined;
+    return own && inherited ? [...own, ...inherited] : (own ?? inherited);
+  };
+  const findingAt = (index: number): Finding => {
+    const effect = effects[index] as Effect;
+    findings[index] ??= judgeEffect(effect, bench, vouchersOf(effect));
+    return findings[index];
+  };
+  for (let index = 0; index < effects.length; index++) findingAt(index);
+  return findings;
+}

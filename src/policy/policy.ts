@@ -1,0 +1,158 @@
+import * as z from 'zod';
+import type { Action, WriteAction } from '../core/action.js';
+import { CountersignError } from '../core/errors.js';
+import { deepFreeze, isPlainObject } from '../core/json.js';
+import { check, checkContent, contentSchema, type PolicyContent } from './config.js';
+import { type Decision, invalidDecision } from './decision.js';
+import { Engine, type Surroundings } from './engine.js';
+import { isHidden } from './hidden-tools.js';
+import { ignoredIn, type Layer } from './layer.js';
+import type { ModeName } from './modes.js';
+import { isAbsolute } from './paths.js';
+import { PolicyError, suggest } from './problem.js';
+import type { Caller } from './rule.js';
+
+/** The mode to judge in, and who is calling. */
+export interface DecideOptions extends Caller {
+  /** An unknown one throws. */
+  readonly mode: ModeName;
+}
+
+/** Rules and modes, checked and indexed. Immutable. */
+export interface Policy {
+  /** The absolute root, with forward slashes. */
+  readonly root: string | undefined;
+  /** The names of its modes. */
+  readonly modes: readonly string[];
+  /** The parts of untrusted layers that were ignored, each in a sentence. */
+  readonly ignored: readonly string[];
+  /**
+   * Judges an action as it is spelled: pure, synchronous, and with no look at the disk.
+   * An action that is not valid is denied.
+   */
+  decide(action: Action | WriteAction, options: DecideOptions): Decision;
+  /** Whether every call of a tool would be denied in a mode, so that the model need not be offered it. */
+  hides(tool: string, options: Pick<DecideOptions, 'mode'>): boolean;
+}
+
+/** Where a policy applies, and what it builds on. */
+export interface PolicyOptions extends Surroundings {
+  /** Other policies whose rules hold too, such as an organisation's and a user's files. Their order never matters. */
+  readonly layers?: readonly Policy[] | undefined;
+}
+
+/** What `definePolicy` takes. */
+export interface PolicyConfig extends PolicyOptions, PolicyContent {}
+
+// Registered, so that a policy still works where an application ends up with two copies of the library.
+const ENGINE = Symbol.for('countersign.engine');
+const hasEngine = (policy: unknown): boolean => typeof policy === 'object' && policy !== null && ENGINE in policy;
+
+/** The compiled form of a policy. */
+export function engineOf(policy: Policy): Engine {
+  if (hasEngine(policy)) return (policy as unknown as Record<typeof ENGINE, Engine>)[ENGINE];
+  throw new CountersignError(
+    'invalid_option',
+    'policy',
+    'this is not a policy',
+    'Pass what definePolicy or parsePolicy gave.',
+  );
+}
+
+const absolute = z.string().refine(isAbsolute, 'must be an absolute path');
+const isFunction = (value: unknown): boolean => typeof value === 'function';
+const toolSchema = z.strictObject({
+  name: z.string().min(1),
+  input: z
+    .custom(
+      (value) => isFunction(Object(value)['~standard']?.validate),
+      'must be a Standard Schema, such as a zod schema',
+    )
+    .optional(),
+  effects: z
+    .custom(
+      (value) => isFunction(value) || Array.isArray(value),
+      'must be a list of effects, or a function that gives one',
+    )
+    .optional(),
+  alwaysWrites: z.boolean().optional(),
+  secretFields: z.array(z.string()).optional(),
+});
+const optionsSchema = z
+  .strictObject({
+    root: absolute,
+    home: absolute,
+    caseSensitive: z.boolean(),
+    shell: z.enum(['bash', 'any']),
+    tools: z.array(toolSchema),
+    layers: z.array(z.custom(hasEngine, 'must be what definePolicy or parsePolicy gave')),
+  })
+  .partial();
+
+function defaultHome(): string | undefined {
+  const env = (globalThis as { process?: { env?: Record<string, string | undefined> } }).process?.env;
+  const home = env?.HOME ?? env?.USERPROFILE;
+  return home !== undefined && isAbsolute(home) ? home : undefined;
+}
+
+/** The options as given, with what they leave out taken from the layers. */
+function surroundingsOf(options: PolicyOptions, below: readonly Engine[]): Surroundings {
+  const inherit = <Key extends keyof Surroundings>(key: Key): Surroundings[Key] =>
+    options[key] ?? below.find((engine) => engine.surroundings[key] !== undefined)?.surroundings[key];
+  const tools = [...below.flatMap((engine) => engine.surroundings.tools ?? []), ...(options.tools ?? [])];
+  return {
+    root: inherit('root'),
+    home: inherit('home') ?? defaultHome(),
+    caseSensitive: inherit('caseSensitive'),
+    shell: inherit('shell'),
+    tools,
+  };
+}
+
+/** Builds a policy from one layer on top of those in `options`. Throws `invalid_policy` for any fault. */
+export function buildPolicy(options: PolicyOptions, own: Omit<Layer, 'content'>, content: unknown): Policy {
+  check(optionsSchema, options);
+  const below = (options.layers ?? []).map(engineOf);
+  const layers = [
+    ...new Set(below.flatMap((engine) => engine.layers)),
+    deepFreeze({ ...own, content: checkContent(content) }),
+  ];
+  const engine = new Engine(surroundingsOf(options, below), layers);
+  const foreign = below.findIndex(({ paths }) => paths.root !== undefined && paths.root !== engine.paths.root);
+  if (foreign >= 0)
+    throw new PolicyError(['layers', foreign], 'this layer has another root', 'Give every layer the same root.');
+
+  const policy: Policy = {
+    root: engine.paths.root,
+    modes: Object.freeze([...engine.modes.keys()]),
+    ignored: Object.freeze(layers.flatMap(ignoredIn)),
+    decide(action, decideOptions) {
+      const parsed = engine.parse(action);
+      const effects = parsed.ok ? engine.effectsOf(parsed.action) : parsed;
+      if (Array.isArray(effects)) return engine.judge(effects, decideOptions);
+      engine.mode(decideOptions.mode);
+      return invalidDecision(effects.message);
+    },
+    hides: (tool, { mode }) => isHidden(engine, tool, mode),
+  };
+  return Object.freeze(Object.defineProperty(policy, ENGINE, { value: engine }));
+}
+
+/**
+ * Checks and indexes a policy.
+ * @throws `invalid_policy`, with the place and the fix, for an unknown key, a malformed pattern or a failed example.
+ * @example
+ * const policy = definePolicy({ root: '/project', rules: [{ verdict: 'allow', run: 'npm test *' }] });
+ * policy.decide({ kind: 'shell', command: 'npm test' }, { mode: 'work' }).verdict; // 'allow'
+ */
+export function definePolicy(config: PolicyConfig = {}): Policy {
+  if (!isPlainObject(config as unknown))
+    throw new PolicyError([], 'a policy must be an object', 'Write it as { root, rules }.');
+  const [optionKeys, contentKeys] = [Object.keys(optionsSchema.shape), Object.keys(contentSchema.shape)];
+  const known = [...optionKeys, ...contentKeys];
+  const stray = Object.keys(config).find((key) => !known.includes(key));
+  if (stray !== undefined) throw new PolicyError([stray], 'this key is not known', suggest(stray, known));
+  const pick = (keys: readonly string[]): object =>
+    Object.fromEntries(Object.entries(config).filter(([key]) => keys.includes(key)));
+  return buildPolicy(pick(optionKeys), { name: '', trusted: true }, pick(contentKeys));
+}

@@ -1,0 +1,251 @@
+import { messageOf } from '../core/errors.js';
+import type { Effect, NetEffect, PathEffect, RunEffect, ToolEffect } from './effect.js';
+import { CommandIndex, type Hit } from './match/command-index.js';
+import { meets, type Truth } from './match/condition.js';
+import { HostIndex } from './match/host-index.js';
+import { append, NameIndex, starred } from './match/name-index.js';
+import { PathIndex } from './match/path-index.js';
+import type { Paths } from './paths.js';
+import { at } from './problem.js';
+import {
+  type Caller,
+  type Condition,
+  listOf,
+  type Patterns,
+  type Predicate,
+  type Rule,
+  type RuleKind,
+  targetOf,
+} from './rule.js';
+
+/** A rule, with what the engine needs to know of where it came from. */
+export interface NamedRule {
+  readonly id: string;
+  readonly rule: Rule;
+  /** Set for an entry of the secret or protected list, which picks a row of the mode's table and has no verdict. */
+  readonly list?: 'secret' | 'protected';
+  /** Set for a person's "always allow". */
+  readonly grant?: boolean;
+}
+
+/** A rule that matches an effect, or might. */
+export interface Match extends Hit<NamedRule> {
+  /** What went wrong in the rule's predicate. */
+  readonly error?: string;
+}
+
+/** What matching depends on besides the effect. */
+export interface MatchContext extends Caller {
+  readonly mode: string;
+  /** Patterns were expanded on disk, so nothing needs to be read into their spelling. */
+  readonly resolved?: boolean | undefined;
+}
+
+/** How the disk compares names, where that is known. */
+export interface Disk {
+  readonly paths: Paths;
+  readonly caseSensitive: boolean | undefined;
+}
+
+/** A rule in the one shape that the hot path reads. */
+interface Entry extends NamedRule {
+  readonly modes: readonly string[] | undefined;
+  readonly methods: readonly string[] | undefined;
+  readonly except: RuleSet | undefined;
+}
+
+/** What an index holds for an `except`, where only the fact of a match counts. */
+const EXCEPTED: Entry = {
+  id: '',
+  rule: { verdict: 'deny', tool: '*' },
+  modes: undefined,
+  methods: undefined,
+  except: undefined,
+};
+
+const isPatterns = (value: unknown): value is Patterns => typeof value === 'string' || Array.isArray(value);
+const inMode = (entry: Entry, mode: string): boolean => entry.modes === undefined || entry.modes.includes(mode);
+
+/**
+ * Rules of one direction, indexed. Doubt always falls on the strict side: a set that `tightens` matches generously
+ * (any letter case, options in any order) and its exceptions narrowly; a set that loosens does the reverse.
+ */
+export class RuleSet {
+  private read: PathIndex<Entry> | undefined;
+  private write: PathIndex<Entry> | undefined;
+  private run: CommandIndex<Entry> | undefined;
+  private net: HostIndex<Entry> | undefined;
+  private tool: NameIndex<Entry[]> | undefined;
+
+  constructor(
+    private readonly disk: Disk,
+    private readonly tightens: boolean,
+    private readonly reachOutside = tightens,
+  ) {}
+
+  /** Adds a rule whose shape is valid. Throws for a malformed pattern. */
+  add({ id, rule, list, grant }: NamedRule): void {
+    const { kind, patterns } = targetOf(rule);
+    const except = isPatterns(rule.except) ? new RuleSet(this.disk, !this.tightens, true) : undefined;
+    at(['except'], () => except?.index(kind, listOf(rule.except as Patterns), EXCEPTED));
+    const methods = 'methods' in rule ? rule.methods?.map((method) => method.toUpperCase()) : undefined;
+    at([kind], () => this.index(kind, patterns, { id, rule, list, grant, modes: rule.modes, methods, except }));
+  }
+
+  /** Appends to `found` the rules that match an effect, or might. */
+  match(effect: Effect, context: MatchContext, found?: Match[]): Match[] | undefined {
+    switch (effect.kind) {
+      case 'read':
+        return this.read ? this.matchPath(this.read, effect, context, found) : found;
+      case 'write':
+        return this.write ? this.matchPath(this.write, effect, context, found) : found;
+      case 'run':
+        return this.run ? this.matchRun(this.run, effect, context, found) : found;
+      case 'net':
+        return this.net ? this.matchNet(this.net, effect, context, found) : found;
+      case 'tool':
+        return this.matchTool(effect, context, found);
+    }
+  }
+
+  /** The rules that name a tool in a mode, whatever their conditions on its input. */
+  naming(tool: string, mode: string): NamedRule[] {
+    const name = this.tightens ? tool.toLowerCase() : tool;
+    const entries = this.tool?.find(name, 0, name.length)?.flat() ?? [];
+    return [...new Set(entries)].filter((entry) => inMode(entry, mode) && !entry.except?.naming(tool, mode).length);
+  }
+
+  private index(kind: RuleKind, patterns: readonly string[], entry: Entry): void {
+    const { disk, tightens, reachOutside } = this;
+    for (const pattern of patterns) {
+      if (kind === 'run') {
+        this.run ??= new CommandIndex(tightens);
+        this.run.add(pattern, entry);
+      } else if (kind === 'net') {
+        this.net ??= new HostIndex(tightens);
+        this.net.add(pattern, entry);
+      } else if (kind === 'tool') {
+        this.tool ??= new NameIndex();
+        this.tool.slot(starred((tightens ? pattern.toLowerCase() : pattern).split('*')), () => []).push(entry);
+      } else {
+        const fold = disk.caseSensitive === undefined ? tightens || disk.paths.windows : !disk.caseSensitive;
+        this[kind] ??= new PathIndex(disk.paths, { fold, reachOutside });
+        this[kind].add(pattern, entry);
+      }
+    }
+  }
+
+  /** Appends a candidate unless its mode or its exceptions rule it out. */
+  private admit(
+    entry: Entry,
+    sure: boolean,
+    effect: Effect,
+    context: MatchContext,
+    found?: Match[],
+  ): Match[] | undefined {
+    if (!inMode(entry, context.mode)) return found;
+    const excepted = entry.except?.match(effect, context);
+    if (excepted?.some((match) => match.sure)) return found;
+    // An exception that only might hold keeps a rule that loosens from being sure, and one that tightens from denying.
+    return append(found, { value: entry, sure: sure && excepted === undefined });
+  }
+
+  private matchPath(
+    index: PathIndex<Entry>,
+    effect: PathEffect,
+    context: MatchContext,
+    found?: Match[],
+  ): Match[] | undefined {
+    // A path that cannot be told asks in any case.
+    if (effect.path === null) return found;
+    const entries = index.find(effect.path);
+    if (entries !== undefined) for (const entry of entries) found = this.admit(entry, true, effect, context, found);
+    if (effect.glob && this.tightens && !context.resolved) {
+      for (const entry of index.findAimedAt(effect.path) ?? [])
+        found = this.admit(entry, false, effect, context, found);
+    }
+    return found;
+  }
+
+  private matchRun(
+    index: CommandIndex<Entry>,
+    effect: RunEffect,
+    context: MatchContext,
+    found?: Match[],
+  ): Match[] | undefined {
+    if (effect.altered && !this.tightens) return found;
+    const others =
+      effect.same || effect.like ? [...(effect.same ?? []), ...((this.tightens && effect.like) || [])] : [];
+    for (let i = -1; i < others.length; i++) {
+      const hits = index.find(others[i] ?? effect.argv);
+      if (hits !== undefined) for (const hit of hits) found = this.admit(hit.value, hit.sure, effect, context, found);
+    }
+    return found;
+  }
+
+  private matchNet(
+    index: HostIndex<Entry>,
+    effect: NetEffect,
+    context: MatchContext,
+    found?: Match[],
+  ): Match[] | undefined {
+    const hits = index.find(effect);
+    if (hits === undefined) return found;
+    for (const { value: entry, sure } of hits) {
+      let covered: Truth = this.tightens || entry === EXCEPTED || !effect.changes;
+      if (entry.methods)
+        covered =
+          entry.methods.includes('*') || (effect.method === null ? undefined : entry.methods.includes(effect.method));
+      if (covered !== false) found = this.admit(entry, sure && covered === true, effect, context, found);
+    }
+    return found;
+  }
+
+  private matchTool(effect: ToolEffect, context: MatchContext, found?: Match[]): Match[] | undefined {
+    const holds = (test: Condition | Predicate, generous: boolean): Truth => {
+      if (typeof test !== 'function') return meets(effect.input, test, generous);
+      const { mode, scope, requester } = context;
+      const answer: unknown = test(effect.input, {
+        tool: effect.name,
+        mode,
+        scope,
+        requester,
+        context: context.context,
+      });
+      if (typeof answer === 'boolean') return answer;
+      // Nobody awaits it, so its rejection would otherwise end the process.
+      if (answer instanceof Promise) answer.catch(() => {});
+      throw new Error(`it returned ${answer instanceof Promise ? 'a promise' : typeof answer}, not true or false`);
+    };
+    for (const value of this.naming(effect.name, context.mode)) {
+      const { when, except } = value.rule as {
+        when?: Condition | Predicate;
+        except?: Patterns | Condition | Predicate;
+      };
+      try {
+        const met = when === undefined || holds(when, this.tightens);
+        if (met === false) continue;
+        const excepted = except !== undefined && !isPatterns(except) && holds(except, !this.tightens);
+        if (excepted !== true) found = append(found, { value, sure: met === true && excepted === false });
+      } catch (error) {
+        found = append(found, { value, sure: false, error: messageOf(error) });
+      }
+    }
+    return found;
+  }
+}
+
+/** Rules of both directions. */
+export class Rules {
+  readonly tightening: RuleSet;
+  readonly loosening: RuleSet;
+
+  constructor(disk: Disk) {
+    this.tightening = new RuleSet(disk, true);
+    this.loosening = new RuleSet(disk, false);
+  }
+
+  add(named: NamedRule): void {
+    (named.rule.verdict === 'allow' ? this.loosening : this.tightening).add(named);
+  }
+}

@@ -1,0 +1,139 @@
+import type { ModeName } from './modes.js';
+import type { Verdict } from './verdict.js';
+
+/** One pattern, or several of which any may match. */
+export type Patterns = string | readonly string[];
+
+/** A value that a condition can compare with. */
+export type Scalar = string | number | boolean | null;
+
+/** Tests on one field of a tool's input. All that are given must hold. */
+export interface FieldTest {
+  /** Equals this. */
+  readonly eq?: Scalar;
+  /** Does not equal this. */
+  readonly ne?: Scalar;
+  /** Equals one of these. */
+  readonly in?: readonly Scalar[];
+  /** Equals none of these. */
+  readonly notIn?: readonly Scalar[];
+  /** A number below this. */
+  readonly lt?: number;
+  /** A number no greater than this. */
+  readonly lte?: number;
+  /** A number above this. */
+  readonly gt?: number;
+  /** A number no less than this. */
+  readonly gte?: number;
+  /** A string of this shape, where `*` stands for any text. */
+  readonly like?: string;
+  /** Is present and not `null`, or is not. */
+  readonly exists?: boolean;
+}
+
+/** Conditions on a tool's input, by field (`customer.country` for a nested one). A bare value means `eq`. */
+export type Condition = Readonly<Record<string, Scalar | FieldTest>>;
+
+/** Who is calling, as the host described it when it opened the conversation. */
+export interface Caller {
+  /** The tenant. */
+  readonly scope?: string | undefined;
+  /** The person for whom the agent works. Never counts as an approver where a rule demands approvers. */
+  readonly requester?: string | undefined;
+  /** Anything else that the host wants its predicates and handlers to have. */
+  readonly context?: unknown;
+}
+
+/** A condition in code. It must return `true` or `false` at once: anything else, or a throw, denies. */
+// biome-ignore lint/suspicious/noExplicitAny: a rule may cover many tools, so the author names the input's type.
+export type Predicate = (input: any, call: Caller & { readonly tool: string; readonly mode: string }) => boolean;
+
+/** Whose approval a rule demands. */
+export interface Approvers {
+  /** How many distinct people. Defaults to 1. */
+  readonly count?: number;
+  /** Only these people count. */
+  readonly named?: readonly string[];
+}
+
+/** What every rule has. */
+export interface RuleBase<Example = string> {
+  /** What to do when the rule matches. */
+  readonly verdict: Verdict;
+  /** Names the rule in reasons and audit records. Defaults to its place, such as `rules[2]`. */
+  readonly id?: string;
+  /** Shown to the reviewer and the model. */
+  readonly reason?: string;
+  /** The modes in which the rule holds. Defaults to all. */
+  readonly modes?: readonly ModeName[];
+  /** For an `ask` rule: how many distinct people must approve, or which. The requester never counts. */
+  readonly approvers?: number | Approvers;
+  /** Examples that the rule must match, checked when the policy loads. */
+  readonly match?: readonly Example[];
+  /** Examples that it must not match. */
+  readonly notMatch?: readonly Example[];
+}
+
+/** A rule on reading paths. */
+export interface ReadRule extends RuleBase {
+  /** Globs, relative to the root unless absolute or `~/`. A folder's name covers what is in it. */
+  readonly read: Patterns;
+  /** Paths that the rule leaves alone. */
+  readonly except?: Patterns;
+}
+
+/** A rule on writing paths. */
+export interface WriteRule extends RuleBase {
+  /** Globs, relative to the root unless absolute or `~/`. A folder's name covers what is in it. */
+  readonly write: Patterns;
+  /** Paths that the rule leaves alone. */
+  readonly except?: Patterns;
+}
+
+/** A rule on running programs. */
+export interface RunRule extends RuleBase {
+  /** Words, as in `git push *`. A final `*` means any further arguments, or none. */
+  readonly run: Patterns;
+  /** Commands that the rule leaves alone. */
+  readonly except?: Patterns;
+}
+
+/** A rule on using the network. */
+export interface NetRule extends RuleBase {
+  /** Hosts or origins: `example.com`, `*.example.com`, `localhost:3000`, `https://example.com`, `*`. */
+  readonly net: Patterns;
+  /** The HTTP methods covered, or `['*']`. Without it, an `allow` covers reading alone and other rules cover all. */
+  readonly methods?: readonly string[];
+  /** Hosts that the rule leaves alone. */
+  readonly except?: Patterns;
+}
+
+/** A rule on calling tools. */
+export interface ToolRule extends RuleBase<{ readonly name?: string; readonly input: unknown }> {
+  /** Names, where `*` stands for any text. */
+  readonly tool: Patterns;
+  /** The rule holds only for input that meets this. */
+  readonly when?: Condition | Predicate;
+  /** Tool names, or input, that the rule leaves alone. */
+  readonly except?: Patterns | Condition | Predicate;
+}
+
+/** A verdict for one kind of effect. Order never matters: of all rules that match, the strictest wins. */
+export type Rule = ReadRule | WriteRule | RunRule | NetRule | ToolRule;
+
+export const RULE_KINDS = ['read', 'write', 'run', 'net', 'tool'] as const;
+
+/** The kind of effect that a rule names. */
+export type RuleKind = (typeof RULE_KINDS)[number];
+
+/** One pattern or several, as a list. */
+export function listOf(patterns: Patterns): readonly string[] {
+  return typeof patterns === 'string' ? [patterns] : patterns;
+}
+
+/** The kind of effect that a valid rule names, and its patterns. */
+export function targetOf(rule: Rule): { readonly kind: RuleKind; readonly patterns: readonly string[] } {
+  const fields = rule as Partial<Record<RuleKind, Patterns>>;
+  const kind = RULE_KINDS.find((name) => fields[name] !== undefined) as RuleKind;
+  return { kind, patterns: listOf(fields[kind] as Patterns) };
+}

@@ -1,0 +1,38 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { ExecAction, ShellAction } from '../core/action.js';
+
+/** Something that a tool does. Path, host and command rules hold for it as for any other action. */
+export type DeclaredEffect =
+  | { readonly kind: 'read'; readonly path: string; readonly recursive?: boolean; readonly namesOnly?: boolean }
+  | { readonly kind: 'write'; readonly path: string; readonly recursive?: boolean; readonly deletes?: boolean }
+  | { readonly kind: 'net'; readonly url: string; readonly method?: string }
+  | ShellAction
+  | ExecAction;
+
+/** One of the host's tools, as a policy knows it. */
+// biome-ignore lint/suspicious/noExplicitAny: a list of tools holds tools of every input type.
+export interface Tool<Input = any, Raw = unknown> {
+  /** The name that the model calls it by, and that rules match. */
+  readonly name: string;
+  /** Any synchronous Standard Schema, such as zod's. What it gives must be plain JSON: that is what is approved and run. */
+  readonly input?: StandardSchemaV1<Raw, Input>;
+  /** All that a call does; `[]` for a pure tool. Without it, the tool may do anything. A function that throws denies. */
+  readonly effects?: readonly DeclaredEffect[] | ((input: Input) => readonly DeclaredEffect[]);
+  /** Every call writes a file, so a mode that denies writes hides the tool. */
+  readonly alwaysWrites?: boolean;
+  /** Top-level fields of the input that hold a secret whatever they look like, such as a password to fill in. */
+  readonly secretFields?: readonly string[];
+}
+
+/**
+ * Describes a tool, with the type of its input inferred from its schema. Pass it to `definePolicy({ tools })`.
+ * @example
+ * const saveNote = defineTool({
+ *   name: 'save_note',
+ *   input: z.object({ title: z.string(), text: z.string() }),
+ *   effects: ({ title }) => [{ kind: 'write', path: `notes/${title}.md` }],
+ * });
+ */
+export function defineTool<Input = unknown, Raw = Input>(tool: Tool<Input, Raw>): Tool<Input, Raw> {
+  return Object.freeze({ ...tool });
+}
