@@ -1,0 +1,3 @@
+export { PolicyFileError } from './document.js';
+export { type ParsePolicyOptions, parsePolicy } from './parse.js';
+export { type ReloadablePolicy, reloadablePolicy } from './reload.js';

@@ -1,0 +1,111 @@
+import type { Word } from '../effect.js';
+
+const setOf = (names: string): ReadonlySet<string> => new Set(names.split(/\s+/));
+
+/** Programs that run whatever code they are given, on standard input too. Names are without a version. */
+const INTERPRETERS = setOf(`sh bash zsh dash ksh ash csh tcsh fish nu pwsh powershell cmd source . python pypy py
+  ipython node nodejs tsx ts-node deno bun ruby irb perl php lua luajit r rscript julia osascript tclsh expect groovy
+  scala elixir iex erl ghci jshell`);
+
+/** Programs that take commands on standard input whatever their operands name. */
+const CONSOLES = setOf('psql mysql mariadb sqlite duckdb mongo mongosh redis-cli gdb lldb ed ex vi vim nvim sftp ftp');
+
+/** Programs whose arguments can name any other program, or destroy anything: only an exact command is offered. */
+const NEVER_OPEN = setOf(`sudo doas su runuser pkexec env xargs parallel watch time timeout nice ionice nohup setsid
+  stdbuf command builtin exec eval busybox chroot unshare nsenter flock script strace ltrace ssh scp rsync nc ncat socat
+  tmux screen open xdg-open find fd awk gawk mawk sed tar zip curl wget java cross-env dotenv concurrently nodemon rm
+  rmdir unlink shred rimraf trash del dd truncate mkfs wipefs mv cp ln install tee chmod chown chgrp kill pkill killall
+  crontab at mount umount`);
+
+/** Programs that do nothing in particular until a subcommand says what. */
+const HAS_SUBCOMMANDS =
+  setOf(`git hg svn jj npm pnpm yarn bun deno npx pnpx bunx uvx pip pipx uv poetry pipenv pdm hatch
+  conda mamba cargo rustup go dotnet gem bundle composer mix swift flutter dart docker podman docker-compose kubectl oc
+  helm terraform tofu pulumi systemctl brew apt apt-get dnf yum apk nix mise`);
+
+/** Commands that need one more word to say what they do. */
+const TAKES_ONE_MORE =
+  /^(?:(?:gh|glab|aws|az|gcloud)(?: \S+)?|gcloud \S+ \S+|(?:npm|pnpm|yarn|bun|deno) (?:run|run-script|task|exec|x|dlx)|(?:uv|poetry|pipenv|pipx|pdm|hatch|conda|go) run|bundle exec|uv (?:pip|tool)|uv tool run|(?:docker|podman) (?:compose|container|image|volume|network|system)|git (?:stash|remote|worktree|submodule|bisect))$/;
+
+/** Subcommands whose further arguments name a program to run, or something to destroy. */
+const OPEN_ENDED = setOf('exec shell foreach eval config rm rmi remove delete destroy prune purge clean drop');
+const CONTAINERS = setOf('docker podman docker-compose kubectl oc nix');
+
+/** Programs that start the program named among their arguments. */
+const LAUNCHER = /^(?:sudo|doas|env|xargs|ssh|watch|npx|pnpx|bunx|uvx|busybox|cross-env|dotenv|run|exec|x|dlx)$/;
+const SUBCOMMAND = /^[a-z@][\w:@/-]*$/i;
+const PLAIN_SUBCOMMAND = /^[a-z][a-z\d:-]*$/;
+
+/** A program's name without its folder, extension or version: `python` for `.venv/bin/python3.12`. */
+function familyOf(word: Word | undefined): string {
+  const name = (word ?? '').toLowerCase().replace(/^.*[\\/]/s, '');
+  return name.replace(/\.(?:exe|cmd|bat)$/, '').replace(/(?<=[a-z])[\d.]+$|(?<=.)@.*$|(?<=^mkfs)\..*/, '');
+}
+
+/** Whether `deno` or `bun` is used as a package manager or test runner here. */
+function isTooling(argv: readonly Word[]): boolean {
+  const subcommand = argv[1] ?? '';
+  return HAS_SUBCOMMANDS.has(familyOf(argv[0])) && PLAIN_SUBCOMMAND.test(subcommand) && subcommand !== 'repl';
+}
+
+/** How many of an interpreter's words it takes to name a script or module; 0 where they name none. */
+function scriptEnd(argv: readonly Word[]): number {
+  const at = argv.findIndex((word, index) => index > 0 && !/^-[uBOx]$/.test(word ?? ''));
+  const word = argv[at];
+  if (word === '-m' && /^py/.test(familyOf(argv[0])))
+    return /^(?!(?:code|pdb|timeit|runpy|cProfile|asyncio|IPython)$)\w[\w.]*$/.test(argv[at + 1] ?? '') ? at + 2 : 0;
+  return typeof word === 'string' && /^(?!-|\/dev\/|\/proc\/).*[./]/s.test(word) ? at + 1 : 0;
+}
+
+/** Whether a command's words leave open what code it runs, as those of `python` or `sudo bash -s` do. */
+export function isBareInterpreter(argv: readonly Word[]): boolean {
+  return argv.some((word, index) => {
+    const family = familyOf(word);
+    if (!INTERPRETERS.has(family) && !CONSOLES.has(family) && family !== 'ssh') return false;
+    if (index > 0 && (family === '.' || !argv.slice(0, index).some((before) => LAUNCHER.test(familyOf(before)))))
+      return false;
+    const own = argv.slice(index);
+    if (own.includes('-') || own.includes('-i')) return true;
+    if (family === 'ssh') return own.length < 3 || own.slice(1, 3).some((part) => part?.startsWith('-') ?? true);
+    if (own.length === 2 && /^(?:--version|--help|-V)$/.test(own[1] ?? '')) return false;
+    // To a shell, -e is an option like any other.
+    const inline = /sh$/.test(family) ? /^-l?c$/ : /^(?:-[cep]|--eval)$/;
+    if (own.length > 2 && inline.test(own[1] ?? '')) return false;
+    return CONSOLES.has(family) || !(isTooling(own) || scriptEnd(own) > 0);
+  });
+}
+
+/**
+ * The leading words that say what a command does, such as `npm run build` or `pytest`, for a rule that leaves the
+ * rest open. `undefined` where the rest could make it do anything.
+ */
+export function subcommandOf(argv: readonly Word[]): string[] | undefined {
+  const family = familyOf(argv[0]);
+  if (NEVER_OPEN.has(family) || CONSOLES.has(family)) return undefined;
+  let length = 1;
+  if (INTERPRETERS.has(family) && !isTooling(argv)) {
+    length = scriptEnd(argv);
+    // A module is a program like any other: `python -m pip install`.
+    if (argv[length - 2] === '-m') return withRest(argv, length - 1);
+  } else {
+    const spelled = (): string => [family, ...argv.slice(1, length)].join(' ');
+    while ((length === 1 && HAS_SUBCOMMANDS.has(family)) || TAKES_ONE_MORE.test(spelled())) {
+      if (LAUNCHER.test(length === 1 ? family : (argv[length - 1] ?? '')) && !/^(?:npm|pnpm|yarn) run$/.test(spelled()))
+        return withRest(argv, length);
+      if (!SUBCOMMAND.test(argv[length] ?? '')) return undefined;
+      length++;
+    }
+    if (length === 1 && PLAIN_SUBCOMMAND.test(argv[1] ?? '')) length++;
+  }
+  const words = argv.slice(0, length);
+  const openEnded = (word: Word): boolean =>
+    word === null || OPEN_ENDED.has(word) || (word === 'run' && (CONTAINERS.has(family) || family === 'git'));
+  return length === 0 || words[0] === null || words.slice(1).some(openEnded) ? undefined : (words as string[]);
+}
+
+/** The first words of a launcher, followed by the subcommand of what it launches. */
+function withRest(argv: readonly Word[], start: number): string[] | undefined {
+  const next = argv[start];
+  const rest = next && !next.startsWith('-') ? subcommandOf(argv.slice(start)) : undefined;
+  return rest && [...(argv.slice(0, start) as string[]), ...rest];
+}

@@ -1,0 +1,1 @@
+export { type Offer, offersFor } from './offers.js';

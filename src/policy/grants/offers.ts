@@ -1,0 +1,71 @@
+import { digestOf } from '../../core/digest.js';
+import { checkRule } from '../config.js';
+import type { Judgement } from '../decision.js';
+import type { Effect } from '../effect.js';
+import type { Engine } from '../engine.js';
+import { PolicyError } from '../problem.js';
+import type { Rule } from '../rule.js';
+import type { Rules } from '../rule-set.js';
+import { type Choice, choicesFor } from './choices.js';
+
+/** One way to say "always allow" to a request. */
+export interface Offer {
+  /** The same whenever the rules are. */
+  readonly id: string;
+  /** All that the rules allow, in a sentence for a person. */
+  readonly label: string;
+  /** Plain JSON `allow` rules, which can stand in a policy file as they are. */
+  readonly rules: readonly Rule[];
+}
+
+// A person must be able to take in all that they grant.
+const MAX_RULES = 6;
+const MAX_LABEL_LENGTH = 600;
+const UNSEEN = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/u;
+
+function offerOf(choices: readonly (Choice | undefined)[]): Offer | undefined {
+  if (choices.includes(undefined)) return undefined;
+  const distinct = [...new Map((choices as Choice[]).map((choice) => [choice.phrase, choice])).values()];
+  const label = `Always allow ${distinct.map(({ phrase }) => phrase).join(', and ')}`;
+  if (distinct.length > MAX_RULES || label.length > MAX_LABEL_LENGTH || UNSEEN.test(label)) return undefined;
+  const rules = distinct.map(({ rule }) => rule);
+  return { id: digestOf(rules).slice(0, 16), label, rules };
+}
+
+function compile({ id, rules }: Offer, engine: Engine): Rules | undefined {
+  try {
+    return engine.compile(rules.map((rule) => ({ id, rule: checkRule(rule), grant: true })));
+  } catch (error) {
+    // A rule that would not load again is not offered.
+    if (error instanceof PolicyError) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * The ways to say "always allow" to a request that asks, narrowest first: at most one for just this request, and one
+ * for its subcommand, folder or origin. Each has been tried, so nothing is offered that an `ask` or `deny` rule, a
+ * secret file or unreadable text would override.
+ * @param judge - Judges the same request again with further rules.
+ * @param current - The judgement of `effects` without them.
+ */
+export function offersFor(
+  engine: Engine,
+  effects: readonly Effect[],
+  judge: (extra: Rules) => Judgement,
+  current: Judgement,
+): Offer[] {
+  if (current.verdict !== 'ask') return [];
+  const choices = effects
+    .filter((_, index) => current.findings[index]?.verdict === 'ask')
+    .map((effect) => choicesFor(effect, effect.of === undefined ? undefined : effects[effect.of], engine));
+  const offers = new Map<string, Offer>();
+  for (const offer of [
+    offerOf(choices.map(({ narrow }) => narrow)),
+    offerOf(choices.map(({ narrow, wide }) => wide ?? narrow)),
+  ]) {
+    const extra = offer && !offers.has(offer.id) ? compile(offer, engine) : undefined;
+    if (offer && extra && judge(extra).verdict === 'allow') offers.set(offer.id, offer);
+  }
+  return [...offers.values()];
+}
