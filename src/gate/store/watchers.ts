@@ -2,9 +2,9 @@
 export class Watchers {
   readonly #byScope = new Map<string, Set<() => void>>();
 
-  /** The scopes that someone listens to. */
-  get scopes(): string[] {
-    return [...this.#byScope.keys()];
+  /** Whether nobody listens. */
+  get idle(): boolean {
+    return this.#byScope.size === 0;
   }
 
   /** Adds a listener, and gives the function that removes it. */
@@ -27,5 +27,10 @@ export class Watchers {
   wake(scope: string): void {
     const listeners = this.#byScope.get(scope);
     if (listeners) for (const call of listeners) queueMicrotask(call);
+  }
+
+  /** Calls every listener, for when there may be news and its scope is not known. */
+  wakeAll(): void {
+    for (const scope of this.#byScope.keys()) this.wake(scope);
   }
 }

@@ -1,0 +1,1 @@
+export { type OpenSqliteOptions, openSqlite, type SqliteFile } from './open.node.js';

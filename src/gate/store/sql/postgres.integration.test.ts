@@ -1,0 +1,95 @@
+import pg from 'pg';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { startPostgres } from '../../../../scripts/postgres/server.js';
+import { storeConformance } from '../../../testing/store-conformance.js';
+import { entries, inAnotherProcess, row } from '../rows.fixture.js';
+import { verifyAudit } from '../verify.js';
+import { postgresStore } from './postgres.js';
+
+let server: Awaited<ReturnType<typeof startPostgres>>;
+beforeAll(async () => {
+  server = await startPostgres();
+});
+afterAll(() => server.remove());
+
+async function open(options = {}) {
+  const connectionString = options.connectionString ?? (await server.createDatabase());
+  const pool = new pg.Pool({ connectionString, ...options });
+  onTestFinished(() => pool.end());
+  return { connectionString, pool, store: postgresStore(pool) };
+}
+
+const batch = { scope: '', put: [row('a')], audit: entries(1) };
+const eventually = (check) => vi.waitFor(check, { timeout: 30_000 });
+
+for (const [setup, options] of Object.entries({
+  'a default pool': {},
+  'a pool of one': { max: 1 },
+  'serializable by default': { options: '-c default_transaction_isolation=serializable' },
+})) {
+  for (const { name, run } of storeConformance) test(`${setup}: ${name}`, async () => run((await open(options)).store));
+}
+
+test('servers that race to set up a database all succeed', async () => {
+  const { connectionString, store } = await open();
+  const others = await Promise.all(Array.from({ length: 8 }, () => open({ connectionString })));
+  await Promise.all(others.map((other) => other.store.commit({ scope: '', audit: entries(1) })));
+  expect(await verifyAudit(store)).toMatchObject({ ok: true, count: 8 });
+});
+
+test.each([
+  ['store_too_new', 'UPDATE countersign_meta SET format = 2, oldest_format = 2'],
+  ['store_damaged', 'DELETE FROM countersign_meta'],
+  ['store_damaged', 'DROP TABLE countersign_audit'],
+])('gives %s after %s, and writes nothing', async (code, sql) => {
+  const { connectionString, pool, store } = await open();
+  await store.get(row('a'));
+  await pool.query(sql);
+  for (const either of [store, (await open({ connectionString })).store])
+    await expect(either.commit(batch)).rejects.toMatchObject({ code });
+  expect((await pool.query('SELECT * FROM countersign_rows')).rows).toEqual([]);
+});
+
+test('listens again after its connection is dropped, and is woken by a notification', async () => {
+  // With the heartbeat stopped, only LISTEN can wake the watcher.
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => vi.useRealTimers());
+  const { connectionString, pool, store } = await open({ max: 1 });
+  let wake = () => {};
+  const woken = () => new Promise((resolve) => (wake = resolve));
+  const stop = await store.watch('', () => wake());
+  const drop =
+    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE query LIKE 'LISTEN%' AND datname = current_database()";
+  const [, dropped] = await Promise.all([woken(), pool.query(drop)]);
+  expect(dropped.rowCount).toBe(1);
+  await Promise.all([woken(), (await open({ connectionString })).store.commit(batch)]);
+  stop();
+});
+
+test('fails while the server is down, and carries on after its crash with nothing lost', async () => {
+  const { connectionString, store } = await open({ options: '-c synchronous_commit=off' });
+  const unused = (await open({ connectionString })).store;
+  const listener = vi.fn();
+  onTestFinished(await store.watch('', listener));
+  await store.commit(batch);
+  await server.crash();
+  await expect(store.commit({ scope: '', put: [row('b')] })).rejects.toThrow();
+  await expect(unused.get(row('a'))).rejects.toThrow();
+  await server.start();
+  listener.mockClear();
+  expect(await unused.get(row('a'))).toEqual(row('a'));
+  await unused.commit({ scope: '', audit: entries(1) });
+  await eventually(() => expect(listener).toHaveBeenCalled());
+});
+
+test.each(['stop();', ''])('a process ends once its pool has, with "%s" before', async (stop) => {
+  const code = `import pg from 'pg'; import { postgresStore } from 'countersign/sql';
+    const pool = new pg.Pool({ connectionString: '${await server.createDatabase()}' });
+    const stop = await postgresStore(pool).watch('', () => {});
+    ${stop} await pool.end(); console.log('done');`;
+  expect(await inAnotherProcess(code)).toBe('done\n');
+});
+
+test('refuses a single client', () => {
+  expect(() => postgresStore(new pg.Client())).toThrow('is not a connection pool');
+});

@@ -1,0 +1,120 @@
+import { sha256 } from '../../../core/digest.js';
+import { CountersignError } from '../../../core/errors.js';
+import type { Store } from '../store.js';
+import type { Dialect, Engine, Program, SqlRow, SqlValue } from './engine.js';
+import { CHANNEL, createListener } from './postgres-listener.js';
+import { sqlStore } from './sql-store.js';
+
+/** What a store needs of a connection from the pool. */
+export interface PostgresClient {
+  /** Runs SQL. */
+  query(sql: string, values?: SqlValue[]): Promise<{ rows: unknown[]; rowCount: number | null }>;
+  /** Gives the connection back, or with `true` closes it. */
+  release(destroy?: boolean): void;
+  /** Listens for the loss of the connection. */
+  on(event: 'error', listener: () => void): unknown;
+  /** Stops listening. */
+  off(event: 'error', listener: () => void): unknown;
+}
+
+/** A `Pool` of `pg`. */
+export interface PostgresPool {
+  /** Lends a connection. */
+  connect(): Promise<PostgresClient>;
+  /** Listens for the loss of an idle connection. */
+  on(event: 'error', listener: () => void): unknown;
+  /** How many connections the pool has. It tells a pool from a single client, which cannot keep transactions apart. */
+  readonly totalCount: number;
+}
+
+// undefined_table, undefined_column, data_corrupted, index_corrupted
+const DAMAGE: readonly unknown[] = ['42P01', '42703', 'XX001', 'XX002'];
+
+const dialect: Dialect = {
+  keyType: 'text COLLATE "C"',
+  tables: `SELECT tablename AS name FROM pg_tables
+    WHERE schemaname = ANY (current_schemas(false)) AND tablename LIKE 'countersign%'`,
+  using: () => '',
+};
+
+const ignore = (): void => {};
+
+/** A number that stands for a scope in locks and notifications. Scopes that share one only wait for each other. */
+const topicOf = (scope: string): string => String(Number.parseInt(sha256(`countersign ${scope}`).slice(0, 13), 16));
+
+function begin(scope: string, announce: boolean): string {
+  const topic = topicOf(scope);
+  return [
+    // Whatever the server's default, each statement must see what the lock's last holder wrote.
+    'BEGIN ISOLATION LEVEL READ COMMITTED',
+    // A host that freezes while it holds the lock must not stop the others.
+    "SET LOCAL idle_in_transaction_session_timeout = '30s'",
+    // A claim that a crash of the server could undo is no claim.
+    "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'",
+    `SELECT pg_advisory_xact_lock(${topic})`,
+    // Sent only if the transaction commits.
+    ...(announce ? [`NOTIFY ${CHANNEL}, '${topic}'`] : []),
+  ].join('; ');
+}
+
+async function run<T>(client: PostgresClient, program: Program<T>): Promise<T> {
+  let step = program.next();
+  while (!step.done) {
+    const [sql, ...values] = step.value;
+    let count = 0;
+    const numbered = sql.replaceAll('?', () => `$${++count}`);
+    const { rows, rowCount } = await client.query(numbered, values);
+    step = program.next(sql.startsWith('SELECT') ? (rows as SqlRow[]) : [{ changes: rowCount }]);
+  }
+  return step.value;
+}
+
+function postgresEngine(pool: PostgresPool): Engine {
+  const listen = createListener(pool);
+
+  async function borrow<T>(work: (client: PostgresClient) => Promise<T>): Promise<T> {
+    const client = await pool.connect();
+    // A lost connection fails the query. Unheard, its event would end the process as well.
+    client.on('error', ignore);
+    try {
+      const result = await work(client);
+      client.off('error', ignore);
+      client.release();
+      return result;
+    } catch (error) {
+      // Closing the connection rolls back whatever it had begun.
+      client.release(true);
+      throw error;
+    }
+  }
+
+  return {
+    dialect,
+    read: (program) => borrow((client) => run(client, program())),
+    write: ({ scope, announce }, program) =>
+      borrow(async (client) => {
+        await client.query(begin(scope, announce));
+        const result = await run(client, program());
+        await client.query(result === undefined ? 'ROLLBACK' : 'COMMIT');
+        return result;
+      }),
+    watch: (scope, listener) => listen(topicOf(scope), listener),
+    isDamage: (error) => DAMAGE.includes((error as { code?: unknown } | undefined)?.code),
+  };
+}
+
+const guarded = new WeakSet<PostgresPool>();
+
+/**
+ * A store in PostgreSQL, for any number of machines. It creates its `countersign_` tables on first use, in the first
+ * schema of the search path. While anything waits for an answer, it opens one connection beside the pool's to LISTEN.
+ * @example createGate({ policy, store: postgresStore(new pg.Pool({ connectionString })) })
+ */
+export function postgresStore(pool: PostgresPool): Store {
+  if (typeof pool?.connect !== 'function' || typeof pool.totalCount !== 'number')
+    throw new CountersignError('invalid_option', 'pool', 'is not a connection pool', 'Pass `new pg.Pool(…)`.');
+  // The pool reports an idle connection that it lost as an event, which unheard would end the host at a restart.
+  if (!guarded.has(pool)) pool.on('error', ignore);
+  guarded.add(pool);
+  return sqlStore(postgresEngine(pool));
+}

@@ -1,0 +1,46 @@
+import { messageOf } from '../../../core/errors.js';
+import { checkBatch } from '../batch.js';
+import type { Store } from '../store.js';
+import { commitBatch } from './commit.js';
+import type { Engine } from './engine.js';
+import { getRow, listRecords, listRows } from './reads.js';
+import { damaged, isSetUp, setUp } from './schema.js';
+
+/** A store on any SQL engine. It touches the database only when first used. */
+export function sqlStore(engine: Engine): Store {
+  const { dialect } = engine;
+  let opening: Promise<void> | undefined;
+
+  async function open(): Promise<void> {
+    const exists = await engine.read(() => isSetUp(dialect));
+    await engine.configure?.();
+    if (!exists) await engine.write({ scope: '', announce: false }, () => setUp(dialect));
+  }
+
+  async function use<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      // A failure is not remembered: the database may be up by the next call.
+      opening ??= open().catch((error) => {
+        opening = undefined;
+        throw error;
+      });
+      await opening;
+      return await work();
+    } catch (error) {
+      throw engine.isDamage(error) ? damaged('store', `is damaged (${messageOf(error)})`) : error;
+    }
+  }
+
+  return {
+    durable: true,
+    get: (key) => use(() => engine.read(() => getRow(key))),
+    list: (query) => use(() => engine.read(() => listRows(query, dialect))),
+    records: (scope, query) => use(() => engine.read(() => listRecords(scope, query))),
+    watch: (scope, listener) => use(() => engine.watch(scope, listener)),
+    commit: (batch) =>
+      use(() => {
+        checkBatch(batch);
+        return engine.write({ scope: batch.scope, announce: Boolean(batch.audit?.length) }, () => commitBatch(batch));
+      }),
+  };
+}

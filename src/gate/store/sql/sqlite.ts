@@ -1,0 +1,148 @@
+import { CountersignError, messageOf } from '../../../core/errors.js';
+import type { Store } from '../store.js';
+import { Watchers } from '../watchers.js';
+import type { Dialect, Engine, Program, SqlRow, SqlValue, Statement } from './engine.js';
+import { sqlStore } from './sql-store.js';
+
+/** What a store needs of a prepared SQLite statement. */
+export interface SqliteStatement {
+  /** Runs a query and gives its rows. */
+  all(...values: SqlValue[]): unknown[];
+  /** Runs a write and gives the number of rows that it changed. */
+  run(...values: SqlValue[]): { changes: number | bigint };
+}
+
+/** An open database of `node:sqlite`, better-sqlite3 or libsql. */
+export interface SqliteDatabase {
+  /** Compiles one statement. */
+  prepare(sql: string): SqliteStatement;
+  /** Runs SQL that has no values and no result. */
+  exec(sql: string): unknown;
+  /** `false` once a better-sqlite3 or libsql handle is closed. */
+  readonly open?: unknown;
+}
+
+const BUSY_WAIT_MS = 30_000;
+const POLL_MS = 25;
+// The drivers spell error codes in three ways, but all pass on SQLite's own text.
+const BUSY = /database (table )?is locked/;
+const DAMAGE = /malformed|not a database|no such (table|column|index)|has no column named/;
+
+const dialect: Dialect = {
+  keyType: 'text',
+  tables: "SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'countersign%'",
+  // Without statistics, SQLite may prefer the index that has the right order to the one that has few rows.
+  using: (index) => ` INDEXED BY ${index}`,
+};
+
+/** Tries again while another connection holds the lock, without blocking the event loop. */
+async function whenFree<T>(work: () => T): Promise<T> {
+  const deadline = Date.now() + BUSY_WAIT_MS;
+  for (let pause = 2; ; pause = Math.min(2 * pause, 20)) {
+    try {
+      return work();
+    } catch (error) {
+      if (!BUSY.test(messageOf(error)) || Date.now() > deadline) throw error;
+    }
+    await new Promise((resolve) => setTimeout(resolve, Math.random() * pause));
+  }
+}
+
+function sqliteEngine(db: SqliteDatabase): Engine {
+  const prepared = new Map<string, SqliteStatement>();
+  const watchers = new Watchers();
+  let polling: ReturnType<typeof setInterval> | undefined;
+  let newest: unknown;
+
+  function execute([sql, ...values]: Statement): readonly SqlRow[] {
+    // libsql goes on running prepared statements after `close`, and aborts the process on a new one.
+    if (db.open === false) throw new Error('The database is closed.');
+    const statement = prepared.get(sql) ?? db.prepare(sql);
+    prepared.set(sql, statement);
+    return /^(SELECT|PRAGMA)/.test(sql) ? (statement.all(...values) as SqlRow[]) : [statement.run(...values)];
+  }
+
+  function run<T>(program: Program<T>): T {
+    let step = program.next();
+    while (!step.done) step = program.next(execute(step.value));
+    return step.value;
+  }
+
+  function transact<T>(program: Program<T>): T {
+    if (db.open === false) throw new Error('The database is closed.');
+    // This throws if the host has a transaction open, whose rollback could otherwise undo a claim.
+    db.exec('BEGIN IMMEDIATE');
+    try {
+      const result = run(program);
+      db.exec(result === undefined ? 'ROLLBACK' : 'COMMIT');
+      return result;
+    } catch (error) {
+      try {
+        db.exec('ROLLBACK');
+      } catch {
+        // After some errors, such as a full disk, SQLite has already rolled back.
+      }
+      throw error;
+    }
+  }
+
+  function configure(): void {
+    // The journal mode belongs to the file, so it is chosen only for a database that holds nothing of the host's.
+    if (execute(['SELECT 1 FROM sqlite_master LIMIT 1']).length === 0) db.exec('PRAGMA journal_mode = WAL');
+    // Below FULL a power cut can undo a claim. It is set even where it reads FULL: some builds lower a default in WAL.
+    db.exec(`PRAGMA synchronous = ${Number(execute(['PRAGMA synchronous'])[0]?.synchronous) > 2 ? 'EXTRA' : 'FULL'}`);
+    // So that contents which the gate drops leave the file too.
+    db.exec('PRAGMA secure_delete = ON');
+  }
+
+  function stopPolling(): void {
+    clearInterval(polling);
+    polling = undefined;
+  }
+
+  function poll(): void {
+    try {
+      const seen = newest;
+      newest = execute(['SELECT max(rowid) AS newest FROM countersign_audit'])[0]?.newest;
+      if (newest !== seen) watchers.wakeAll();
+    } catch (error) {
+      if (BUSY.test(messageOf(error))) return;
+      // A closed database has no more news, and must not keep the process alive.
+      if (/is closed|not open/.test(messageOf(error))) stopPolling();
+      watchers.wakeAll();
+    }
+  }
+
+  return {
+    dialect,
+    configure: () => whenFree(configure),
+    read: (program) => whenFree(() => run(program())),
+    async write({ scope, announce }, program) {
+      const result = await whenFree(() => transact(program()));
+      if (announce && result !== undefined) watchers.wake(scope);
+      return result;
+    },
+    async watch(scope, listener) {
+      const remove = watchers.add(scope, listener);
+      polling ??= setInterval(poll, POLL_MS);
+      return () => {
+        remove();
+        if (watchers.idle) stopPolling();
+      };
+    },
+    isDamage: (error) => !(error instanceof CountersignError) && DAMAGE.test(messageOf(error)),
+  };
+}
+
+/**
+ * A store in a SQLite database, for any number of processes on one machine. It creates its `countersign_` tables on
+ * first use, and sets `synchronous = FULL` and `secure_delete` on the handle. The handle stays yours to close.
+ * @example createGate({ policy, store: sqliteStore(new DatabaseSync('approvals.db')) })
+ */
+export function sqliteStore(db: SqliteDatabase): Store {
+  if (typeof db?.prepare !== 'function' || typeof db.exec !== 'function') {
+    const fix = 'Pass an open database of node:sqlite, better-sqlite3 or libsql.';
+    throw new CountersignError('invalid_option', 'db', 'is not a SQLite handle', fix);
+  }
+  return sqlStore(sqliteEngine(db));
+}

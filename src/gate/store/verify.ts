@@ -1,0 +1,114 @@
+import { digestOf } from '../../core/digest.js';
+import { CountersignError } from '../../core/errors.js';
+import { type Refusal, refuse } from '../../core/result.js';
+import type { ChainHead } from './chain.js';
+import type { Store, StoredRecord } from './store.js';
+
+/** Options for {@link verifyAudit}. */
+export interface VerifyOptions {
+  /** The tenant whose chain to check. Defaults to `''`. */
+  readonly scope?: string | undefined;
+  /** The `head` of an earlier check, kept out of the store's reach. Only it shows a cut tail or a rewritten chain. */
+  readonly head?: ChainHead | undefined;
+}
+
+/** A chain in which nothing is wrong. */
+export interface IntactChain {
+  /** Always `true`. */
+  readonly ok: true;
+  /** How many records were checked. */
+  readonly count: number;
+  /** How many of the oldest records a memory store had dropped. Always 0 for a durable store. */
+  readonly dropped: number;
+  /** The last record, to save for the next check, or `undefined` if there is none. */
+  readonly head: ChainHead | undefined;
+}
+
+/** The first thing that is wrong in a chain. */
+export interface BrokenChain extends Refusal<'altered' | 'removed' | 'reordered' | 'truncated'> {
+  /** The number of the record at which the chain breaks. */
+  readonly seq: number;
+}
+
+const PAGE = 1000;
+
+const broken = (code: BrokenChain['code'], seq: number, what: string): BrokenChain => ({
+  ...refuse(code, `Audit record ${seq} ${what}.`),
+  seq,
+});
+
+function fitsItsHash({ hash, ...content }: StoredRecord): boolean {
+  try {
+    return digestOf(content) === hash;
+  } catch {
+    return false;
+  }
+}
+
+/** A scope's records as the store orders them, a page at a time. One that cannot be read ends them, as `null`. */
+async function* pagesOf(store: Store, scope: string): AsyncGenerator<readonly (StoredRecord | null)[]> {
+  for (let after = 0, limit = PAGE; ; ) {
+    try {
+      const page = await store.records(scope, { after, limit });
+      yield page;
+      if (page.length < limit) return;
+      after = Math.max(after + limit, Number(page.at(-1)?.seq) || 0);
+    } catch (error) {
+      if (!(error instanceof CountersignError && error.place.startsWith('audit record'))) throw error;
+      if (limit === 1) return yield [null];
+      limit = 1;
+    }
+  }
+}
+
+/** Says why another record stands where `seq` belongs. */
+async function explainGap(store: Store, scope: string, seq: number): Promise<BrokenChain> {
+  for await (const page of pagesOf(store, scope)) {
+    if (page.some((record) => record?.seq === seq)) return broken('reordered', seq, 'is out of its place');
+  }
+  return broken('removed', seq, 'is missing');
+}
+
+/** Whether the store has, as a memory store may, dropped everything before this record. */
+async function isOldestKept(store: Store, record: StoredRecord): Promise<boolean> {
+  if (store.durable) return false;
+  const [oldest] = await store.records(record.scope, { limit: 1 });
+  return !oldest || oldest.seq >= record.seq;
+}
+
+/**
+ * Checks a scope's audit chain, in constant memory, and names the first record that was altered, removed or reordered.
+ * @throws If the store cannot be read, or `head` is not a head.
+ */
+export async function verifyAudit(store: Store, options: VerifyOptions = {}): Promise<IntactChain | BrokenChain> {
+  const { scope = '', head: saved } = options;
+  if (saved !== undefined && !(Number.isInteger(saved?.seq) && saved.seq > 0 && typeof saved.hash === 'string'))
+    throw new CountersignError(
+      'invalid_option',
+      'head',
+      'is not a head',
+      'Pass the { seq, hash } of an earlier check.',
+    );
+  let last: ChainHead | undefined;
+  let count = 0;
+  for await (const page of pagesOf(store, scope)) {
+    for (const record of page) {
+      const seq = (last?.seq ?? 0) + 1;
+      if (!record || !fitsItsHash(record) || record.scope !== scope) return broken('altered', seq, 'was altered');
+      if (record.seq !== seq) {
+        if (!(record.seq > seq && (await isOldestKept(store, record)))) return explainGap(store, scope, seq);
+      } else if (record.previous !== (last?.hash ?? null)) {
+        return broken('altered', last?.seq ?? seq, 'does not link up with its neighbour, so one of them was replaced');
+      }
+      const atSaved = record.seq === saved?.seq ? record.hash : record.seq - 1 === saved?.seq && record.previous;
+      if (saved && atSaved !== false && atSaved !== saved.hash)
+        return broken('altered', saved.seq, 'is not the saved head, so the chain was rewritten there or earlier');
+      last = record;
+      count++;
+    }
+  }
+  const length = last?.seq ?? 0;
+  if (saved && length < saved.seq)
+    return broken('truncated', length + 1, `is missing, and the saved head is ${saved.seq}`);
+  return { ok: true, count, dropped: length - count, head: last && { seq: last.seq, hash: last.hash } };
+}
