@@ -1,0 +1,215 @@
+import { canonicalJson } from '../../core/canonical.js';
+import { type Clock, systemClock } from '../../core/clock.js';
+import { sha256 } from '../../core/digest.js';
+import { deepFreeze, isPlainObject } from '../../core/json.js';
+import { type Refusal, type Result, refuse } from '../../core/result.js';
+import { checkLimits } from './check-limits.js';
+import { LoopGuard } from './loops.js';
+
+/** What one turn may spend. `Infinity` lifts a limit. */
+export interface TurnLimits {
+  /** Requests to the model, as counted by `round()`. Defaults to 500. */
+  readonly rounds?: number | undefined;
+  /** Calls in all. Defaults to 2,000. */
+  readonly calls?: number | undefined;
+  /** Calls between two rounds. Defaults to no limit. */
+  readonly callsPerRound?: number | undefined;
+  /** The JSON of all actions and results, in UTF-8. Defaults to 256 MiB. */
+  readonly bytes?: number | undefined;
+  /** Time from the start, waiting for approvals included. Defaults to 24 hours. */
+  readonly wallMs?: number | undefined;
+  /** Time with no round, call or `touch()`. A call under way is activity. Defaults to 30 minutes. */
+  readonly idleMs?: number | undefined;
+  /** How often up to four calls may repeat in a row with the same results. Defaults to 5. */
+  readonly repeats?: number | undefined;
+}
+
+/** Options for {@link createTurn}. */
+export interface TurnOptions<Settings = undefined> {
+  /** What the turn may spend. */
+  readonly limits?: TurnLimits | undefined;
+  /** The provider settings to hold still for the turn, such as endpoint and model. Plain JSON. */
+  readonly settings?: Settings;
+  /** Defaults to the real clock. */
+  readonly clock?: Clock | undefined;
+}
+
+/** What a turn has spent. */
+export interface TurnUsage {
+  /** Rounds begun. */
+  readonly rounds: number;
+  /** Calls admitted. */
+  readonly calls: number;
+  /** Bytes of admitted actions and recorded results. */
+  readonly bytes: number;
+}
+
+/** The budget of one turn: from a user's message to the model's last answer. */
+export interface Turn<Settings = undefined> {
+  /** A deeply frozen copy of `settings`. Read the endpoint and model from here, so that no tool can change them. */
+  readonly settings: Readonly<Settings>;
+  /** Aborts when the turn runs out of time or is idle for too long. Pass it to the model's requests. */
+  readonly signal: AbortSignal;
+  /** What has been spent so far. */
+  usage(): TurnUsage;
+  /** Counts a request to the model, or refuses it. */
+  round(): Result<unknown, 'over_budget'>;
+  /** Counts a call, or refuses it. Every admitted call must be followed by `record`. */
+  admit(action: unknown): Result<unknown, 'over_budget'>;
+  /** Counts the result of an admitted call, and notes it for the loop guard. */
+  record(action: unknown, result: unknown): void;
+  /** Marks activity, such as a streamed token. */
+  touch(): void;
+  /** Stops the timer, and refuses whatever comes later. It does not abort `signal`. */
+  end(): void;
+}
+
+const OK = Object.freeze({ ok: true } as const);
+const WRAP_UP = 'Stop here, and tell the user what is done and what is left.';
+// The timer is set again when it fires early, so a long wait is just several short ones.
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+function limitsOf(given: TurnLimits): Record<keyof TurnLimits, number> {
+  const {
+    rounds = 500,
+    calls = 2000,
+    callsPerRound = Number.POSITIVE_INFINITY,
+    bytes = 256 * 2 ** 20,
+    wallMs = 24 * 60 * 60_000,
+    idleMs = 30 * 60_000,
+    repeats = 5,
+    ...unknown
+  } = given;
+  const limits = { rounds, calls, callsPerRound, bytes, wallMs, idleMs, repeats };
+  checkLimits(limits, unknown);
+  return limits;
+}
+
+/** Like `clock.after`, but the real clock's timer does not keep a process alive. */
+function quietly(clock: Clock, ms: number, callback: () => void): () => void {
+  if (clock !== systemClock) return clock.after(ms, callback);
+  const timer = setTimeout(callback, ms);
+  timer.unref?.();
+  return () => clearTimeout(timer);
+}
+
+/** Never throws: a handler may return anything, and saying that an action is invalid is the gate's job. */
+function textOf(value: unknown): string {
+  for (const serialise of [canonicalJson, JSON.stringify]) {
+    try {
+      return serialise(value) ?? '';
+    } catch {
+      // Try the less strict one.
+    }
+  }
+  return '';
+}
+
+/** A result without what differs each time although nothing new has happened. */
+function essenceOf(result: unknown): unknown {
+  if (!isPlainObject(result)) return result;
+  return result.ok === false && result.code !== 'failed' ? result.code : { ...result, proposal: undefined };
+}
+
+const sizeOf = (text: string): number => new TextEncoder().encode(text).length;
+
+/**
+ * Starts a turn's budget. A conversation does this in `startTurn`, and then counts its own calls.
+ * @throws `invalid_option` for a bad limit, and `not_json` for settings that cannot be copied exactly.
+ */
+export function createTurn<Settings = undefined>(options: TurnOptions<Settings> = {}): Turn<Settings> {
+  const { clock = systemClock } = options;
+  const limits = limitsOf(options.limits ?? {});
+  const { settings } = deepFreeze(JSON.parse(canonicalJson({ settings: options.settings })));
+  const loops = new LoopGuard(Math.max(1, Math.floor(limits.repeats)));
+  const abort = new AbortController();
+  const used = { rounds: 0, calls: 0, bytes: 0 };
+  const startedAt = clock.now();
+  let activeAt = startedAt;
+  let callsInRound = 0;
+  let underWay = 0;
+  let over: Refusal<'over_budget'> | undefined;
+  let cancelTimer = (): void => {};
+
+  const exceeded = (what: string): Refusal<'over_budget'> => refuse('over_budget', `This turn ${what}. ${WRAP_UP}`);
+
+  function timeOut(what: string): void {
+    over = exceeded(what);
+    cancelTimer();
+    abort.abort(new DOMException(`The turn ${what}.`, 'TimeoutError'));
+  }
+
+  /** Gives the time until the next deadline. It runs before every step too, since a timer can be late. */
+  function checkTime(): number {
+    const now = clock.now();
+    const wall = startedAt + limits.wallMs - now;
+    const idle = (underWay > 0 ? now : activeAt) + limits.idleMs - now;
+    // Negated, so that a broken clock ends the turn.
+    if (!over && !(wall > 0)) timeOut(`has run for its limit of ${limits.wallMs} ms`);
+    if (!over && !(idle > 0)) timeOut(`was idle for its limit of ${limits.idleMs} ms`);
+    return Math.min(wall, idle);
+  }
+
+  function watchTime(): void {
+    const left = checkTime();
+    if (!over && left < Number.POSITIVE_INFINITY)
+      cancelTimer = quietly(clock, Math.min(left, LONGEST_TIMER_MS), watchTime);
+  }
+
+  function touch(): void {
+    checkTime();
+    activeAt = clock.now();
+  }
+
+  function round(): Result<unknown, 'over_budget'> {
+    touch();
+    if (over) return over;
+    if (used.rounds >= limits.rounds) return exceeded(`has used its ${limits.rounds} rounds`);
+    used.rounds++;
+    callsInRound = 0;
+    return OK;
+  }
+
+  function admit(action: unknown): Result<unknown, 'over_budget'> {
+    touch();
+    if (over) return over;
+    if (used.calls >= limits.calls) return exceeded(`has used its ${limits.calls} calls`);
+    if (callsInRound >= limits.callsPerRound)
+      return refuse('over_budget', `One response may make ${limits.callsPerRound} calls. Make this one in the next.`);
+    const text = textOf(action);
+    const bytes = used.bytes + sizeOf(text);
+    if (bytes > limits.bytes) return exceeded(`would pass its limit of ${limits.bytes} bytes`);
+    if (loops.continues(sha256(text)))
+      return refuse('over_budget', `This call has given the same result ${limits.repeats} times. Try something else.`);
+    used.bytes = bytes;
+    used.calls++;
+    callsInRound++;
+    underWay++;
+    return OK;
+  }
+
+  function record(action: unknown, result: unknown): void {
+    touch();
+    underWay = Math.max(0, underWay - 1);
+    const text = textOf(essenceOf(result));
+    used.bytes += sizeOf(text);
+    loops.add({ action: sha256(textOf(action)), result: sha256(text) });
+  }
+
+  function end(): void {
+    over ??= exceeded('has ended');
+    cancelTimer();
+  }
+
+  watchTime();
+  return Object.freeze({
+    settings,
+    signal: abort.signal,
+    usage: () => ({ ...used }),
+    round,
+    admit,
+    record,
+    touch,
+    end,
+  });
+}
