@@ -1,0 +1,115 @@
+import { deepFreeze } from '../../core/json.js';
+import { LEVELS, ORIGINS, parseEvidenceInput } from './input.js';
+import type {
+  Evidence,
+  EvidenceCode,
+  EvidenceInput,
+  EvidenceReason,
+  EvidenceReport,
+  EvidenceSubject,
+  Requirement,
+  RequirementFinding,
+} from './types.js';
+
+const BINDING = ['executable', 'command', 'platform', 'probe'] as const;
+
+const MEANING: Readonly<Record<EvidenceCode, string>> = {
+  failed: 'a check failed',
+  mismatch: 'a check saw another value than was asked for',
+  unsupported: 'it is not supported',
+  conflicting: 'the evidence names different mechanisms',
+  expired: 'the evidence has expired',
+  not_yet_valid: 'the evidence is not valid yet',
+  unknown: 'there is no evidence for this executable and command',
+  insufficient_evidence: 'the evidence claims too little',
+  untrusted_origin: 'the evidence does not come from a good enough origin',
+  mechanism_insufficient: 'the mechanism does not count on this platform',
+};
+
+/** The first field in which evidence is about something else. Evidence that is vouched for may leave two open. */
+function differenceOf(
+  evidence: Evidence,
+  subject: EvidenceSubject,
+  vouched: boolean,
+): keyof EvidenceSubject | undefined {
+  return BINDING.find((field) => {
+    const open = vouched && evidence[field] === undefined && (field === 'command' || field === 'platform');
+    return !open && evidence[field] !== subject[field];
+  });
+}
+
+/** What counts against a requirement whoever says it, at any level, and even where nothing is required. */
+function objection(
+  { value }: Requirement,
+  all: readonly Evidence[],
+  fresh: readonly Evidence[],
+): EvidenceCode | undefined {
+  const sawOther = ({ outcome, requested, observed }: Evidence): boolean =>
+    outcome === 'pass' && observed !== undefined && observed !== (value ?? requested ?? observed);
+  if (all.some(({ outcome }) => outcome === 'fail')) return 'failed';
+  if (all.some(sawOther)) return 'mismatch';
+  if (all.some(({ outcome }) => outcome === 'unsupported')) return 'unsupported';
+  const mechanisms = new Set(fresh.filter(({ level }) => level === 'enforced').map(({ mechanism }) => mechanism));
+  return mechanisms.size > 1 ? 'conflicting' : undefined;
+}
+
+/** Narrows the fresh passes test by test, so that one and the same piece of evidence must pass them all. */
+function shortfall(requirement: Requirement, fresh: readonly Evidence[], platform = ''): EvidenceCode | undefined {
+  const { value, mechanisms } = requirement;
+  const least = LEVELS.indexOf(requirement.level === 'observed' ? 'observed' : 'enforced');
+  const strong = fresh.filter(
+    ({ level, requested, observed }) =>
+      LEVELS.indexOf(level) >= least && (value === undefined || (requested === value && observed === value)),
+  );
+  if (strong.length === 0) return 'insufficient_evidence';
+  const trusted = strong.filter(({ origin }) => ORIGINS.indexOf(origin) >= least);
+  if (trusted.length === 0) return 'untrusted_origin';
+  if (!mechanisms) return undefined;
+  const accepted = Object.hasOwn(mechanisms, platform) ? mechanisms[platform] : [];
+  return trusted.some(({ mechanism = '' }) => accepted?.includes(mechanism)) ? undefined : 'mechanism_insufficient';
+}
+
+function judge(requirement: Requirement, { subject, evidence, now }: EvidenceInput): RequirementFinding {
+  const { name, value, freshThrough } = requirement;
+  const ignored = { executable: 0, command: 0, platform: 0, probe: 0 };
+  const relevant: Evidence[] = [];
+  for (const piece of evidence) {
+    if (piece.requirement !== name) continue;
+    const difference = differenceOf(piece, subject, freshThrough !== undefined);
+    if (difference) ignored[difference]++;
+    // A check that asked for another value says nothing about this one.
+    else if (value === undefined || (piece.requested ?? value) === value) relevant.push(piece);
+  }
+  const passes = relevant.filter(({ outcome }) => outcome === 'pass');
+  const isExpired = ({ expiresAt }: Evidence): boolean => expiresAt !== undefined && expiresAt <= now;
+  const fresh = passes.filter((pass) => !isExpired(pass) && (pass.issuedAt ?? now) <= now);
+
+  function standing(): RequirementFinding['status'] {
+    if (requirement.level === 'optional') return 'not_required';
+    if (passes.length === 0) return 'unknown';
+    if (fresh.length === 0) return passes.some(isExpired) ? 'expired' : 'not_yet_valid';
+    return shortfall(requirement, fresh, subject.platform) ?? 'satisfied';
+  }
+
+  const highestLevel = LEVELS.findLast((level) => fresh.some((pass) => pass.level === level)) ?? null;
+  return { name, status: objection(requirement, relevant, fresh) ?? standing(), highestLevel, ignored };
+}
+
+/**
+ * Says whether evidence about an exact executable and command meets the requirements, and lists every reason why not.
+ * Missing, stale, conflicting or self-reported evidence means no. It is pure: it authenticates nothing, cannot notice
+ * a failure that was left out, and authorises nothing.
+ * @throws `invalid_option` for malformed input.
+ */
+export function checkEvidence(given: EvidenceInput): EvidenceReport {
+  const input = parseEvidenceInput(given);
+  const findings = input.requirements.map((requirement) => judge(requirement, input));
+  const reasons: EvidenceReason[] = [];
+  if (input.platforms && !input.platforms.includes(input.subject.platform ?? ''))
+    reasons.push({ requirement: null, code: 'unsupported', message: 'The platform is not supported.' });
+  for (const { name, status } of findings) {
+    if (status !== 'satisfied' && status !== 'not_required')
+      reasons.push({ requirement: name, code: status, message: `${name}: ${MEANING[status]}.` });
+  }
+  return deepFreeze({ satisfied: reasons.length === 0, reasons, findings });
+}
