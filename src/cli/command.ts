@@ -1,0 +1,62 @@
+import type { Readable, Writable } from 'node:stream';
+import { type ParseArgsConfig, parseArgs } from 'node:util';
+import { showInvisible } from '../redaction/visible.js';
+
+/** What a command uses of its process. `process` itself is one. */
+export interface Io {
+  readonly stdin: Readable;
+  readonly stdout: Writable;
+  readonly stderr: Writable;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  cwd(): string;
+}
+
+/** What each module in `commands/` exports. */
+export interface Command {
+  /** Printed for `--help`: usage, options and exit codes. */
+  readonly help: string;
+  /** Gives the exit code. Whatever it throws is printed, and the exit code is then 2. */
+  run(args: readonly string[], io: Io): Promise<number> | number;
+}
+
+/** A fault in how a command was called. Its message is a sentence or two that name the cause and the fix. */
+export class UsageError extends Error {}
+
+type Options = NonNullable<ParseArgsConfig['options']>;
+const JSON_OPTION = { json: { type: 'boolean' } } as const;
+
+/** Reads a command's options, `--json` and up to `most` operands. Throws a `UsageError` for anything else. */
+export function readArguments<const Own extends Options>(
+  args: readonly string[],
+  own: Own,
+  most: number,
+): ReturnType<typeof parseArgs<{ options: Own & typeof JSON_OPTION; allowPositionals: true }>> {
+  try {
+    const options = { ...own, ...JSON_OPTION };
+    const { tokens, ...parsed } = parseArgs({ args: [...args], options, allowPositionals: true, tokens: true });
+    const names = tokens.flatMap((token) => (token.kind === 'option' && 'name' in token ? String(token.name) : []));
+    const twice = names.find((name, index) => names.indexOf(name) < index && !own[name]?.multiple);
+    if (twice !== undefined) throw new Error(`--${twice} is given twice. Give it once.`);
+    if (parsed.positionals.length > most)
+      throw new Error(`There is no use for the argument ${parsed.positionals[most]}.`);
+    return parsed;
+  } catch (error) {
+    throw new UsageError((error as Error).message);
+  }
+}
+
+/** Prints lines for a person. Text from a model or a file cannot steer the terminal through them. */
+export function print(stream: Writable, ...lines: readonly string[]): void {
+  stream.write(`${showInvisible(lines.join('\n'))}\n`);
+}
+
+/** Prints one line of JSON, with everything but plain ASCII escaped, so that it is safe in a terminal too. */
+export function printJson(stream: Writable, value: unknown): void {
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  stream.write(`${JSON.stringify(value).replace(/[^ -~]/g, escaped)}\n`);
+}
+
+/** A number with its noun: `1 rule`, `2 rules`. */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}

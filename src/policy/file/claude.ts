@@ -1,0 +1,166 @@
+import * as z from 'zod';
+import { isPlainObject } from '../../core/json.js';
+import { check, checkRule } from '../config.js';
+import { matchesName, starred } from '../match/name-index.js';
+import { createPaths } from '../paths.js';
+import { at, type Place, PolicyError, showPlace, suggest } from '../problem.js';
+import { listOf, type Patterns, type Rule, type RuleKind, targetOf } from '../rule.js';
+import { Rules } from '../rule-set.js';
+import type { Verdict } from '../verdict.js';
+import { commandPattern, noCounterpart, pathPatterns } from './claude-patterns.js';
+import { readDocument } from './document.js';
+import { exactPathPattern } from './literal.js';
+
+/** What `importClaudeSettings` takes besides the text. */
+export interface ClaudeImportOptions {
+  /** What errors call the file. */
+  readonly name?: string | undefined;
+  /** Where a path with one leading slash starts. Defaults to the root; for a user's own settings it is `~/.claude`. */
+  readonly base?: string | undefined;
+}
+
+/** The `permissions` of a Claude Code settings file, as rules. */
+export interface ClaudeImport {
+  /** Plain JSON, for `definePolicy` or a policy file. */
+  readonly rules: readonly Rule[];
+  /** Each `allow` entry and setting that has no counterpart, in a sentence. Never an `ask` or `deny` entry. */
+  readonly skipped: readonly string[];
+}
+
+/** What each built-in tool does, and the pattern for all of it. */
+const BUILT_IN: Readonly<Record<string, readonly [RuleKind, string]>> = {
+  Bash: ['run', '*'],
+  Read: ['read', '/**'],
+  Edit: ['write', '**'],
+  Write: ['write', '**'],
+  MultiEdit: ['write', '**'],
+  NotebookEdit: ['write', '**/*.ipynb'],
+  WebFetch: ['net', '*'],
+};
+const SEARCH_TOOLS = ['Glob', 'Grep', 'LS'];
+const VERDICTS = ['deny', 'ask', 'allow'] as const;
+const HOST_SETTINGS = [
+  'defaultMode',
+  'disableBypassPermissionsMode',
+  'disableAutoMode',
+  'skipDangerousModePermissionPrompt',
+];
+const KEYS = [...VERDICTS, ...HOST_SETTINGS, 'additionalDirectories', 'blockReadsOutsideWorkingDirectories'];
+
+const ruleOf = (verdict: Verdict, kind: RuleKind, patterns: readonly string[]): Rule =>
+  ({ verdict, [kind]: patterns.length === 1 ? patterns[0] : patterns }) as unknown as Rule;
+
+function wholeTool(verdict: Verdict, tool: string): Rule[] {
+  if (verdict === 'allow' && tool.includes('*') && !/^mcp__[^*]+__/.test(tool))
+    noCounterpart('Claude Code ignores it too', 'Name the server, as in mcp__github__*.');
+  const name = starred(tool.toLowerCase().split('*'));
+  const builtIn = Object.entries(BUILT_IN).filter(([each]) =>
+    verdict === 'allow' ? each === tool : matchesName(name, each.toLowerCase()),
+  );
+  const rules = builtIn.map(([, [kind, pattern]]) => ruleOf(verdict, kind, [pattern]));
+  if (builtIn.length > 0 && !tool.includes('*')) return rules;
+  const isServer = /^mcp__(?:(?!__)[^*])+$/.test(tool);
+  return [...rules, ruleOf(verdict, 'tool', [isServer ? `${tool}__*` : tool])];
+}
+
+function translate(verdict: Verdict, tool: string, specifier: string | undefined, base: string): Rule[] {
+  const tightens = verdict !== 'allow';
+  const kind = SEARCH_TOOLS.includes(tool) ? 'read' : Object.hasOwn(BUILT_IN, tool) ? BUILT_IN[tool]?.[0] : undefined;
+  if (specifier === undefined || specifier === '' || (specifier === '*' && kind !== 'read' && kind !== 'write'))
+    return wholeTool(verdict, tool);
+  if (kind === 'run') return [ruleOf(verdict, kind, [commandPattern(specifier, tightens)])];
+  if (kind === 'net') {
+    const host = /^domain\s*:\s*(.+)$/.exec(specifier)?.[1];
+    return host
+      ? [ruleOf(verdict, kind, [host])]
+      : noCounterpart('it names no domain', 'Write WebFetch(domain:example.com).');
+  }
+  if (kind === undefined) {
+    const meant = suggest(tool, Object.keys(BUILT_IN));
+    const fix = meant.startsWith('Did') ? meant : 'Write a tool rule with "when" in the policy instead.';
+    return noCounterpart(`only Claude Code knows what the parentheses mean for ${tool}`, fix);
+  }
+  if (!tightens && tool !== 'Read' && tool !== 'Edit')
+    noCounterpart('it never matches in Claude Code either', `Use ${kind === 'read' ? 'Read' : 'Edit'} instead.`);
+  const patterns = pathPatterns(specifier, tightens, base);
+  // There, a file that must not be read cannot be edited either.
+  const kinds: RuleKind[] = verdict === 'deny' && tool === 'Read' ? ['read', 'write'] : [kind];
+  return kinds.map((each) => ruleOf(verdict, each, patterns));
+}
+
+/** Applies `Read(!sample.env)` to an earlier rule on file names. It never reopens part of a folder. */
+function carveOut(rule: Rule, negated: readonly Rule[]): Rule {
+  const { kind, patterns } = targetOf(rule);
+  const same = negated.map(targetOf).find((target) => target.kind === kind);
+  if (same === undefined || !patterns.every((pattern) => /^(?:\.\/)?\*\*\/[^/]*\*[^/]*\/\*\*$/.test(pattern)))
+    return rule;
+  const names = same.patterns.map((pattern) => pattern.replace(/\/\*\*$/, ''));
+  return { ...rule, except: [...listOf((rule.except ?? []) as Patterns), ...names] } as Rule;
+}
+
+function importList(verdict: Verdict, entries: readonly string[], base: string, skipped: string[]): Rule[] {
+  const trial = new Rules({ paths: createPaths({}), caseSensitive: undefined });
+  let rules: Rule[] = [];
+  for (const [index, entry] of entries.entries()) {
+    const place: Place = ['permissions', verdict, index];
+    const shown = JSON.stringify(entry);
+    const [, tool, specifier] = /^([\w*.:-]+)\s*(?:\((.*)\))?$/s.exec(entry.trim()) ?? [];
+    if (tool === undefined)
+      throw new PolicyError(place, `the rule ${shown} is malformed`, 'Write it as Tool or Tool(specifier).');
+    const negates = verdict !== 'allow' && /^(?:Read|Edit)$/.test(tool) && specifier?.startsWith('!');
+    try {
+      const found = translate(verdict, tool, specifier?.slice(negates ? 1 : 0).trim(), base);
+      for (const rule of found) trial.add({ id: '', rule: checkRule(rule) });
+      if (negates) rules = rules.map((rule) => carveOut(rule, found));
+      else rules.push(...found);
+    } catch (error) {
+      if (!(error instanceof PolicyError)) throw error;
+      const problem = `the rule ${shown} cannot be carried over: ${error.problem}`;
+      if (verdict !== 'allow') throw new PolicyError(place, problem, error.fix);
+      skipped.push(`${showPlace(place)}: ${problem}. ${error.fix}`);
+    }
+  }
+  return rules;
+}
+
+function importPermissions(settings: unknown, base: string): ClaudeImport {
+  const permissions = isPlainObject(settings) ? settings.permissions : undefined;
+  if (!isPlainObject(permissions))
+    throw new PolicyError([], 'there is no "permissions" object', 'Name a Claude Code settings file that has one.');
+  const stray = Object.keys(permissions).find((key) => !KEYS.includes(key));
+  if (stray !== undefined) throw new PolicyError(['permissions', stray], 'this key is not known', suggest(stray, KEYS));
+  const listAt = (key: string): string[] =>
+    at(['permissions', key], () => check<string[]>(z.array(z.string()), permissions[key] ?? []));
+
+  const skipped = HOST_SETTINGS.filter((key) => key in permissions).map(
+    (key) => `permissions.${key} is left out: only the host chooses a mode.`,
+  );
+  const rules = VERDICTS.flatMap((verdict) => importList(verdict, listAt(verdict), base, skipped));
+  const folders = listAt('additionalDirectories').flatMap((folder, index) => {
+    const [, home = '', rest = ''] = /^(~\/|~$)?(.*)$/s.exec(folder.replaceAll('\\', '/')) ?? [];
+    const pattern = exactPathPattern(rest);
+    if (pattern !== undefined && folder !== '') return home + pattern;
+    skipped.push(`permissions.additionalDirectories[${index}] is left out: no pattern can name it.`);
+    return [];
+  });
+  if (folders.length > 0)
+    rules.push(
+      { verdict: 'allow', read: folders },
+      { verdict: 'allow', write: folders, modes: ['accept-edits', 'auto'] },
+    );
+  if (permissions.blockReadsOutsideWorkingDirectories)
+    rules.push({ verdict: 'deny', read: '/**', except: ['./**', ...folders] });
+  return { rules: [...new Map(rules.map((rule) => [JSON.stringify(rule), rule])).values()], skipped };
+}
+
+/**
+ * Turns the `permissions` of a Claude Code settings file into rules.
+ * @throws `invalid_policy`, with line and column, for a malformed entry, and for an `ask` or `deny` entry that cannot
+ * be carried over: dropping it would loosen the policy.
+ * @example
+ * const { rules, skipped } = importClaudeSettings('{ "permissions": { "deny": ["Bash(git push:*)"] } }');
+ */
+export function importClaudeSettings(text: string, { name = '', base = '.' }: ClaudeImportOptions = {}): ClaudeImport {
+  const document = readDocument(text, name);
+  return document.locating(() => importPermissions(document.value, base));
+}
