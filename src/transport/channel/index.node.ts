@@ -1,0 +1,1 @@
+export { streamPort } from './stream-port.node.js';

@@ -1,0 +1,124 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { CountersignError } from '../../core/errors.js';
+import { deepFreeze } from '../../core/json.js';
+import type { Result } from '../../core/result.js';
+import { readLimits } from '../guards/limits.js';
+
+/** One command. Its input and output travel as JSON. */
+export interface Command {
+  /** Checks what the caller sends: a zod schema, or any Standard Schema. */
+  readonly input: StandardSchemaV1;
+  /** Checks what the handler gives, or each item of a stream, before it leaves. */
+  readonly output: StandardSchemaV1;
+  /** Whether the handler gives an async iterable. A stream has no time limit. */
+  readonly stream?: boolean;
+  /** The codes with which the handler may refuse. */
+  readonly refusals?: readonly string[];
+  /** How long a call may take: 30 seconds by default, `Infinity` for as long as it needs. */
+  readonly timeoutMs?: number;
+}
+
+/** Commands by name. */
+export type Commands = Readonly<Record<string, Command>>;
+
+/** Everything that one side may ask of the other. */
+export interface Manifest<C extends Commands = Commands> {
+  /** Both ends of a channel must have the same one. Raise it when a command changes its meaning. */
+  readonly version: number;
+  /** The fixed set of commands. */
+  readonly commands: C;
+}
+
+/** Why a command gave no value, apart from the refusals that it declares. */
+export type ChannelCode =
+  | 'unknown_command'
+  | 'not_granted'
+  | 'invalid_input'
+  | 'invalid_output'
+  | 'failed'
+  | 'cancelled'
+  | 'timeout'
+  | 'busy'
+  | 'frame_too_large'
+  | 'bad_frame'
+  | 'unsupported_version'
+  | 'server_stopping'
+  | 'closed';
+
+/** The codes that a command declares. */
+export type DeclaredCode<C extends Command> = C extends { refusals: readonly (infer Code extends string)[] }
+  ? Code
+  : never;
+
+/** What a call gives, and what a stream gives for each item. */
+export type CommandResult<C extends Command = Command> = Result<
+  { /** The command's output. */ readonly value: StandardSchemaV1.InferOutput<C['output']> },
+  ChannelCode | DeclaredCode<C>
+>;
+
+/** A result whose command is not known to the compiler. */
+export type Outcome = Result<{ /** The command's output. */ readonly value: unknown }, string>;
+
+/** Options of one call or stream. */
+export interface CallOptions {
+  /** Cancels it: the caller gets `cancelled`, and the handler's own signal aborts. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+export const DEFAULT_TIMEOUT_MS = 30_000;
+
+const NAME = /^[a-zA-Z][\w.-]{0,63}$/;
+const KEYS = new Set(['input', 'output', 'stream', 'refusals', 'timeoutMs']);
+
+/**
+ * Declares a fixed set of commands, for both ends to share. Throws `invalid_option` for a malformed one.
+ * @example defineManifest({ version: 1, commands: { echo: { input: z.string(), output: z.string() } } })
+ */
+export function defineManifest<const C extends Commands>(manifest: Manifest<C>): Manifest<C> {
+  if (!Number.isSafeInteger(manifest.version)) {
+    throw new CountersignError('invalid_option', 'version', 'it is not a whole number', 'Start with 1.');
+  }
+  // No prototype, so that a caller who names `constructor` finds nothing.
+  const commands: Record<string, Command> = Object.create(null);
+  for (const [name, command] of Object.entries(manifest.commands)) {
+    const invalid = (problem: string, fix: string): Error =>
+      new CountersignError('invalid_option', `commands.${name}`, problem, fix);
+    if (!NAME.test(name)) throw invalid('the name is not valid', 'Use a letter, then letters, digits, _ . or -.');
+    const stray = Object.keys(command).find((key) => !KEYS.has(key));
+    if (stray) throw invalid(`${stray} is not a known key`, `Use ${[...KEYS].join(', ')}.`);
+    if (!command.input?.['~standard'] || !command.output?.['~standard']) {
+      throw invalid('input or output is not a schema', 'Give both; z.void() stands for nothing.');
+    }
+    commands[name] = Object.freeze({
+      ...command,
+      refusals: deepFreeze([...(command.refusals ?? [])]),
+      ...readLimits({ timeoutMs: DEFAULT_TIMEOUT_MS }, command),
+    });
+  }
+  return Object.freeze({ version: manifest.version, commands: Object.freeze(commands) as C });
+}
+
+/** The three lists that must agree. */
+export interface DriftSubject {
+  /** The commands. */
+  readonly manifest: Manifest;
+  /** Handlers by command name. */
+  readonly handlers: object;
+  /** Command names by role. */
+  readonly grants: Readonly<Record<string, readonly string[]>>;
+}
+
+/** Lists every way in which manifest, handlers and grants disagree, a sentence each. Empty when they agree. */
+export function findDrift({ manifest, handlers, grants }: DriftSubject): string[] {
+  const declared = new Set(Object.keys(manifest.commands));
+  const handled = Object.entries(handlers).flatMap(([name, handler]) => (typeof handler === 'function' ? [name] : []));
+  const granted = new Set(Object.values(grants).flat());
+  return [
+    ...[...declared].filter((name) => !handled.includes(name)).map((name) => `${name} has no handler`),
+    ...[...declared].filter((name) => !granted.has(name)).map((name) => `${name} is granted to nobody`),
+    ...handled.filter((name) => !declared.has(name)).map((name) => `${name} has a handler but is not in the manifest`),
+    ...[...granted]
+      .filter((name) => !declared.has(name))
+      .map((name) => `${name} is granted but is not in the manifest`),
+  ];
+}

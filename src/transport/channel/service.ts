@@ -1,0 +1,105 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { CountersignError } from '../../core/errors.js';
+import { type Refusal, refuse } from '../../core/result.js';
+import { CANCELLED, type Caller, type CommandContext, type Declined, Invocation, type Route } from './invocation.js';
+import {
+  type CallOptions,
+  type Command,
+  type Commands,
+  type DeclaredCode,
+  defineManifest,
+  findDrift,
+  type Manifest,
+  type Outcome,
+} from './manifest.js';
+
+type Given<C extends Command> = StandardSchemaV1.InferInput<C['output']> | Declined;
+type Returned<C extends Command> = C extends { stream: true } ? AsyncIterable<Given<C>> | Declined : Given<C>;
+
+/** One function for each command of a manifest. */
+export type Handlers<C extends Commands, Who extends Caller = Caller> = {
+  readonly [Name in keyof C]: (
+    input: StandardSchemaV1.InferOutput<C[Name]['input']>,
+    context: CommandContext<Who, DeclaredCode<C[Name]>>,
+  ) => Returned<C[Name]> | Promise<Returned<C[Name]>>;
+};
+
+/** What `createService` takes. */
+export interface ServiceOptions<C extends Commands, Who extends Caller = Caller> {
+  /** The commands. */
+  readonly manifest: Manifest<C>;
+  /** What each one does. */
+  readonly handlers: Handlers<NoInfer<C>, Who>;
+  /** The commands that each role may call. A role that is not listed may call none. */
+  readonly grants: Readonly<Record<string, readonly (keyof NoInfer<C> & string)[]>>;
+  /** Gets what a handler threw, which the caller never sees. By default it goes to `console.error`. */
+  readonly onError?: (error: unknown, command: string) => void;
+}
+
+/** A manifest with its handlers and grants. Serve it on a channel or a socket, or call it from an HTTP handler. */
+export interface Service<Who extends Caller = Caller> {
+  /** The commands. */
+  readonly manifest: Manifest;
+  /** Runs a command for a caller. Name and input may be untrusted. Never rejects. */
+  call(caller: Who, name: string, input: unknown, options?: CallOptions): Promise<Outcome>;
+  /** Runs a streaming command. A refusal is the last item. Leaving the loop stops the handler. */
+  stream(caller: Who, name: string, input: unknown, options?: CallOptions): AsyncGenerator<Outcome, void>;
+  /** @internal What both are built on. A channel uses it to cancel without paying for a signal on every call. */
+  prepare(caller: Who, name: string, stream: boolean): Invocation | Refusal<string>;
+}
+
+/** Stops `invocation` when `signal` aborts. Gives a function that stops listening. */
+function follow(signal: AbortSignal | undefined, invocation: Invocation): () => void {
+  const stop = (): void => invocation.stop(CANCELLED);
+  if (signal?.aborted) stop();
+  signal?.addEventListener('abort', stop);
+  return () => signal?.removeEventListener('abort', stop);
+}
+
+/** Binds handlers and grants to a manifest. Throws `invalid_option` if the three have drifted apart. */
+export function createService<C extends Commands, Who extends Caller = Caller>(
+  options: ServiceOptions<C, Who>,
+): Service<Who> {
+  const manifest = defineManifest(options.manifest);
+  const drift = findDrift(options);
+  if (drift.length > 0) {
+    throw new CountersignError('invalid_option', 'manifest', drift.join('; '), 'Change all three lists together.');
+  }
+  const onError = options.onError ?? ((error, command) => console.error(`The command ${command} failed:`, error));
+  const routes = new Map<string, Route>();
+  for (const [name, command] of Object.entries(manifest.commands)) {
+    routes.set(name, { name, command, handler: options.handlers[name] as Route['handler'], onError });
+  }
+  const grants = new Map(Object.entries(options.grants).map(([role, names]) => [role, new Set<string>(names)]));
+
+  const prepare: Service<Who>['prepare'] = (caller, name, stream) => {
+    const route = routes.get(name);
+    if (!route) return refuse('unknown_command', `There is no command ${JSON.stringify(String(name).slice(0, 64))}.`);
+    if (!grants.get(caller.role)?.has(name)) return refuse('not_granted', `This caller may not use ${name}.`);
+    if (stream === (route.command.stream ?? false)) return new Invocation(route, caller);
+    return refuse('unknown_command', stream ? `${name} is not a stream: call it.` : `${name} is a stream: read it.`);
+  };
+
+  return {
+    manifest,
+    prepare,
+    async call(caller, name, input, { signal } = {}) {
+      const invocation = prepare(caller, name, false);
+      if (!(invocation instanceof Invocation)) return invocation;
+      const unfollow = follow(signal, invocation);
+      const outcome = await invocation.call(input);
+      unfollow();
+      return outcome;
+    },
+    async *stream(caller, name, input, { signal } = {}) {
+      const invocation = prepare(caller, name, true);
+      if (!(invocation instanceof Invocation)) return yield invocation;
+      const unfollow = follow(signal, invocation);
+      try {
+        yield* invocation.stream(input);
+      } finally {
+        unfollow();
+      }
+    },
+  };
+}

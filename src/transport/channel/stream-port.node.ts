@@ -1,0 +1,56 @@
+import type { Duplex, Readable, Writable } from 'node:stream';
+import { type Port, splitFrames } from './port.js';
+
+/** How long a peer has to take the last frames before the stream is destroyed. */
+const LINGER_MS = 1000;
+
+/** A port over a socket or another duplex stream, one frame a line. For Web streams, use `Duplex.fromWeb`. */
+export function streamPort(stream: Duplex): Port;
+/** A port over a pair of streams, such as a child process's output and input. */
+export function streamPort(readable: Readable, writable: Writable): Port;
+export function streamPort(readable: Readable, writable = readable as Duplex as Writable): Port {
+  let queued = '';
+  let sentThisTick = false;
+  let throttle = false;
+
+  const write = (text: string): void => {
+    if (writable.writable && !writable.write(text) && throttle) readable.pause();
+  };
+  const flush = (): void => {
+    const text = queued;
+    queued = '';
+    sentThisTick = false;
+    if (text) write(text);
+  };
+  const destroy = (): void => {
+    readable.destroy();
+    writable.destroy();
+  };
+
+  return {
+    listen(listener) {
+      throttle = listener.throttle;
+      const closed = (): void => listener.closed();
+      readable.setEncoding('utf8').on('data', splitFrames(listener));
+      readable.on('end', closed).on('close', closed).on('error', closed);
+      writable.on('drain', () => readable.resume()).on('error', closed);
+      if (readable.destroyed) queueMicrotask(closed);
+    },
+    send(frame) {
+      // A lone frame leaves at once. Those that follow it in the same tick share one system call.
+      if (sentThisTick) {
+        queued += `${frame}\n`;
+        if (queued.length >= writable.writableHighWaterMark) flush();
+        return;
+      }
+      sentThisTick = true;
+      process.nextTick(flush);
+      write(`${frame}\n`);
+    },
+    close() {
+      flush();
+      setTimeout(destroy, LINGER_MS).unref();
+      writable.end(destroy);
+    },
+  };
+}

@@ -1,0 +1,2 @@
+export { pageFetch } from './page-fetch.js';
+export { isRunRequest } from './run-request.js';

@@ -1,0 +1,26 @@
+import { SESSION_KEY } from './page-fetch.js';
+
+/** Where a link leads, and where its token is exchanged for a session. */
+export const ENTRY_PATH = '/.countersign/enter';
+
+/** Takes the token out of the address bar, exchanges it, and moves on. A browser that is signed in needs no token. */
+export const ENTRY_SCRIPT = `
+const token = location.hash.slice(1);
+history.replaceState(null, '', location.pathname);
+addEventListener('hashchange', () => location.reload());
+const exchange = (token) =>
+  fetch(location.pathname, { method: 'POST', headers: { authorization: 'Bearer ' + token } }).catch(() => ({}));
+let response = await exchange(token);
+if (!response.ok) response = await exchange(localStorage.getItem('${SESSION_KEY}'));
+if (response.ok) {
+  localStorage.setItem('${SESSION_KEY}', await response.text());
+  location.replace('/');
+} else {
+  document.querySelector('p').textContent = 'This link has been used or is not valid. Ask the program for a new one.';
+}
+`;
+
+/** The page that runs it. */
+export const ENTRY_PAGE = `<!doctype html><html lang="en"><meta charset="utf-8">
+<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+<title>Signing in</title><p role="status">Signing in…</p><script type="module" src="${ENTRY_PATH}.js"></script></html>`;

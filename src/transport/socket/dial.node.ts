@@ -1,0 +1,20 @@
+import { connect, type Socket } from 'node:net';
+import { type Result, refuse } from '../../core/result.js';
+import { findSocket, type HomeCode } from './home.node.js';
+
+/** How often a server that is starting is looked for. */
+export const RETRY_MS = 20;
+
+/** Connects to this user's own socket at `path`, never through a link. */
+export async function dial(
+  path: string,
+): Promise<Result<{ readonly socket: Socket }, HomeCode | 'server_unreachable'>> {
+  const found = await findSocket(path);
+  if (!found.ok) return found;
+  return new Promise((resolve) => {
+    const socket = connect(path, () => resolve({ ok: true, socket }));
+    socket.on('error', ({ code }: NodeJS.ErrnoException) =>
+      resolve(refuse('server_unreachable', `No server answers at ${JSON.stringify(path)} (${code}). Start it first.`)),
+    );
+  });
+}

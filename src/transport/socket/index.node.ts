@@ -1,0 +1,3 @@
+export { type AutoStart, type ConnectSocketCode, type ConnectSocketOptions, connectSocket } from './client.node.js';
+export { type HomeCode, type SocketPlace, safeHome } from './home.node.js';
+export { type ListenSocketCode, type ListenSocketOptions, listenSocket, type SocketServer } from './server.node.js';

@@ -1,0 +1,158 @@
+import * as fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { fileURLToPath } from 'node:url';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { manifest, sample } from '../channel/sample.fixture.js';
+import { connectSocket, listenSocket, safeHome } from './index.node.js';
+import { tryLock } from './lock.node.js';
+
+let home: string;
+beforeEach(() => {
+  const folder = fs.realpathSync(fs.mkdtempSync(`${tmpdir()}/cs-`));
+  home = `${folder}/home`;
+  fs.mkdirSync(home, { mode: 0o700 });
+  onTestFinished(() => fs.rmSync(folder, { recursive: true }));
+});
+
+async function listen(options = {}) {
+  const server = await listenSocket({ home, caller: { role: 'owner' }, start: () => sample().service, ...options });
+  if (server.ok) onTestFinished(server.close);
+  return server;
+}
+const mode = (path) => fs.statSync(path).mode & 0o777;
+
+test('serves on a private socket in a private home, and removes it on closing', async () => {
+  fs.rmdirSync(home);
+  const umask = process.umask();
+  const server = await listen();
+  expect([mode(home), mode(server.path), mode(`${home}/server.lock`), process.umask()]).toEqual([
+    0o700,
+    0o600,
+    0o600,
+    umask,
+  ]);
+  const { client } = await connectSocket(manifest, { home });
+  expect(await client.call('echo', 'hi')).toEqual({ ok: true, value: 'hi' });
+  const waiting = client.call('wait');
+  await client.call('echo', '');
+  await server.close();
+  expect(await waiting).toMatchObject({ code: 'server_stopping' });
+  expect(fs.readdirSync(home)).toEqual(['server.lock']);
+  expect(await connectSocket(manifest, { home })).toMatchObject({ code: 'server_unreachable' });
+});
+
+test.each(
+  Object.entries({
+    'a group-writable home': () => fs.chmodSync(home, 0o770),
+    'a world-writable home': () => fs.chmodSync(home, 0o1707),
+    'a world-writable parent': () => fs.chmodSync(`${home}/..`, 0o777),
+    'a linked home': () => {
+      fs.renameSync(home, `${home}2`);
+      fs.symlinkSync(`${home}2`, home);
+      home += '/';
+    },
+    "another user's home": () => {
+      const spy = vi.spyOn(process, 'geteuid').mockReturnValue(process.getuid() + 1);
+      onTestFinished(() => spy.mockRestore());
+    },
+    'a linked socket': () => fs.symlinkSync(`${home}/elsewhere`, `${home}/server.sock`),
+    'a path too long to bind': () => (home += `/${'x'.repeat(100)}`),
+  }),
+)('both ends refuse %s', async (_name, spoil) => {
+  spoil();
+  const start = vi.fn();
+  expect(await listen({ start })).toMatchObject({ code: 'unsafe_home' });
+  expect(await connectSocket(manifest, { home })).toMatchObject({ code: 'unsafe_home' });
+  expect(start).not.toHaveBeenCalled();
+});
+
+test('accepts a home that others can only read', async () => {
+  fs.chmodSync(home, 0o755);
+  expect(await safeHome(home)).toEqual({ ok: true, path: home });
+});
+
+test('leaves a file in the place of the socket alone, and follows no linked lock', async () => {
+  fs.writeFileSync(`${home}/server.sock`, 'mine');
+  expect(await listen()).toMatchObject({ code: 'unsafe_home' });
+  expect(fs.readFileSync(`${home}/server.sock`, 'utf8')).toBe('mine');
+  fs.symlinkSync(`${home}/target`, `${home}/other.lock`);
+  expect(await listen({ name: 'other' })).toMatchObject({ code: 'unsafe_home' });
+  expect(fs.existsSync(`${home}/target`)).toBe(false);
+});
+
+test('a second server never starts, even if the lock file was deleted', async () => {
+  await listen();
+  const start = vi.fn();
+  expect(await listen({ start })).toMatchObject({ code: 'already_running' });
+  fs.rmSync(`${home}/server.lock`);
+  expect(await listen({ start })).toMatchObject({ code: 'already_running' });
+  expect(start).not.toHaveBeenCalled();
+});
+
+test('holds the lock from before start until after stop, and frees it when start fails', async () => {
+  const failed = await listen({ start: () => Promise.reject(new Error('no store')) });
+  expect(failed).toMatchObject({ code: 'server_start_failed', message: expect.stringContaining('no store') });
+  const attempts = [];
+  const attempt = () => attempts.push(tryLock(`${home}/server.lock`));
+  await (await listen({ start: () => attempt() && sample().service, stop: attempt })).close();
+  expect(attempts).toEqual([{ ok: true }, { ok: true }]);
+  const lock = tryLock(`${home}/server.lock`);
+  expect(await listen({ startMs: 50 })).toMatchObject({ code: 'server_start_failed' });
+  lock.release();
+});
+
+test('tells another version from no server, and starts nothing for it', async () => {
+  await listen();
+  const options = { home, autoStart: { argv: [`${home}/missing`] } };
+  expect(await connectSocket({ ...manifest, version: 2 }, options)).toMatchObject({ code: 'unsupported_version' });
+});
+
+test('bounds connections, and closes idle ones but not waiting ones', async () => {
+  await listen({ maxConnections: 1, name: 'full' });
+  await connectSocket(manifest, { home, name: 'full' });
+  expect(await connectSocket(manifest, { home, name: 'full' })).toMatchObject({ code: 'server_unreachable' });
+  await listen({ idleMs: 500 });
+  const { client } = await connectSocket(manifest, { home });
+  void client.call('wait');
+  await (await connectSocket(manifest, { home })).client.closed;
+  expect(await client.call('echo', 'x')).toMatchObject({ ok: true });
+});
+
+test.each([
+  [['/no/such/program'], 'ENOENT'],
+  [[process.execPath, '-e', 'process.exit(3)'], 'status 3'],
+])('says why %j did not start a server', async (argv, cause) => {
+  expect(await connectSocket(manifest, { home, autoStart: { argv } })).toMatchObject({
+    code: 'server_start_failed',
+    message: expect.stringContaining(cause),
+  });
+});
+
+test('racing clients end up with one server, and another takes over after kill -9', async () => {
+  const argv = [
+    process.execPath,
+    '--import',
+    'tsx',
+    fileURLToPath(new URL('server.fixture.ts', import.meta.url)),
+    home,
+  ];
+  const lines = (name) => fs.readFileSync(`${home}/${name}`, { encoding: 'utf8', flag: 'a+' }).split('\n').slice(0, -1);
+  const connect = async () => {
+    const { client } = await connectSocket(manifest, { home, autoStart: { argv }, startMs: 50_000 });
+    return { client, pid: (await client.call('whoami', {})).value.pid };
+  };
+  const racers = await Promise.all([connect(), connect(), connect(), connect()]);
+  const [{ pid, client }] = racers;
+  try {
+    await vi.waitFor(() => expect(lines('lost')).toEqual(Array(3).fill('already_running')), 40_000);
+    expect(racers.map((racer) => racer.pid)).toEqual([pid, pid, pid, pid]);
+    expect(lines('started')).toEqual([String(pid)]);
+  } finally {
+    process.kill(pid, 'SIGKILL');
+  }
+  await client.closed;
+  expect(fs.statSync(`${home}/server.sock`).isSocket()).toBe(true);
+  const next = await connect();
+  process.kill(next.pid, 'SIGKILL');
+  expect(next.pid).not.toBe(pid);
+});

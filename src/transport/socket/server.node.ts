@@ -1,0 +1,129 @@
+import { once } from 'node:events';
+import { chmod, unlink } from 'node:fs/promises';
+import { createServer, type Server, type Socket } from 'node:net';
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import { messageOf } from '../../core/errors.js';
+import { type Result, refuse } from '../../core/result.js';
+import type { Caller } from '../channel/invocation.js';
+import { CHANNEL_LIMITS, type ServeChannelOptions, type ServedChannel, serveChannel } from '../channel/serve.js';
+import type { Service } from '../channel/service.js';
+import { streamPort } from '../channel/stream-port.node.js';
+import { readLimits } from '../guards/limits.js';
+import { dial, RETRY_MS } from './dial.node.js';
+import { findSocket, type HomeCode, locate, type SocketPlace } from './home.node.js';
+import { tryLock } from './lock.node.js';
+
+/** Why a socket server did not start. `already_running` means that another one is serving. */
+export type ListenSocketCode = HomeCode | 'already_running' | 'lock_unavailable' | 'server_start_failed';
+
+/** What `listenSocket` takes. Only this user can connect, so every connection has the one `caller`. */
+export interface ListenSocketOptions<Who extends Caller> extends SocketPlace, ServeChannelOptions<NoInfer<Who>> {
+  /** Builds the service. It runs only under the lock, so open the store here. */
+  readonly start: () => Service<Who> | Promise<Service<Who>>;
+  /** Undoes `start`, after the last connection has closed and before the lock is released. */
+  readonly stop?: () => unknown;
+  /** How many connections may be open. 2,048 by default. */
+  readonly maxConnections?: number;
+  /** Closes a connection that has been silent this long with no call open. An hour by default. */
+  readonly idleMs?: number;
+  /** How long to wait for a holder of the lock to start serving or let go. 15 seconds by default. */
+  readonly startMs?: number;
+}
+
+/** A running socket server. */
+export interface SocketServer {
+  /** The socket's path. */
+  readonly path: string;
+  /** Tells clients `server_stopping`, removes the socket, runs `stop`, then releases the lock. */
+  close(): Promise<void>;
+}
+
+const LIMITS = { ...CHANNEL_LIMITS, maxConnections: 2048, idleMs: 3_600_000, startMs: 15_000 };
+
+async function becomeOnlyServer(
+  paths: { readonly socket: string; readonly lock: string },
+  startMs: number,
+): Promise<Result<{ readonly release: () => void }, ListenSocketCode>> {
+  for (const deadline = performance.now() + startMs; performance.now() < deadline; await setTimeout(RETRY_MS)) {
+    const lock = tryLock(paths.lock);
+    if (!lock.ok) return lock;
+    // Also asked with the lock in hand: if someone deleted the lock file, its holder is still serving.
+    const other = await dial(paths.socket);
+    if (other.ok || other.code === 'unsafe_home') {
+      lock.release?.();
+      if (!other.ok) return refuse('unsafe_home', other.message);
+      other.socket.destroy();
+      return refuse('already_running', `A server is already running at ${JSON.stringify(paths.socket)}.`);
+    }
+    if (lock.release) return { ok: true, release: lock.release };
+  }
+  return refuse('server_start_failed', `Another process holds ${JSON.stringify(paths.lock)} but does not serve.`);
+}
+
+async function bind(server: Server, path: string): Promise<void> {
+  // Binding is synchronous, so the socket is private from its first moment and no other script sees this umask.
+  const umask = process.umask(0o077);
+  try {
+    server.listen({ path, exclusive: true });
+  } finally {
+    process.umask(umask);
+  }
+  await once(server, 'listening');
+  await chmod(path, 0o600);
+}
+
+/**
+ * Serves commands on a Unix socket that only this user can open, as the only server of its home.
+ * Call it on the main thread. It needs the package `fs-native-extensions`, and does not start without it.
+ */
+export async function listenSocket<Who extends Caller>(
+  options: ListenSocketOptions<Who>,
+): Promise<Result<SocketServer, ListenSocketCode>> {
+  const limits = readLimits(LIMITS, options);
+  const paths = await locate(options);
+  if (!paths.ok) return paths;
+  const lock = await becomeOnlyServer(paths, limits.startMs);
+  if (!lock.ok) return lock;
+
+  const channels = new Set<ServedChannel>();
+  const server = createServer();
+  server.maxConnections = limits.maxConnections;
+  let started = false;
+
+  const accept = (service: Service<Who>, socket: Socket): void => {
+    const channel = serveChannel(service, streamPort(socket), { ...limits, caller: options.caller });
+    channels.add(channel);
+    socket.on('close', () => channels.delete(channel));
+    socket.setTimeout(limits.idleMs).on('timeout', () => channel.inFlight === 0 && socket.destroy());
+  };
+  const shutDown = async (): Promise<void> => {
+    // So that a command which stops the server can still send its answer.
+    await setImmediate();
+    try {
+      // Node removes the socket here, while the lock is still ours.
+      const closed = new Promise((resolve) => server.close(resolve));
+      for (const channel of channels) channel.close();
+      await closed;
+      if (started) await options.stop?.();
+    } finally {
+      lock.release();
+    }
+  };
+
+  try {
+    const stale = await findSocket(paths.socket);
+    if (!stale.ok) return await shutDown().then(() => stale);
+    if (stale.exists) await unlink(paths.socket);
+    const service = await options.start();
+    started = true;
+    server.on('connection', (socket) => accept(service, socket));
+    await bind(server, paths.socket);
+  } catch (error) {
+    await shutDown();
+    return refuse('server_start_failed', `The server did not start: ${messageOf(error)}`);
+  }
+  // A failed accept, as when descriptors run out, costs that one connection.
+  server.on('error', () => {});
+  let closing: Promise<void> | undefined;
+  return { ok: true, path: paths.socket, close: () => (closing ??= shutDown()) };
+}
