@@ -1,0 +1,26 @@
+import { createGate, definePolicy, type Gate } from 'countersign';
+import { postgresStore, type Store } from 'countersign/sql';
+import pg from 'pg';
+import { openSqlite } from '../../src/gate/store/open.node.js';
+
+/** A gate, on a connection of its own. */
+export interface Connected {
+  readonly gate: Gate;
+  readonly store: Store;
+  close(): unknown;
+}
+
+/** An action that always needs approval. */
+export const payment = (invoice: number) => ({ kind: 'tool', name: 'pay', input: { invoice } }) as const;
+
+/** Opens a gate on a SQLite file or a PostgreSQL URL. */
+export function connect(database: string): Connected {
+  const policy = definePolicy({ rules: [{ verdict: 'ask', tool: 'pay' }] });
+  const on = (store: Store, close: () => unknown): Connected => ({ gate: createGate({ policy, store }), store, close });
+  if (database.startsWith('postgres:')) {
+    const pool = new pg.Pool({ connectionString: database });
+    return on(postgresStore(pool), () => pool.end());
+  }
+  const store = openSqlite(database);
+  return on(store, store.close);
+}
