@@ -7,7 +7,7 @@ export type { BuiltInMode, ModeDefaults, ModeDefinition, ModeName, Setting } fro
 export { type DecideOptions, definePolicy, type Policy, type PolicyConfig, type PolicyOptions } from './policy.js';
 export type {
   Approvers,
-  Caller,
+  CallSource,
   Condition,
   FieldTest,
   NetRule,

@@ -10,10 +10,10 @@ import { ignoredIn, type Layer } from './layer.js';
 import type { ModeName } from './modes.js';
 import { isAbsolute } from './paths.js';
 import { PolicyError, suggest } from './problem.js';
-import type { Caller } from './rule.js';
+import type { CallSource } from './rule.js';
 
 /** The mode to judge in, and who is calling. */
-export interface DecideOptions extends Caller {
+export interface DecideOptions extends CallSource {
   /** An unknown one throws. */
   readonly mode: ModeName;
 }

@@ -8,7 +8,7 @@ import { PathIndex } from './match/path-index.js';
 import type { Paths } from './paths.js';
 import { at } from './problem.js';
 import {
-  type Caller,
+  type CallSource,
   type Condition,
   listOf,
   type Patterns,
@@ -35,7 +35,7 @@ export interface Match extends Hit<NamedRule> {
 }
 
 /** What matching depends on besides the effect. */
-export interface MatchContext extends Caller {
+export interface MatchContext extends CallSource {
   readonly mode: string;
   /** Patterns were expanded on disk, so nothing needs to be read into their spelling. */
   readonly resolved?: boolean | undefined;

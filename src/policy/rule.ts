@@ -35,7 +35,7 @@ export interface FieldTest {
 export type Condition = Readonly<Record<string, Scalar | FieldTest>>;
 
 /** Who is calling, as the host described it when it opened the conversation. */
-export interface Caller {
+export interface CallSource {
   /** The tenant. */
   readonly scope?: string | undefined;
   /** The person for whom the agent works. Never counts as an approver where a rule demands approvers. */
@@ -46,7 +46,7 @@ export interface Caller {
 
 /** A condition in code. It must return `true` or `false` at once: anything else, or a throw, denies. */
 // biome-ignore lint/suspicious/noExplicitAny: a rule may cover many tools, so the author names the input's type.
-export type Predicate = (input: any, call: Caller & { readonly tool: string; readonly mode: string }) => boolean;
+export type Predicate = (input: any, call: CallSource & { readonly tool: string; readonly mode: string }) => boolean;
 
 /** Whose approval a rule demands. */
 export interface Approvers {

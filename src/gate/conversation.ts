@@ -1,0 +1,127 @@
+import type { Action } from '../core/action.js';
+import { CountersignError } from '../core/errors.js';
+import type { Refusal } from '../core/result.js';
+import { isHidden } from '../policy/hidden-tools.js';
+import type { Tool } from '../policy/tool.js';
+import { guarded } from './boundary.js';
+import { Calls, checkCallId } from './calls.js';
+import type { Conversation, ConversationOptions, RunOptions, RunResult } from './conversation-api.js';
+import { createTurn } from './limits/turn.js';
+import type { Handler } from './options.js';
+import type { Runtime } from './runtime.js';
+import { Seating } from './seating.js';
+import { RETRY, type Retry } from './state/ledger.js';
+import type { Court } from './steps/assess.js';
+import { cancelConversation } from './steps/cancel.js';
+import { decide } from './steps/decide.js';
+import type { AnyHandler } from './steps/execute.js';
+import { takeAction, takeRequest } from './steps/intake.js';
+import { listing, reading, searching } from './steps/look.js';
+import { setMode, spendModeRequest } from './steps/modes.js';
+import { propose } from './steps/propose.js';
+import { latest } from './steps/settle.js';
+import { proposalView } from './steps/views.js';
+
+/** Any process must be able to judge a call afresh from the policy alone, so that is where a tool is described. */
+function checkRegistered(runtime: Runtime, tool: Tool): void {
+  const known = runtime.engine().tools.get(tool.name);
+  if (known !== undefined && known.input === tool.input && known.effects === tool.effects) return;
+  throw new CountersignError(
+    'invalid_option',
+    'guard',
+    `the policy does not have this tool ${tool.name}`,
+    'Add it to definePolicy({ tools }).',
+  );
+}
+
+/** Opens a host's handle on a conversation. Nothing is read or stored until its first call. */
+export function openConversation(runtime: Runtime, options: ConversationOptions, parent?: Seating): Conversation {
+  const seating = new Seating(runtime, options, parent);
+  const calls = new Calls(runtime, seating);
+  const { id, scope } = seating;
+  const seated = <T extends { readonly ok: boolean }>(
+    step: (court: Court) => Promise<T | Retry>,
+  ): Promise<T | Refusal> => guarded(runtime, () => seating.sit(step));
+
+  const chat: Conversation = {
+    id,
+    scope,
+
+    run: ((action: Action, second?: AnyHandler | RunOptions, third?: RunOptions) => {
+      const intake = takeAction(runtime.engine(), action);
+      return typeof second === 'function'
+        ? calls.run(intake, second, third)
+        : calls.run(intake, undefined, second ?? third);
+    }) as Conversation['run'],
+
+    propose(action, { callId, after, signal } = {}) {
+      const intake = checkCallId({ callId }) ?? takeAction(runtime.engine(), action);
+      return seated(async (court) => {
+        const made = intake.ok ? await propose(court, intake, { callId, after, signal }) : intake;
+        const current = made !== RETRY && made.ok ? await latest(runtime, made.held) : made;
+        return current === RETRY || !current.ok
+          ? current
+          : { ok: true, proposal: proposalView(runtime, current.held, 'model') };
+      });
+    },
+
+    decide: (action, how) => seated((court) => decide(court, action, how?.signal)),
+
+    read: (path, { startLine, endLine, ...how } = {}) =>
+      calls.look(path, { startLine, endLine }, how, () => reading({ startLine, endLine })),
+    list: (path = '.', { glob, recursive, limit, ...how } = {}) =>
+      calls.look(path, { glob, recursive, limit }, how, (signal) => listing({ glob, recursive, limit }, signal)),
+    search: ({ path = '.', query, ignoreCase, glob, limit, ...how }) =>
+      calls.look(path, { query, ignoreCase, glob, limit }, how, (signal) =>
+        searching({ query, ignoreCase, glob, limit }, signal),
+      ),
+
+    guard<Input, Raw, Value>(tool: Tool<Input, Raw> | string, execute: Handler<Input, Value>) {
+      if (typeof tool !== 'string') checkRegistered(runtime, tool);
+      const name = typeof tool === 'string' ? tool : tool.name;
+      const handler: AnyHandler = (action, call) => execute(action.input, call);
+      return (input: Raw, how?: RunOptions) =>
+        chat.run({ kind: 'tool', name, input }, handler, how) as Promise<RunResult<Value>>;
+    },
+
+    visibleTools: (names) =>
+      seated(async ({ engine, modes, rules }) => ({
+        ok: true,
+        names: names.filter((name) => !modes.some((mode) => isHidden(engine, name, mode, rules))),
+      })),
+
+    consent: ((consent, prepare, how) =>
+      calls.run(
+        takeRequest(runtime.engine(), { ...consent, kind: 'consent' }),
+        prepare,
+        how,
+      )) as Conversation['consent'],
+
+    mode: () => seated(async ({ seat }) => ({ ok: true, mode: seat.mode })),
+    setMode: (mode, { by } = {}) => seated((court) => setMode(court, mode, by)),
+    requestMode(mode, { reason, ...how }) {
+      const turn = calls.turn?.id;
+      const intake = takeRequest(runtime.engine(), { kind: 'mode', mode, reason });
+      return calls.run(intake, undefined, how, (court) => spendModeRequest(court, mode, turn)) as Promise<
+        RunResult<string>
+      >;
+    },
+
+    startTurn(turnOptions) {
+      const budget = createTurn({ clock: runtime.options.clock, ...turnOptions });
+      calls.turn?.budget.end();
+      calls.turn = { id: runtime.newId(), budget };
+      return budget;
+    },
+
+    child: (childOptions) => openConversation(runtime, childOptions, seating),
+
+    cancel: ({ by } = {}) =>
+      guarded(runtime, async () => {
+        await seating.open();
+        await cancelConversation(runtime, scope, id, by);
+        return { ok: true } as const;
+      }),
+  };
+  return Object.freeze(chat);
+}

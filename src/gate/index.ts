@@ -1,0 +1,41 @@
+export type {
+  Asked,
+  ChildOptions,
+  Conversation,
+  ConversationOptions,
+  ProposeOptions,
+  RunOptions,
+  RunResult,
+} from './conversation-api.js';
+export type {
+  ChainLink,
+  ConversationEvent,
+  EventBase,
+  EventEntry,
+  GateEvent,
+  GrantEvent,
+  ProposalEvent,
+  VerdictEvent,
+} from './events.js';
+export { createGate } from './gate.js';
+export type { ApplyOptions, ByPerson, Gate, InScope, ListOptions, ProposalResult } from './gate-api.js';
+export * from './limits/index.js';
+export type {
+  Always,
+  Answer,
+  ApprovalRequest,
+  Approver,
+  FileCandidate,
+  GateOptions,
+  Handler,
+  HandlerCall,
+  Redactors,
+  Validator,
+  ValidatorCall,
+} from './options.js';
+export type { Grant } from './state/grants.js';
+export type { Resolution } from './steps/answer.js';
+export type { EditResult } from './steps/execute.js';
+export type { ListQuery, ReadRange, SearchQuery } from './steps/look.js';
+export type { Pending } from './steps/run.js';
+export * from './store/index.js';

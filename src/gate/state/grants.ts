@@ -1,0 +1,58 @@
+import { digestOf } from '../../core/digest.js';
+import type { Engine } from '../../policy/engine.js';
+import type { Rule } from '../../policy/rule.js';
+import type { NamedRule, Rules } from '../../policy/rule-set.js';
+import type { Runtime } from '../runtime.js';
+import type { Seat } from './conversations.js';
+import type { Held } from './ledger.js';
+
+/** An "always allow" that a person chose. It never lifts an `ask` or `deny` rule, nor anything that a mode denies. */
+export interface Grant {
+  /** What `gate.revoke` takes. */
+  readonly id: string;
+  /** What it allows, in words. */
+  readonly label: string;
+  /** The same, as rules that could stand in a policy file. */
+  readonly rules: readonly Rule[];
+  /** The topmost conversation of the family that it covers. Absent for a saved grant, which covers the scope. */
+  readonly conversation?: string | undefined;
+  /** The root that its paths are relative to. It holds under no other. */
+  readonly root?: string | undefined;
+  /** Who chose it. */
+  readonly by: string;
+  /** When, in milliseconds since the epoch. */
+  readonly at: number;
+}
+
+export type HeldGrant = Held<Grant>;
+
+const CACHED = 256;
+const caches = new WeakMap<Engine, Map<string, Rules>>();
+
+/** Indexes rules that came from the store, and remembers the latest few sets, since they seldom change. */
+export function compiled(engine: Engine, rules: readonly NamedRule[]): Rules {
+  const cache = caches.get(engine) ?? new Map<string, Rules>();
+  caches.set(engine, cache);
+  const key = digestOf(rules);
+  const known = cache.get(key) ?? engine.compile(rules);
+  if (cache.size === CACHED) cache.clear();
+  cache.set(key, known);
+  return known;
+}
+
+/** The rules of the grants that cover a conversation, if it has any. */
+export async function grantedRules(
+  runtime: Runtime,
+  engine: Engine,
+  { scope, lineage }: Seat,
+): Promise<Rules | undefined> {
+  const owners = ['', (lineage.at(-1) ?? lineage[0]).id];
+  const rows = await Promise.all(owners.map((owner) => runtime.ledger.all<HeldGrant>({ kind: 'grant', scope, owner })));
+  const rules = rows
+    .flat()
+    .filter(({ trusted, data }) => trusted && data.root === engine.paths.root)
+    .flatMap(({ id, data }) =>
+      data.rules.map((rule): NamedRule => ({ id: `grant ${id}`, rule: { ...rule, modes: undefined }, grant: true })),
+    );
+  return rules.length > 0 ? compiled(engine, rules) : undefined;
+}

@@ -1,0 +1,261 @@
+import { digestOf } from '../../core/digest.js';
+import { deepFreeze, type Json } from '../../core/json.js';
+import { type Refusal, type Result, refuse } from '../../core/result.js';
+import type { Reason } from '../../policy/decision.js';
+import type { Effect } from '../../policy/effect.js';
+import { offersFor } from '../../policy/grants/index.js';
+import type { Verdict } from '../../policy/verdict.js';
+import { type Concealed, conceal } from '../../proposals/conceal.js';
+import { shorten, titleOf } from '../../proposals/describe.js';
+import type { PlannedFile } from '../../proposals/files/plan.js';
+import { previewFiles } from '../../proposals/preview.js';
+import type { ProposedAction, Terms } from '../../proposals/proposal.js';
+import { findMarkers } from '../../redaction/marker.js';
+import type { VerdictEvent } from '../events.js';
+import { forStorage, type Runtime } from '../runtime.js';
+import { fresh } from '../state/ledger.js';
+import { type Exact, type HeldProposal, placed } from '../state/proposals.js';
+import { sawOnlyPart } from '../state/sightings.js';
+import { type Assessment, actionKeyOf, assess, type Court, decidingRules, isInDoubt } from './assess.js';
+import { checkBound, checkEdit } from './check-files.js';
+
+const REASON_LENGTH = 600;
+
+/** A request that has been judged and checked against the disk, but not yet stored. */
+export interface Draft extends Assessment, Concealed {
+  readonly verdict: Exclude<Verdict, 'deny'>;
+  /** Redacted. */
+  readonly reasons: readonly Reason[];
+  /** Whether the policy's verdict is the only reason to ask, so that a grant could answer it next time. */
+  readonly ordinary: boolean;
+  readonly actionKey: string;
+  readonly planned: readonly PlannedFile[];
+  readonly files: Terms['files'];
+  readonly after: Terms['after'];
+}
+
+/** A refusal, with the audit record that it calls for where the policy made it. */
+export type Turned = Refusal & { readonly event?: VerdictEvent };
+
+/** Redacts an action for storage. */
+export function concealFor(
+  { runtime, engine }: Pick<Court, 'runtime' | 'engine'>,
+  action: ProposedAction,
+  files?: Terms['files'],
+): Concealed {
+  const secretFields = action.kind === 'tool' ? engine.tools.get(action.name)?.secretFields : undefined;
+  return conceal(action, runtime.redactors.storage, { secretFields, files });
+}
+
+/** Reasons as they may be stored and shown. */
+export function shownReasons(runtime: Runtime, reasons: readonly Reason[], { echoes }: Concealed): Reason[] {
+  return reasons.map((reason) => {
+    const message = forStorage(runtime, echoes ? echoes.text(reason.message).text : reason.message);
+    // The end of a sentence says why, so a long command is cut in the middle.
+    const half = REASON_LENGTH / 2;
+    return {
+      ...reason,
+      message: message.length > REASON_LENGTH ? shorten(message, half) + message.slice(-half).toWellFormed() : message,
+    };
+  });
+}
+
+/** The audit record of a verdict that made no proposal. */
+export function verdictEvent(
+  { runtime, seat }: Court,
+  title: string,
+  verdict: Verdict,
+  reasons: readonly Reason[],
+): VerdictEvent {
+  const type = ({ allow: 'allowed', ask: 'asked', deny: 'denied' } as const)[verdict];
+  const message = verdict === 'allow' ? undefined : reasons[0]?.message;
+  return {
+    type,
+    at: runtime.clock.now(),
+    conversation: seat.id,
+    title,
+    mode: seat.mode,
+    rules: decidingRules(reasons, verdict),
+    message,
+  };
+}
+
+/** The refusal of what the policy denies. */
+export function denial(court: Court, { action, judgement }: Assessment): Turned {
+  const concealed = concealFor(court, action);
+  const reasons = shownReasons(
+    court.runtime,
+    judgement.reasons.filter(({ verdict }) => verdict === 'deny').slice(0, 5),
+    concealed,
+  );
+  const byMode = reasons.every(({ rule }) => rule === undefined);
+  const advice = `Nothing ran. Do not reach the same end another way: go on without it, or tell the user what you need${byMode ? ', as only they can change the mode' : ''}.`;
+  const message = [...new Set(reasons.map((reason) => reason.message)), advice].join(' ');
+  return { ...refuse('denied', message), event: verdictEvent(court, titleOf(concealed.shown), 'deny', reasons) };
+}
+
+/** An edit is checked against its files, where a marker may well stand already. Reading sends and writes nothing. */
+export function checkMarkers({ action, judgement }: Assessment): Refusal | undefined {
+  const onlyReads = (effect: Effect): boolean =>
+    effect.kind === 'read' ||
+    (effect.kind === 'run' && effect.status === 'understood') ||
+    (effect.kind === 'tool' && effect.declared);
+  if (action.kind === 'edit' || action.kind === 'consent' || judgement.effects.every(onlyReads)) return undefined;
+  const [found] = findMarkers(JSON.stringify(action));
+  if (found === undefined) return undefined;
+  const advice = 'Leave that value where it is, refer to it by its variable or file, or ask the user to supply it.';
+  return refuse(
+    'redacted_content',
+    `This would send or write ${found}, which only stands in for a secret that you were not shown. ${advice}`,
+  );
+}
+
+/** Why a person must be asked, whatever the policy allows. */
+async function cautions(
+  { runtime, seat }: Court,
+  draft: Pick<Draft, 'action' | 'actionKey' | 'planned' | 'after'>,
+): Promise<string[]> {
+  const { action, after } = draft;
+  const found: string[] = [];
+  if (action.kind === 'mode') found.push('Only a person can let a conversation change its mode.');
+  if (action.kind === 'consent') found.push(`The ${action.stage} step needs consent of its own.`);
+  if (after) found.push(`This follows the ${after.stage} step, whose consent does not cover it.`);
+  if (await isInDoubt(runtime, seat.scope, draft.actionKey))
+    found.push('The same action started before, and whether it took effect is not known.');
+  for (const { path, replacesWhole } of draft.planned) {
+    if (replacesWhole && (await sawOnlyPart(runtime, seat, path)))
+      found.push(`This replaces all of ${path}, which the agent saw only cut or redacted.`);
+  }
+  return found;
+}
+
+/** Judges a request and checks it against the disk. Nothing is written. */
+export async function draftOf(
+  court: Court,
+  asked: ProposedAction,
+  after: Terms['after'],
+  signal?: AbortSignal,
+): Promise<Result<Draft> | Turned> {
+  const { runtime } = court;
+  const assessed = await assess(court, asked, signal);
+  if (!assessed.ok) return assessed;
+  const { action, judgement } = assessed;
+  if (judgement.verdict === 'deny') return denial(court, assessed);
+  const bound = action.kind === 'consent' ? [...(action.files ?? []), ...(after?.files ?? [])] : after?.files;
+  const refusal = checkMarkers(assessed) ?? (bound && (await checkBound(court, bound)));
+  if (refusal) return refusal;
+  const plan =
+    action.kind === 'edit'
+      ? await checkEdit(court, action, judgement.effects, { phase: 'review', consent: after?.stage })
+      : undefined;
+  if (plan && !plan.ok) return plan;
+  const planned = plan?.files ?? [];
+  const files = previewFiles(planned, (text) => runtime.redactors.storage.text(text).text);
+  const concealed = concealFor(court, action, files);
+  const actionKey = actionKeyOf(concealed.shown);
+  const asks = (await cautions(court, { action, actionKey, planned, after })).map(
+    (message): Reason => ({ verdict: 'ask', message }),
+  );
+  const reasons = shownReasons(runtime, [...asks, ...judgement.reasons], concealed);
+  const verdict = asks.length > 0 ? 'ask' : judgement.verdict;
+  return {
+    ok: true,
+    action,
+    judgement,
+    ...concealed,
+    verdict,
+    reasons,
+    ordinary: asks.length === 0,
+    actionKey,
+    planned,
+    files,
+    after,
+  };
+}
+
+/** Effects without a tool's input, which the action already holds. */
+const lean = (effects: readonly Effect[]): Effect[] =>
+  effects.map((effect) => (effect.kind === 'tool' ? { ...effect, input: undefined } : effect));
+
+/** What tells at apply time whether an action still does what was judged. */
+export function effectsDigest(effects: readonly Effect[], salt: string | undefined): string {
+  return digestOf({ salt, effects: lean(effects) });
+}
+
+function storableContext(runtime: Runtime, context: unknown): Json | undefined {
+  try {
+    digestOf(context);
+    return runtime.redactors.storage.value(context).findings.length === 0
+      ? JSON.parse(JSON.stringify(context))
+      : undefined;
+  } catch {
+    // It is not plain JSON, so it stays in this process.
+    return undefined;
+  }
+}
+
+/**
+ * Fixes a draft's terms and gives its first row. One that is `running` is applied by this very call, so it needs
+ * nothing that a later step would.
+ */
+export function proposalOf(
+  court: Court,
+  draft: Draft,
+  status: 'pending' | 'approved' | 'running',
+  repeatable: boolean,
+): HeldProposal {
+  const { runtime, seat, engine } = court;
+  const { action, shown, judgement } = draft;
+  const waits = status !== 'running';
+  const exact: Exact | undefined = shown === action ? undefined : { salt: crypto.randomUUID(), action };
+  const now = runtime.clock.now();
+  const offered = status === 'pending' && draft.ordinary && !exact;
+  const terms: Terms = {
+    format: 1,
+    id: runtime.newId(),
+    scope: seat.scope,
+    conversation: seat.id,
+    requester: seat.requester,
+    mode: seat.mode,
+    policy: engine.digest,
+    root: engine.paths.root,
+    kind: action.kind,
+    stage: action.kind === 'consent' ? action.stage : action.kind === 'mode' ? 'mode' : 'apply',
+    after: draft.after,
+    title: titleOf(shown),
+    action: shown,
+    secret: exact && digestOf(exact),
+    effects: runtime.redactors.storage.value(
+      draft.echoes?.value(lean(judgement.effects)).value ?? lean(judgement.effects),
+    ).value,
+    exactEffects: waits ? effectsDigest(judgement.effects, exact?.salt) : undefined,
+    reasons: draft.reasons,
+    files: draft.files,
+    approvers: judgement.approvers,
+    offers: offered
+      ? offersFor(engine, judgement.effects, (extra) => court.judge(judgement.effects, extra), judgement)
+      : [],
+    createdAt: now,
+    expiresAt: now + runtime.expiresAfterMs,
+  };
+  const { id, expiresAt } = deepFreeze(terms);
+  const digest = digestOf(terms);
+  const stored =
+    exact && waits ? (runtime.keyring?.seal(exact, digest) ?? (runtime.store.durable ? undefined : exact)) : undefined;
+  if (waits && (seat.context !== undefined || (exact && !stored)))
+    runtime.unstored.set(id, { exact, context: seat.context, expiresAt });
+  const context = waits && seat.context !== undefined ? storableContext(runtime, seat.context) : undefined;
+  const data = {
+    terms,
+    digest,
+    actionKey: draft.actionKey,
+    approvals: [],
+    exact: stored,
+    context,
+    repeatable: repeatable || waits || undefined,
+  };
+  return placed(
+    runtime,
+    fresh({ kind: 'proposal', scope: seat.scope, id, status, owner: seat.id, created: now, due: null, data }),
+  );
+}

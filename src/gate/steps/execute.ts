@@ -1,0 +1,233 @@
+import { CountersignError, messageOf } from '../../core/errors.js';
+import type { Json } from '../../core/json.js';
+import { type Refusal, type Result, refuse } from '../../core/result.js';
+import type { Effect } from '../../policy/effect.js';
+import { checkpointOf } from '../../proposals/files/checkpoint.js';
+import { type PlannedFile, writesOf } from '../../proposals/files/plan.js';
+import type { ProposedAction, Status } from '../../proposals/proposal.js';
+import type { Redactor } from '../../redaction/redactor.js';
+import type { Handler, HandlerCall } from '../options.js';
+import { type Running, type Runtime, workspaceOf } from '../runtime.js';
+import { getConversation } from '../state/conversations.js';
+import { attempt, RETRY, revise } from '../state/ledger.js';
+import { CANCELLED, getProposal, type HeldProposal, LEASE_MS, type Move, move, UNKNOWN } from '../state/proposals.js';
+import type { Court } from './assess.js';
+import { type Look, reading } from './look.js';
+
+/** What applying an edit gives. */
+export interface EditResult {
+  /** What `gate.revert` takes. */
+  readonly proposalId: string;
+  /** Each file with its new hash, the `base` of the next change to it; `null` where it is gone. */
+  readonly files: readonly { readonly path: string; readonly sha256: string | null }[];
+}
+
+/** A claimed proposal, with all that was checked just before the claim. */
+export interface Claim {
+  readonly held: HeldProposal;
+  readonly action: ProposedAction;
+  readonly effects: readonly Effect[];
+  readonly planned: readonly PlannedFile[];
+  readonly echoes?: Redactor | undefined;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: the public signatures tie each handler to its kind of action.
+export type AnyHandler = Handler<any>;
+export type Outcome = Result<{ readonly value: unknown }>;
+
+/** A claim on an edit holds its checkpoint, so that the edit can be reverted even if its end is never recorded. */
+export function withCheckpoint(runtime: Runtime, held: HeldProposal, planned: readonly PlannedFile[]): HeldProposal {
+  if (planned.length === 0) return held;
+  const checkpoint = checkpointOf(planned) as unknown as Json;
+  return {
+    ...held,
+    data: { ...held.data, checkpoint: runtime.keyring?.seal(checkpoint, held.data.digest) ?? checkpoint },
+  };
+}
+
+/** Keeps a claim alive while work goes on. `onRenew` lets a long handler learn of things that happened elsewhere. */
+export function holdClaim(
+  runtime: Runtime,
+  claimed: HeldProposal,
+  onRenew?: () => Promise<void>,
+): (status: Status, step: Move) => Promise<void> {
+  let held = claimed;
+  let renewing: Promise<void> | undefined;
+  let cancel: (() => void) | undefined;
+  const renew = async (): Promise<void> => {
+    const next = revise(held, { due: runtime.clock.now() + LEASE_MS });
+    if (await runtime.ledger.commit(held.scope, { put: [next] })) held = next;
+    await onRenew?.();
+  };
+  const schedule = (): void => {
+    cancel = runtime.clock.after(LEASE_MS / 3, () => {
+      // A renewal that fails only lets the claim lapse to `unknown`; the work itself goes on.
+      renewing = renew().catch(() => {});
+      schedule();
+    });
+  };
+  schedule();
+
+  return async (status, step) => {
+    cancel?.();
+    if (renewing) await renewing;
+    try {
+      await attempt(async () => {
+        if (await move(runtime, held, status, step)) return;
+        const stored = await getProposal(runtime, held.scope, held.id);
+        // The claim lapsed meanwhile. What really happened replaces that doubt, but not a later step by a person.
+        if (stored?.status !== claimed.status && stored?.status !== 'unknown') return;
+        held = stored;
+        return RETRY;
+      });
+    } catch {
+      // The work is done, and the caller must hear so. Its claim lapses, and it is never run again.
+    }
+  };
+}
+
+async function applyEdit({ runtime }: Court, { held, planned }: Claim): Promise<Outcome> {
+  const finish = holdClaim(runtime, held);
+  const written = await workspaceOf(runtime)
+    .commit(writesOf(planned))
+    .catch(() => UNKNOWN);
+  if (!written.ok) {
+    await finish(written.code === 'unknown' ? 'unknown' : written.code === 'stale' ? 'refused' : 'failed', {
+      refusal: written,
+    });
+    return written;
+  }
+  await finish('applied', { data: { createdFolders: written.createdFolders } });
+  return { ok: true, value: editResult(held) };
+}
+
+export function editResult({ id, data }: HeldProposal): EditResult {
+  return { proposalId: id, files: data.terms.files.map(({ path, result }) => ({ path, sha256: result })) };
+}
+
+/** A value whose content comes later would pass the redactor unseen. */
+function isLazy(value: unknown): boolean {
+  return (
+    typeof value === 'object' &&
+    value !== null &&
+    (Symbol.asyncIterator in value || value instanceof ReadableStream || 'arrayBuffer' in value)
+  );
+}
+
+function storable(runtime: Runtime, value: unknown): Json | undefined {
+  try {
+    const redacted =
+      runtime.redactors.storage === runtime.redactors.model ? value : runtime.redactors.storage.value(value).value;
+    const json = JSON.stringify(redacted, (_, item) =>
+      typeof item === 'string' ? item.toWellFormed() : typeof item === 'bigint' ? `${item}` : item,
+    );
+    return json === undefined ? undefined : JSON.parse(json);
+  } catch {
+    return 'This ran once. Its result is not plain data, so it was not kept.';
+  }
+}
+
+const ABORTED = Symbol('aborted');
+
+/** Calls a handler, and stops waiting for it when the caller aborts or the conversation is cancelled. */
+async function callHandler(
+  { runtime, seat }: Court,
+  claim: Claim,
+  handler: AnyHandler,
+  signal: AbortSignal | undefined,
+): Promise<Outcome> {
+  const { held, action, echoes } = claim;
+  // Node builds a controller's signal only when it is read, and most handlers never read it.
+  const controller = new AbortController();
+  let stopWaiting: (outcome: typeof ABORTED) => void = () => {};
+  const abort = (): void => {
+    controller.abort(signal?.reason);
+    stopWaiting(ABORTED);
+  };
+  const running: Running = { scope: seat.scope, lineage: seat.lineage.map(({ id }) => id), abort };
+  const finish = holdClaim(runtime, held, async () => {
+    for (const id of running.lineage)
+      if ((await getConversation(runtime, seat.scope, id))?.status === 'cancelled') abort();
+  });
+  const end = async (status: Status, refusal: Refusal): Promise<Refusal> => {
+    await finish(status, { refusal });
+    return refusal;
+  };
+  if (signal?.aborted) return end('cancelled', CANCELLED);
+  const call: HandlerCall = {
+    proposalId: held.id,
+    get signal() {
+      return controller.signal;
+    },
+    context: seat.context,
+    scope: seat.scope,
+    requester: seat.requester,
+  };
+  runtime.running.add(running);
+  signal?.addEventListener('abort', abort);
+  let given: unknown;
+  try {
+    given = await new Promise((resolve, reject) => {
+      stopWaiting = resolve;
+      Promise.resolve(handler(action, call)).then(resolve, reject);
+    });
+  } catch (error) {
+    const message = `It ran and failed: ${messageOf(error)}`;
+    return end('failed', refuse('failed', echoes ? echoes.text(message).text : message));
+  } finally {
+    runtime.running.delete(running);
+    signal?.removeEventListener('abort', abort);
+  }
+  if (given === ABORTED) return end('unknown', UNKNOWN);
+  if (isLazy(given)) {
+    return end(
+      'failed',
+      refuse(
+        'failed',
+        'It ran, but its handler gave a stream or a response, which cannot be redacted. The handler must read it first.',
+      ),
+    );
+  }
+  const { value } = runtime.redactors.model.value(echoes ? echoes.value(given).value : given);
+  await finish('applied', { data: held.data.repeatable ? { value: storable(runtime, value) } : undefined });
+  return { ok: true, value };
+}
+
+async function applyLook(court: Court, { held, effects }: Claim, path: string, look: Look<unknown>): Promise<Outcome> {
+  const finish = holdClaim(court.runtime, held);
+  const seen = await look(court, path, effects, []).catch((error) => refuse('io_failed', messageOf(error)));
+  if (!seen.ok) await finish('failed', { refusal: seen });
+  else
+    await finish('applied', {
+      data: held.data.repeatable ? { value: storable(court.runtime, seen.value) } : undefined,
+    });
+  return seen;
+}
+
+/** What carries a proposal out. The gate itself applies edits and mode switches, and reads where there is no handler. */
+export interface Work {
+  readonly handler?: AnyHandler | undefined;
+  readonly look?: Look<unknown> | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Throws, before anything is claimed, unless there is something to carry an action out. */
+export function checkWork(runtime: Runtime, kind: ProposedAction['kind'], { handler }: Work): void {
+  if (kind === 'edit' || (kind === 'read' && handler === undefined)) workspaceOf(runtime);
+  else if (typeof handler !== 'function' && (handler !== undefined || (kind !== 'mode' && kind !== 'consent'))) {
+    throw new CountersignError(
+      'no_handler',
+      'handler',
+      `a ${kind} action needs a handler`,
+      'Pass the function that carries it out.',
+    );
+  }
+}
+
+/** Carries out a claimed proposal, and records how it ended. */
+export function execute(court: Court, claim: Claim, { handler, look, signal }: Work): Promise<Outcome> {
+  const { action } = claim;
+  if (action.kind === 'edit') return applyEdit(court, claim);
+  if (action.kind === 'read' && handler === undefined) return applyLook(court, claim, action.path, look ?? reading({}));
+  return callHandler(court, claim, handler ?? (() => undefined), signal);
+}

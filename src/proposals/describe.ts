@@ -1,0 +1,101 @@
+import type { Change, WriteAction } from '../core/action.js';
+import { showWord } from '../policy/explain.js';
+import type { ProposedAction } from './proposal.js';
+
+/** One labelled part of what will run, in full. */
+export interface Detail {
+  /** Such as `Command` or `Folder`. */
+  readonly label: string;
+  /** May span several lines. */
+  readonly text: string;
+}
+
+const TITLE_LENGTH = 120;
+
+/** Cuts text that is already redacted; cutting first could leave half a secret that nothing recognises. */
+export function shorten(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
+}
+
+function changeTitle(change: Change): string {
+  if ('moveTo' in change) return `Move ${change.path} to ${change.moveTo}`;
+  if ('delete' in change) return `Delete ${change.path}`;
+  return `${'edits' in change ? 'Edit' : change.base === null ? 'Create' : 'Replace'} ${change.path}`;
+}
+
+function fullTitle(action: ProposedAction | WriteAction): string {
+  switch (action.kind) {
+    case 'write':
+      return `Write ${action.path}`;
+    case 'read':
+      return `Read ${action.path}`;
+    case 'edit':
+      return action.changes.length === 1
+        ? changeTitle(action.changes[0] as Change)
+        : `Change ${action.changes.length} files`;
+    case 'shell':
+      return `Run ${action.command.trim()}`;
+    case 'exec':
+      return `Run ${action.argv.map(showWord).join(' ')}`;
+    case 'fetch':
+      return `${action.method?.toUpperCase() ?? 'GET'} ${action.url}`;
+    case 'tool':
+      return `Call ${action.name}`;
+    case 'mode':
+      return `Switch to ${action.mode} mode`;
+    case 'consent':
+      return action.summary;
+  }
+}
+
+/** What a redacted action will do, in a line. */
+export function titleOf(action: ProposedAction): string {
+  const title = fullTitle(action);
+  const lineEnd = title.indexOf('\n');
+  return shorten(lineEnd < 0 ? title : `${title.slice(0, lineEnd)} …`, TITLE_LENGTH);
+}
+
+const json = (value: unknown): string | undefined => JSON.stringify(value, null, 2);
+
+/** Values are quoted where needed, so that one with a line break cannot pass for a further entry. */
+function pairs(record: Readonly<Record<string, string>> | undefined, sign: string): string | undefined {
+  const quote = (text: string): string => (/[\r\n"]/.test(text) ? JSON.stringify(text) : text);
+  return (
+    record &&
+    Object.entries(record)
+      .map(([name, value]) => quote(name) + sign + quote(value))
+      .join('\n')
+  );
+}
+
+function partsOf(action: ProposedAction): Record<string, string | undefined> {
+  switch (action.kind) {
+    case 'read':
+      return { File: action.path };
+    case 'edit':
+      return {};
+    case 'shell':
+    case 'exec': {
+      const command = action.kind === 'shell' ? action.command : action.argv.map(showWord).join(' ');
+      return { Command: command, Folder: action.cwd, Environment: pairs(action.env, '='), Input: action.stdin };
+    }
+    case 'fetch':
+      return { Request: fullTitle(action), Headers: pairs(action.headers, ': '), Body: action.body };
+    case 'tool':
+      return { Tool: action.name, Input: json(action.input) };
+    case 'mode':
+      return { "The agent's reason": action.reason, Note: 'Switching approves no action.' };
+    case 'consent':
+      return {
+        Question: titleOf(action) === action.summary ? undefined : action.summary,
+        Subject: typeof action.subject === 'string' ? action.subject : json(action.subject),
+        Files: action.files?.map(({ path }) => showWord(path)).join('\n'),
+        Note: 'This consent covers this step alone.',
+      };
+  }
+}
+
+/** Everything that an action carries, uncut, apart from file changes, which a diff shows. */
+export function detailsOf(action: ProposedAction): Detail[] {
+  return Object.entries(partsOf(action)).flatMap(([label, text]) => (text ? { label, text } : []));
+}

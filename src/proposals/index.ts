@@ -1,0 +1,16 @@
+export type { Detail } from './describe.js';
+export * from './files/index.js';
+export type {
+  Approval,
+  BoundFile,
+  Consent,
+  ConsentAction,
+  ModeAction,
+  Proposal,
+  ProposalSummary,
+  ProposedAction,
+  ProposedFile,
+  Status,
+} from './proposal.js';
+export type { Review, ReviewEffect, ReviewFile, ReviewOffer } from './review.js';
+export * from './workspace/index.js';

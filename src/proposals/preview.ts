@@ -1,0 +1,26 @@
+import { diffFile } from './files/diff.js';
+import type { PlannedFile } from './files/plan.js';
+import type { ProposedFile, Terms } from './proposal.js';
+
+/** A planned file without its bytes. */
+export function proposedFile({ path, base, result, movedFrom, movedTo }: ProposedFile): ProposedFile {
+  return {
+    path,
+    base,
+    result,
+    ...(movedFrom !== undefined && { movedFrom }),
+    ...(movedTo !== undefined && { movedTo }),
+  };
+}
+
+/** Each file with its diff. A move shows on its target, as the difference from what its source held. */
+export function previewFiles(files: readonly PlannedFile[], mask?: (text: string) => string): Terms['files'] {
+  const byPath = new Map(files.map((file) => [file.path, file]));
+  return files.map((file) => {
+    const before = file.movedFrom === undefined ? file.before : (byPath.get(file.movedFrom)?.before ?? null);
+    return {
+      ...proposedFile(file),
+      diff: file.movedTo === undefined ? diffFile(before, file.after, mask) : diffFile(null, null),
+    };
+  });
+}

@@ -1,0 +1,173 @@
+import type { Action, WriteAction } from '../core/action.js';
+import type { Json } from '../core/json.js';
+import type { Reason } from '../policy/decision.js';
+import type { Effect } from '../policy/effect.js';
+import type { Approvers, Rule } from '../policy/rule.js';
+import type { FileDiff } from './files/diff.js';
+
+/** A conversation's request for another mode. `chat.requestMode` makes one. */
+export interface ModeAction {
+  /** Tells it from other actions. */
+  readonly kind: 'mode';
+  /** The mode that is asked for. */
+  readonly mode: string;
+  /** Why, in the model's words. */
+  readonly reason: string;
+}
+
+/** A file that must still hold what it held when consent was asked. */
+export interface BoundFile {
+  /** Relative to the root. */
+  readonly path: string;
+  /** The hex SHA-256 of its bytes. */
+  readonly base: string;
+}
+
+/** What a person is asked to consent to, as a step of its own: trusting a script, or using an endpoint. */
+export interface Consent {
+  /** The kind of consent, such as `trust`. Consent of one kind is never consent of another. */
+  readonly stage: string;
+  /** The question, in the host's words. */
+  readonly summary: string;
+  /** What exactly it covers. Shown to the person and bound by the digest. */
+  readonly subject?: Json;
+  /** Files that it covers. They are checked again at this stage and at the next. */
+  readonly files?: readonly BoundFile[];
+  /** What it leads up to. Where the policy denies that, nobody is asked. It is not run at this stage. */
+  readonly about?: Action | WriteAction;
+}
+
+/** A request for consent. `chat.consent` makes one. */
+export interface ConsentAction extends Consent {
+  /** Tells it from other actions. */
+  readonly kind: 'consent';
+}
+
+/** Anything that a proposal can be for. */
+export type ProposedAction = Action | ModeAction | ConsentAction;
+
+/**
+ * Where a proposal stands.
+ * - Open: `pending`, `approved`.
+ * - Under way: `running`, `reverting`.
+ * - Ran: `applied`, `failed`, `reverted`.
+ * - Never ran, and never will: `rejected`, `expired`, `cancelled`, `superseded` by an amendment, `refused` by a recheck.
+ * - `unknown`: it started and its end was not seen. It stays so until a person resolves it.
+ */
+export type Status =
+  | 'pending'
+  | 'approved'
+  | 'running'
+  | 'applied'
+  | 'failed'
+  | 'unknown'
+  | 'rejected'
+  | 'expired'
+  | 'cancelled'
+  | 'superseded'
+  | 'refused'
+  | 'reverting'
+  | 'reverted';
+
+/** One file of a proposal. A move is two: its source and its target. */
+export interface ProposedFile {
+  /** The real path: relative inside the root, absolute outside it. */
+  readonly path: string;
+  /** The hex SHA-256 before, or `null` if it does not exist. */
+  readonly base: string | null;
+  /** The hex SHA-256 after, or `null` if it is to go. */
+  readonly result: string | null;
+  /** On the target of a move: its source. */
+  readonly movedFrom?: string | undefined;
+  /** On the source of a move: its target. */
+  readonly movedTo?: string | undefined;
+}
+
+/** An approval that a person gave. */
+export interface Approval {
+  /** Who, as the host named them. */
+  readonly by: string;
+  /** When, in milliseconds since the epoch. */
+  readonly at: number;
+}
+
+/** What a proposal and its review both say. */
+export interface ProposalSummary {
+  /** Unique within its scope. */
+  readonly id: string;
+  /** The hex SHA-256 of all that the proposal fixes. An approval must carry it. */
+  readonly digest: string;
+  /** Where it stood when this copy was made. */
+  readonly status: Status;
+  /** What will happen, in a line. */
+  readonly title: string;
+  /** The kind of its action. */
+  readonly kind: ProposedAction['kind'];
+  /** The kind of consent: `apply` for an action, `mode` for a switch, or the stage of a consent. */
+  readonly stage: string;
+  /** The tenant, or `''`. */
+  readonly scope: string;
+  /** The id of the conversation that made it. */
+  readonly conversation: string;
+  /** That conversation's mode at the time. */
+  readonly mode: string;
+  /** The person for whom the agent works. */
+  readonly requester?: string | undefined;
+  /** What rules demand of approvers. All must be met. Empty where any one person will do. */
+  readonly approvers: readonly Approvers[];
+  /** The approvals so far. */
+  readonly approvals: readonly Approval[];
+  /** When it was made, in milliseconds since the epoch. */
+  readonly createdAt: number;
+  /** When it lapses unless it has started. */
+  readonly expiresAt: number;
+  /** Why it did not run, or failed. */
+  readonly message?: string | undefined;
+  /** The id of the amendment that took its place. */
+  readonly supersededBy?: string | undefined;
+}
+
+/** A frozen, redacted copy of a request and its state. Changing or resending it changes nothing that runs. */
+export interface Proposal extends ProposalSummary {
+  /** The action, with a command's `cwd` made absolute. Absent once the revert window has passed. */
+  readonly action?: ProposedAction | undefined;
+  /** What it does. A tool's input stands in `action` alone. */
+  readonly effects: readonly Effect[];
+  /** What decided each effect, strictest first. */
+  readonly reasons: readonly Reason[];
+  /** The files that an edit changes. */
+  readonly files: readonly ProposedFile[];
+}
+
+/** All that a proposal fixes; its digest is the hash of this. It holds no secret, so that it can be stored and shown. */
+export interface Terms {
+  readonly format: 1;
+  readonly id: string;
+  readonly scope: string;
+  readonly conversation: string;
+  readonly requester?: string | undefined;
+  readonly mode: string;
+  /** The digest of the policy. */
+  readonly policy: string;
+  readonly root?: string | undefined;
+  readonly kind: ProposedAction['kind'];
+  readonly stage: string;
+  /** The consent that this follows. */
+  readonly after?:
+    | { readonly id: string; readonly digest: string; readonly stage: string; readonly files: readonly BoundFile[] }
+    | undefined;
+  readonly title: string;
+  /** Exact, unless `secret` is set. Dropped after the revert window. */
+  readonly action?: ProposedAction | undefined;
+  /** Where `action` is redacted: the digest of the exact one, salted so that a short password cannot be guessed from it. */
+  readonly secret?: string | undefined;
+  readonly effects: readonly Effect[];
+  /** Where the proposal waits: the digest of the exact effects, salted likewise. */
+  readonly exactEffects?: string | undefined;
+  readonly reasons: readonly Reason[];
+  readonly files: readonly (ProposedFile & { readonly diff: FileDiff })[];
+  readonly approvers: readonly Approvers[];
+  readonly offers: readonly { readonly id: string; readonly label: string; readonly rules: readonly Rule[] }[];
+  readonly createdAt: number;
+  readonly expiresAt: number;
+}

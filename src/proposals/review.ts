@@ -1,0 +1,106 @@
+import { describeEffect } from '../policy/explain.js';
+import type { Verdict } from '../policy/verdict.js';
+import { showInvisible } from '../redaction/visible.js';
+import type { Detail } from './describe.js';
+import type { FileDiff } from './files/diff.js';
+import type { ProposalSummary, Terms } from './proposal.js';
+
+/** One effect, as a reviewer sees it. */
+export interface ReviewEffect {
+  /** Such as "Writing src/a.ts". */
+  readonly text: string;
+  /** The policy's verdict on it alone. */
+  readonly verdict: Verdict;
+}
+
+/** One file's change, as a reviewer sees it. A move is one entry. */
+export interface ReviewFile extends FileDiff {
+  /** The real path; for a move, the target. */
+  readonly path: string;
+  /** What happens to it. */
+  readonly change: 'create' | 'edit' | 'delete' | 'move';
+  /** For a move: the source. */
+  readonly movedFrom?: string | undefined;
+}
+
+/** A way to allow such requests from now on. */
+export interface ReviewOffer {
+  /** What `gate.approve` takes as `always.offer`. */
+  readonly id: string;
+  /** What it would allow. */
+  readonly label: string;
+}
+
+/**
+ * All that a person needs to answer a proposal, as plain data for any UI. Secrets are redacted, and invisible,
+ * bidirectional and terminal-control characters are spelled out. It is still a model's text: escape it for HTML.
+ */
+export interface Review extends ProposalSummary {
+  /** All that will run, uncut. */
+  readonly details: readonly Detail[];
+  /** What it does, strictest first. */
+  readonly effects: readonly ReviewEffect[];
+  /** Why a person is asked, in sentences. */
+  readonly reasons: readonly string[];
+  /** The changes of an edit. */
+  readonly files: readonly ReviewFile[];
+  /** Whether a secret is hidden. While the proposal is open, `gate.review(id, { reveal: true })` shows it. */
+  readonly hidden: boolean;
+  /** The "always allow" choices. */
+  readonly offers: readonly ReviewOffer[];
+  /** Whether `gate.revert` has what it needs. It still refuses if a file has changed since. */
+  readonly revertible: boolean;
+}
+
+/** What a review is made from, besides the summary. */
+export interface ReviewParts extends Pick<Terms, 'effects' | 'reasons' | 'files' | 'offers'> {
+  readonly details: readonly Detail[];
+  readonly hidden: boolean;
+  readonly revertible: boolean;
+}
+
+/** For text that a UI puts on one line, where a line break could start what looks like the UI's own words. */
+const oneLine = (text: string): string => showInvisible(text).replaceAll('\n', '⟨U+000A⟩');
+
+function reviewFile({ path, base, result, movedFrom, diff }: Terms['files'][number]): ReviewFile {
+  return {
+    ...diff,
+    path: oneLine(path),
+    change: movedFrom !== undefined ? 'move' : base === null ? 'create' : result === null ? 'delete' : 'edit',
+    ...(movedFrom !== undefined && { movedFrom: oneLine(movedFrom) }),
+    hunks: diff.hunks.map((hunk) => ({
+      ...hunk,
+      lines: hunk.lines.map((line) => {
+        const text = showInvisible(line.text);
+        return text === line.text ? line : { ...line, text };
+      }),
+    })),
+  };
+}
+
+/** Builds the review of a proposal. */
+export function buildReview(summary: ProposalSummary, parts: ReviewParts): Review {
+  const { title, stage, conversation, requester, message, approvals } = summary;
+  const effects = parts.reasons.flatMap(({ effect, verdict }) => {
+    const judged = effect === undefined ? undefined : parts.effects[effect];
+    return judged ? { text: oneLine(describeEffect(judged)), verdict } : [];
+  });
+  return {
+    ...summary,
+    title: oneLine(title),
+    stage: oneLine(stage),
+    conversation: oneLine(conversation),
+    requester: requester && oneLine(requester),
+    message: message && showInvisible(message),
+    approvals: approvals.map((approval) => ({ ...approval, by: oneLine(approval.by) })),
+    details: parts.details.map(({ label, text }) => ({ label, text: showInvisible(text) })),
+    effects: [...new Map(effects.map((effect) => [effect.verdict + effect.text, effect])).values()],
+    reasons: [
+      ...new Set(parts.reasons.filter(({ verdict }) => verdict !== 'allow').map((reason) => oneLine(reason.message))),
+    ],
+    files: parts.files.filter((file) => file.movedTo === undefined).map(reviewFile),
+    hidden: parts.hidden,
+    offers: summary.status === 'pending' ? parts.offers.map(({ id, label }) => ({ id, label: oneLine(label) })) : [],
+    revertible: parts.revertible,
+  };
+}
