@@ -11,7 +11,32 @@ export interface Tree {
   readonly excludeFolders?: readonly string[];
   /** Links met on the way down are followed. */
   readonly followLinks?: boolean;
+  /** Links met on the way down are opened or changed through, though not entered. */
+  readonly opensLinks?: boolean;
+  /** Nothing deeper is reached. What stands directly in the folder is at depth 1. */
+  readonly maxDepth?: number;
+  /** Names that start with a dot are skipped. */
+  readonly skipHidden?: boolean;
+  /** Ignore files with these names are honoured. A later one outranks an earlier one. */
+  readonly ignoreFiles?: readonly string[];
+  /** Patterns as `rg --glob` takes them, which outrank hidden names and ignore files. The last match holds. */
+  readonly overrides?: readonly string[];
+  /** Only files in git's index are reached. */
+  readonly tracked?: boolean;
+  /** Only what this `find` expression hands to the action with that number is reached. */
+  readonly find?: { readonly start: string; readonly test: FindTest; readonly action: number };
+  /** Everything in a folder that is reached is reached too, whatever else narrows the tree. */
+  readonly wholeFolders?: boolean;
 }
+
+/** A `find` expression. `maybe` is a test that names alone do not decide, such as `-mtime`. */
+export type FindTest =
+  | { readonly is: 'and' | 'or'; readonly tests: readonly FindTest[] }
+  | { readonly is: 'not'; readonly test: FindTest }
+  | { readonly is: 'name' | 'path'; readonly pattern: string; readonly caseless: boolean }
+  | { readonly is: 'type'; readonly letters: string }
+  | { readonly is: 'action'; readonly action: number; readonly mayFail: boolean }
+  | { readonly is: 'true' | 'maybe' | 'prune' };
 
 /** What every effect may carry. */
 export interface EffectBase {
@@ -42,6 +67,15 @@ export interface PathEffect extends EffectBase {
   readonly deletes?: boolean;
   /** A write to git's own index, objects or refs, which counts as an ordinary write although `.git` is protected. */
   readonly gitData?: boolean;
+  /** A link at the end of `path` is itself what is meant, as for `mv`. */
+  readonly onLink?: boolean;
+  /** A copy or move: what arrives at `path`, or in it if it is a folder. With `merges`, a folder's contents do. */
+  readonly receives?: { readonly path: string; readonly glob?: boolean; readonly merges?: boolean };
+  /**
+   * The names that are reached become words of a command in the folder `from`, where one could pass for a flag. With
+   * `split`, a name with a blank in it becomes several words.
+   */
+  readonly asWords?: { readonly from: string; readonly split: boolean };
 }
 
 /** Running a program. */

@@ -1,7 +1,17 @@
 import type { ExecAction, ShellAction } from '../../core/action.js';
 import type { Effect } from '../effect.js';
 import type { Paths } from '../paths.js';
+import { LIST, placeOf, touch, WRITE } from './access.js';
+import { readCommand } from './command.js';
 import type { Programs } from './description.js';
+import { MAX_COMMAND_LENGTH, PastLimit } from './limits.js';
+import { followPlacements } from './placements.js';
+import { createCatalogue } from './programs/index.js';
+import { type Reader, Reading } from './reading.js';
+import type { Scope } from './scope.js';
+import { readScript } from './script.js';
+import { UNTOLD } from './value.js';
+import { assign } from './variables.js';
 
 export { type Program, type Programs, programsSchema } from './description.js';
 
@@ -16,10 +26,41 @@ export interface ShellOptions {
   readonly dialect: 'bash' | 'any';
 }
 
-/** Builds the function that turns a command into its effects. */
-export function createCommandReader(_options: ShellOptions): (action: ShellAction | ExecAction) => Effect[] {
-  return (action) =>
-    action.kind === 'exec'
-      ? [{ kind: 'run', argv: action.argv, status: 'unknown' }]
-      : [{ kind: 'run', argv: [], status: 'unreadable', why: 'shell text is not read' }];
+function readAction(reading: Reading, action: ShellAction | ExecAction): void {
+  const { paths } = reading.reader;
+  const length = action.kind === 'shell' ? action.command.length : action.argv.join('').length;
+  if (length > MAX_COMMAND_LENGTH) throw new PastLimit(`it is longer than ${MAX_COMMAND_LENGTH} characters`);
+  if (action.cwd !== undefined) {
+    const folder = paths.resolve(action.cwd);
+    const place = action.cwd.startsWith('~') ? { path: folder } : placeOf(paths, action.cwd, '.');
+    if (folder !== '.' || place.spelled) reading.effects.push({ ...LIST, ...place });
+    reading.change({ folders: [folder] });
+  }
+  if (action.env) for (const [name, value] of Object.entries(action.env)) assign(reading, name, value, true);
+  if (action.kind === 'shell') readScript(reading, action.command, action.stdin);
+  else reading.reader.command(reading, action.argv, { stdin: action.stdin });
+  if (reading.placements.length > 0) followPlacements(reading);
+  if (reading.swapsStreams && reading.reopensStreams) touch(reading, WRITE, UNTOLD);
+}
+
+/** Builds the function that turns a command into its effects. That function never throws. */
+export function createCommandReader(options: ShellOptions): (action: ShellAction | ExecAction) => Effect[] {
+  const describe = createCatalogue(options.programs);
+  const reader: Reader = {
+    paths: options.paths,
+    protectedBranches: options.protectedBranches,
+    script: readScript,
+    command: (reading, argv, launch) => readCommand(reading, argv, launch, describe),
+  };
+  const start: Scope = { folders: ['.'], variables: new Map(), functions: new Map() };
+  return (action) => {
+    const reading = new Reading(reader, start, options.dialect);
+    try {
+      readAction(reading, action);
+    } catch (error) {
+      // The parser can run out of stack before any limit here is reached.
+      reading.unreadable(error instanceof PastLimit ? error.message : 'it cannot be parsed');
+    }
+    return reading.effects;
+  };
 }

@@ -1,0 +1,133 @@
+import type { PathEffect, Tree } from '../effect.js';
+import { isAbsolute, type Paths } from '../paths.js';
+import type { Reading } from './reading.js';
+import type { Folders } from './scope.js';
+import { escapeGlob, type Found, unescapeGlob, type Vague, type Value } from './value.js';
+
+/** What is done to a path. */
+export type Access = Omit<PathEffect, 'path' | 'spelled' | 'glob'>;
+
+/** Where a word leads. */
+export type Place = Pick<PathEffect, 'path' | 'spelled' | 'glob'>;
+
+export const READ: Access = { kind: 'read' };
+export const LIST: Access = { kind: 'read', namesOnly: true };
+export const WRITE: Access = { kind: 'write' };
+export const DELETE: Access = { kind: 'write', deletes: true };
+
+const EMPTY_DEVICE = /^\/dev\/(?:null|zero)$/;
+const INPUT_DEVICE = /^\/dev\/(?:u?random|std(?:in|out|err)|fd\/\d+)$/;
+const OUTPUT_DEVICE = /^\/dev\/(?:std(?:out|err)|fd\/[12])$/;
+const CLIMBS = /(?:^|\/)\.\.(?:\/|$)/;
+// Before bash 5.2, and in sh, these match `..` too.
+const MATCHES_PARENT = /(?<=^|\/)\.(?:\*+|\**(?:\?|\.\*|\*\.|\[(?:[!^][^\].]+|(?![!^])[^\]]*[.-][^\]]*)\])\**)(?=\/|$)/;
+
+/** Where a path leads from a folder. */
+export function placeOf(paths: Paths, text: string, folder: string | null): Place {
+  // The shell has already expanded any `~` that it would.
+  const path = paths.resolve(text.startsWith('~') ? `./${text}` : text, folder);
+  if (path === null || !text.includes('..') || !CLIMBS.test(text)) return { path };
+  return { path, spelled: isAbsolute(text) ? text : `${paths.absolute(folder ?? '.')}/${text}` };
+}
+
+/** Where a pattern leads from a folder. */
+export function placeOfPattern(paths: Paths, pattern: string, folder: string | null): Place {
+  const segments = pattern.split('/');
+  const wild = segments.findIndex((segment) => unescapeGlob(segment) === undefined);
+  if (wild < 0) return placeOf(paths, unescapeGlob(pattern) ?? pattern, folder);
+  const rest = segments.slice(wild).filter((segment) => segment !== '' && segment !== '.');
+  const base = placeOf(paths, wild === 0 ? '.' : `${unescapeGlob(segments.slice(0, wild).join('/'))}/`, folder);
+  if (base.path === null || rest.includes('..')) return { path: null };
+  const under = (top: string): string => `${top === '.' ? '' : escapeGlob(top).replace(/\/?$/, '/')}${rest.join('/')}`;
+  return { path: under(base.path), glob: true, ...(base.spelled && { spelled: under(base.spelled) }) };
+}
+
+function add(reading: Reading, access: Access, place: Place, of: number | undefined): void {
+  reading.spend();
+  const effect: { -readonly [Key in keyof PathEffect]: PathEffect[Key] } = { kind: access.kind, path: place.path };
+  if (access !== READ && access !== WRITE) Object.assign(effect, access);
+  if (place.glob) effect.glob = true;
+  if (place.spelled !== undefined) effect.spelled = place.spelled;
+  if (of !== undefined) effect.of = of;
+  reading.effects.push(effect);
+}
+
+function isNoEffect(reading: Reading, access: Access, text: string): boolean {
+  if (text === '') return true;
+  if (!text.startsWith('/dev/') || access.deletes || access.onLink) return false;
+  if (EMPTY_DEVICE.test(text)) return true;
+  // A descriptor may be open on a folder, or open for reading alone, and its name would get round both.
+  if (access.kind === 'read') return !access.tree && INPUT_DEVICE.test(text);
+  reading.reopensStreams ||= OUTPUT_DEVICE.test(text);
+  return OUTPUT_DEVICE.test(text);
+}
+
+function touchPattern(reading: Reading, access: Access, value: Vague, of: number | undefined, folders: Folders): void {
+  const { paths } = reading.reader;
+  const pattern = value.pattern ?? '';
+  const parent = pattern.replace(MATCHES_PARENT, '..');
+  // `..` at the very end is a folder, which only a program that descends would get into.
+  const climbs = parent !== pattern && (!/(?:^|\/)\.\.\/?$/.test(parent) || (access.tree && !access.deletes));
+  const entersLinks = pattern.endsWith('/') && access.tree && access.deletes;
+  for (const folder of folders) {
+    add(reading, access, placeOfPattern(paths, pattern, folder), of);
+    if (entersLinks) add(reading, access, placeOfPattern(paths, `${pattern}*`, folder), of);
+    if (climbs) add(reading, access, placeOfPattern(paths, parent, folder), of);
+  }
+  // A glob that matches nothing stays as it is, and `app/[id].tsx` does not match itself.
+  if (value.literal?.includes('[')) touch(reading, access, value.literal, of, folders);
+}
+
+function touchFound(reading: Reading, access: Access, found: Found, of: number | undefined, folders: Folders): void {
+  if (!found.anchored && found.from !== folders) {
+    add(reading, access, { path: null }, of);
+    return;
+  }
+  const opensLinks = !access.deletes && !access.namesOnly && !access.onLink;
+  const tree: Tree = {
+    ...found.tree,
+    ...(opensLinks && { opensLinks }),
+    ...(access.tree && { wholeFolders: true }),
+    ...(access.tree?.followLinks && { followLinks: true }),
+  };
+  touch(reading, { ...access, tree }, found.path, of, found.from);
+}
+
+/** Records what is done to the paths that a value stands for, from each folder that the command may run in. */
+export function touch(
+  reading: Reading,
+  access: Access,
+  value: Value,
+  of?: number,
+  folders: Folders = reading.scope.folders,
+): void {
+  if (typeof value === 'string') {
+    if (isNoEffect(reading, access, value)) return;
+    const { paths } = reading.reader;
+    for (const folder of value.charCodeAt(0) === 47 ? ['.'] : folders) {
+      const place = placeOf(paths, value, folder);
+      // With a final slash, even a delete goes through a link.
+      const through = (access.deletes || access.onLink) && place.path !== null && /\/\.?$/.test(value);
+      const spelled = through ? `${place.spelled ?? paths.absolute(place.path as string)}/.` : undefined;
+      add(reading, access, spelled ? { path: place.path, spelled } : place, of);
+    }
+  } else if (value.found) for (const found of value.found) touchFound(reading, access, found, of, folders);
+  else if (value.pattern) touchPattern(reading, access, value, of, folders);
+  else if (!value.pipe) add(reading, access, { path: null }, of);
+}
+
+/** Records that names of files become words, so that the disk check can look for one that would be misread. */
+export function becomeWords(reading: Reading, value: Vague, split: boolean): void {
+  if (value.inert || !(value.pattern || value.found)) return;
+  const { folders } = reading.scope;
+  const names = { ...value, literal: undefined };
+  for (const from of folders) {
+    const access: Access = from === null ? LIST : { ...LIST, asWords: { from, split } };
+    touch(reading, access, names, undefined, folders.length === 1 || value.found ? folders : [from]);
+  }
+}
+
+/** Records that the environment, where hosts keep their keys, is shown. */
+export function readEnvironment(reading: Reading, of?: number): void {
+  touch(reading, READ, '/proc/self/environ', of);
+}

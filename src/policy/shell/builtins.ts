@@ -1,0 +1,172 @@
+import { READ, readEnvironment } from './access.js';
+import { type Arguments, parseArguments } from './arguments.js';
+import { type Call, shown } from './call.js';
+import type { BuiltIn, BuiltIns } from './described.js';
+import { forgetVariables, joinFolders } from './scope.js';
+import { guessEffects } from './unknown.js';
+import { baseName, dropStart, isUntold, oneOf, startOf, toWords, UNTOLD, type Value } from './value.js';
+import { assign, isVariableName, lookUp } from './variables.js';
+
+const EVALUATES = 'a variable whose name is not plain may run commands';
+
+/** A builtin for which anything that is not understood changes how the rest of the text runs. */
+function builtin(flags: string, read: (call: Call, args: Arguments) => void): BuiltIn {
+  const program: BuiltIn = { flags, style: 'ordered' };
+  return {
+    read(call) {
+      const args = parseArguments(call, program, call.args);
+      if (call.effect.why) call.doubt(call.effect.why, 'unreadable');
+      read(call, args);
+    },
+  };
+}
+
+function alterShell(call: Call): void {
+  const why = `${call.name} changes how later commands run`;
+  call.doubt(why);
+  call.reading.change({ altered: why });
+}
+
+function changeFolder(call: Call): void {
+  const { reading } = call;
+  const { folders, previous } = reading.scope;
+  const flags = call.args.filter((arg) => typeof arg === 'string' && /^-./.test(arg));
+  const [target = lookUp(reading, 'HOME'), ...others] = call.args.filter((arg) => !flags.includes(arg));
+  const plain = others.length === 0 && flags.every((flag) => flag === '--' || flag === '-L' || flag === '-P');
+  const rotates = call.name !== 'cd' && (call.args.length === 0 || /^[-+]/.test(startOf(call.args[0] ?? '')));
+  if (call.name === 'pushd') reading.pushed = joinFolders(reading.pushed, folders);
+  if (rotates) call.folders = call.args.length === 0 ? joinFolders(reading.pushed, folders) : [null];
+  else if (target === '-') call.folders = previous ?? [null];
+  else call.changeFolder(plain ? target : UNTOLD, !flags.includes('-P'));
+  if (call.name !== 'cd') reading.differsIn('sh', call.name);
+  reading.change({ folders: call.folders, previous: folders });
+  call.mayFail = true;
+}
+
+function declare(call: Call, args: Arguments): void {
+  const { reading } = call;
+  if (args.operands.length === 0 || args.has('-p')) readEnvironment(reading, call.index);
+  const exported = call.name === 'export' || args.has('-x');
+  // `local` fails outside a function, and sh has no `declare`.
+  const certain = call.name === 'local' ? reading.inFunction : call.name === 'export' || reading.dialect === 'bash';
+  for (const operand of args.has('-p') ? [] : args.operands) {
+    const [name = '', text] = startOf(operand).split('=', 2);
+    const splits = typeof operand !== 'string' && operand.many;
+    if (!isVariableName(name) || splits || (text === undefined && typeof operand !== 'string')) {
+      call.doubt(EVALUATES, 'unreadable');
+      continue;
+    }
+    const value = text !== undefined ? dropStart(operand, name.length + 1) : exported ? lookUp(reading, name) : UNTOLD;
+    // If the variable is an array already, `declare` expands a value in parentheses once more.
+    const mayBeList = typeof value === 'string' ? value.startsWith('(') : !value.inert && /^\(|^$/.test(value.start);
+    if (
+      mayBeList &&
+      text !== undefined &&
+      call.name !== 'export' &&
+      (call.name !== 'local' || reading.scope.variables.has(name))
+    )
+      call.doubt(`${call.name} may evaluate its value`, 'unreadable');
+    assign(reading, name, certain ? value : UNTOLD, exported);
+  }
+}
+
+function setVariables(call: Call, names: readonly Value[], value: Value): void {
+  for (const name of names) {
+    if (isVariableName(name)) assign(call.reading, name, value);
+    else call.doubt(EVALUATES, 'unreadable');
+  }
+}
+
+function readLine(call: Call, args: Arguments): void {
+  const { stdin } = call.launch;
+  const whole = args.operands.length <= 1 && args.hasOnly('-r -d') && args.values('-d').every((end) => end === '');
+  const line = whole && typeof stdin === 'object' && !isUntold(stdin) ? oneOf(stdin) : UNTOLD;
+  const names = [...args.operands, ...args.values('-a')];
+  setVariables(call, names.length > 0 ? names : ['REPLY'], line);
+  call.mayFail = true;
+}
+
+function setOptions(call: Call): void {
+  if (call.args.length === 0) readEnvironment(call.reading, call.index);
+  const text = call.args.map((arg) => (typeof arg === 'string' ? arg : '?')).join(' ');
+  const options =
+    /^(?:(?:[-+][euxvEC]*o(?: (?:errexit|nounset|pipefail|xtrace|verbose|noclobber|errtrace)|$)|[-+][euxvEC]+)(?: |$))*/;
+  const rest = text.replace(options, '');
+  if (/^(?:--(?: |$)|\w)/.test(rest)) call.reading.change({ parameters: undefined });
+  else if (rest !== '') call.doubt('set changes how the rest is read', 'unreadable');
+}
+
+/** For `eval` and `trap`. Text that is known is still read, so that `deny` rules hold. */
+function evaluateText(call: Call, words: readonly Value[]): void {
+  call.doubt(`${call.name} runs text as commands`, 'unreadable');
+  if (words.every((word) => typeof word === 'string')) call.reading.reader.script(call.reading, words.join(' '));
+}
+
+function runInShell(call: Call, argv: readonly Value[]): void {
+  if (argv.length === 0) return;
+  const inner = call.reading.reader.command(call.reading, argv, call.launch);
+  call.output = inner.output;
+  call.mayFail = true;
+}
+
+function source(call: Call): void {
+  const [file = '', ...rest] = call.args;
+  if (typeof file !== 'string' || file.startsWith('/dev/'))
+    call.doubt('it runs text that cannot be told', 'unreadable');
+  else call.alias('like', [baseName(file), ...toWords(rest)]);
+  call.doubt(`${shown(file)} is a script`);
+  call.touch(READ, file);
+  guessEffects(call, rest);
+  call.reading.change(forgetVariables(call.reading.scope));
+}
+
+const nothing: BuiltIn = { read() {} };
+
+/** The commands that the shell runs itself, and that change it. The others are described as programs. */
+export const BUILTINS: BuiltIns = {
+  'cd pushd popd': { read: changeFolder },
+  export: builtin('-p', declare),
+  'declare typeset local': builtin('-px', declare),
+  unset: builtin('-v', (call, args) => setVariables(call, args.operands, UNTOLD)),
+  read: builtin('-rse -a= -d= -n= -N= -p= -t= -u= -i=', readLine),
+  'mapfile readarray': builtin('-t -d= -n= -O= -s= -u=', (call, args) => setVariables(call, args.operands, UNTOLD)),
+  set: { read: setOptions },
+  shift: { read: (call) => call.reading.change({ parameters: undefined }) },
+  shopt: builtin('-supqo', (call, args) => {
+    if (args.has('-s -u') && args.operands.length > 0) call.doubt('shopt changes how the rest is read', 'unreadable');
+  }),
+  alias: builtin('-p', (call, args) => {
+    if (!args.operands.every(isPlainName)) call.doubt('an alias changes how the rest is read', 'unreadable');
+  }),
+  'umask ulimit hash': {
+    read(call) {
+      if (!call.args.every((arg) => typeof arg === 'string' && /^-[a-oq-zA-Z]+$/.test(arg))) alterShell(call);
+    },
+  },
+  exit: {
+    read(call) {
+      if (call.args.length <= 1 && call.args.every((arg) => /^\d+$/.test(startOf(arg)) && typeof arg === 'string'))
+        call.reading.change({ exited: true });
+    },
+  },
+  ': break continue return dirs times help unalias disown': nothing,
+  wait: builtin('-nf', () => {}),
+  jobs: builtin('-lnprs', () => {}),
+  history: builtin('', () => {}),
+  type: { harmless: true, flags: '-afptP', operands: 'text...' },
+  command: builtin('-pvV', (call, args) => runInShell(call, args.has('-v -V') ? [] : args.operands)),
+  builtin: builtin('', (call, args) => runInShell(call, args.operands)),
+  exec: builtin('', (call, args) => {
+    if (args.operands.length > 0) call.output = call.start(args.operands, call.launch.stdin).output;
+  }),
+  'source .': { read: source },
+  eval: { read: (call) => evaluateText(call, call.args) },
+  trap: { read: (call) => evaluateText(call, call.args.filter((arg) => arg !== '--').slice(0, 1)) },
+  'let readonly getopts enable bind complete compgen fc emulate setopt unsetopt autoload zmodload integer float': {
+    read: (call) => call.doubt(`${call.name} evaluates its arguments or changes the shell`, 'unreadable'),
+  },
+};
+
+function isPlainName(word: Value): boolean {
+  return typeof word === 'string' && !word.includes('=');
+}

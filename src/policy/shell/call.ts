@@ -1,0 +1,103 @@
+import type { RunEffect, Word } from '../effect.js';
+import { netEffect } from '../net.js';
+import { type Access, LIST, placeOf, touch } from './access.js';
+import type { Reading } from './reading.js';
+import { type Folders, joinFolders } from './scope.js';
+import { startOf, toWords, UNTOLD, type Value } from './value.js';
+
+/** How a program is started. */
+export interface Launch {
+  /** `undefined` where it is neither a pipe nor text. */
+  readonly stdin: Value | undefined;
+  /** By the shell itself, so that its builtins are meant and what they change lasts. */
+  readonly inShell?: boolean;
+}
+
+const SEVERITY = { understood: 0, unknown: 1, destructive: 2, unreadable: 3 } as const;
+
+/** Text for a message, cut to a length that a prompt can show. */
+export function shown(value: Value): string {
+  const text = typeof value === 'string' ? value : (value.literal ?? `${value.start}…`);
+  return text.length > 60 ? `${text.slice(0, 60)}…` : text;
+}
+
+/** One run of a program, while its arguments are read. */
+export class Call {
+  readonly effect: { -readonly [Key in keyof RunEffect]: RunEffect[Key] };
+  /** Where `effect` stands in the list. */
+  readonly index: number;
+  /** The program's name without its folder. */
+  name = '';
+  /** The words after the name. */
+  readonly args: readonly Value[];
+  /** The folders that its paths start from. */
+  folders: Folders;
+  /** What it prints. */
+  output: Value = UNTOLD;
+  /** For a builtin: it may fail and leave the shell as it was. */
+  mayFail = false;
+
+  constructor(
+    readonly reading: Reading,
+    argv: readonly Value[],
+    readonly launch: Launch,
+  ) {
+    this.effect = { kind: 'run', argv: toWords(argv), status: 'understood' };
+    this.index = reading.effects.push(this.effect) - 1;
+    this.args = argv.slice(1);
+    this.folders = reading.scope.folders;
+  }
+
+  /** Records that the program is not, or not wholly, understood. The gravest reason is kept. */
+  doubt(why: string, status: Exclude<RunEffect['status'], 'understood'> = 'unknown'): void {
+    if (SEVERITY[status] <= SEVERITY[this.effect.status]) return;
+    this.effect.status = status;
+    this.effect.why = why;
+  }
+
+  /** Records that something besides the plain command decides what runs. */
+  alter(why: string): void {
+    this.doubt(why);
+    this.effect.altered = true;
+  }
+
+  /** Records another spelling of the command, or with `like`, a command that it amounts to. */
+  alias(kind: 'same' | 'like', argv: readonly Word[]): void {
+    this.reading.spend(1 + (argv.length >> 4));
+    this.effect[kind] = [...(this.effect[kind] ?? []), argv];
+  }
+
+  /** Records what the program does to the paths that a value stands for. */
+  touch(access: Access, value: Value): void {
+    touch(this.reading, access, value, this.index, this.folders);
+  }
+
+  /** Records a request. Of a vague address, the host is known if its beginning goes past it. */
+  connect(url: Value | null, method: string | null = 'GET', hasBody = false): void {
+    const known = url === null || typeof url === 'string' ? url : (/^\w+:\/\/[^/]+\//.exec(startOf(url))?.[0] ?? null);
+    // Programs do not agree with `fetch`, or with each other, on where such a host ends.
+    const plain =
+      known !== null && /^[\w+]+:\/\/(?:[\w.:%~-]*@)?(?:[\w.-]+|\[[\da-f:.]+\])(?::\d*)?(?:[/?#]|$)/i.test(known);
+    this.reading.effects.push({ ...netEffect(plain ? known : null, method, hasBody), of: this.index });
+  }
+
+  /** Goes on in another folder. Only the shell's own `cd` takes `..` by its spelling, and not through links. */
+  changeFolder(target: Value, logically = false): void {
+    this.touch(LIST, target);
+    const folders = this.folders.map((folder) => {
+      if (typeof target !== 'string') return null;
+      const { path, spelled } = placeOf(this.reading.reader.paths, target, folder);
+      return spelled && !logically && !(folder === '.' && /^(?:\.\.\/?)+[^.]*$/.test(target)) ? null : path;
+    });
+    this.folders = joinFolders([], folders);
+  }
+
+  /** Reads a command that the program starts. */
+  start(argv: readonly Value[], stdin: Value | undefined): Call {
+    const { reading } = this;
+    return reading.isolated(() => {
+      if (reading.scope.folders !== this.folders) reading.change({ folders: this.folders });
+      return reading.reader.command(reading, argv, { stdin });
+    });
+  }
+}

@@ -1,0 +1,66 @@
+import { LIST } from './access.js';
+import { BUILTINS } from './builtins.js';
+import { Call, type Launch, shown } from './call.js';
+import { type BuiltIn, describedIn, readDescribed } from './described.js';
+import type { Reading } from './reading.js';
+import { guardOwnProgram, guessCommands, guessEffects } from './unknown.js';
+import { baseName, type Value } from './value.js';
+
+const SYSTEM_PROGRAM = /^\/(?:usr\/(?:local\/)?|opt\/homebrew\/)?s?bin\/[^/]+$/;
+
+function readArguments(call: Call, program: BuiltIn | undefined): void {
+  if (program?.read) program.read(call);
+  else if (program) readDescribed(call, program, call.args, [call.name]);
+  else {
+    call.doubt(`${shown(call.name)} is not described`);
+    guessEffects(call, call.args);
+  }
+}
+
+/** Reads a program that is named by a path, or in another letter case, which some disks ignore. */
+function readRespelled(call: Call, path: string, describe: (name: string) => BuiltIn | undefined): void {
+  const { paths } = call.reading.reader;
+  const resolved = SYSTEM_PROGRAM.test(path) ? paths.resolve(path) : null;
+  const trusted = resolved !== null && !paths.isInside(resolved) && baseName(path) === call.name;
+  // A description under the path itself is the policy's own.
+  const own = path.includes('/') ? describe(path) : undefined;
+  if (!trusted && !own) call.doubt(`${shown(path)} is not described`);
+  call.alias(trusted ? 'same' : 'like', [call.name, ...call.effect.argv.slice(1)]);
+  const program = own ?? describe(call.name);
+  readArguments(call, program);
+  if (!trusted && !own && program) guessEffects(call, call.args);
+}
+
+/** Reads one program's command line. `describe` gives the description of a program by its name. */
+export function readCommand(
+  reading: Reading,
+  argv: readonly Value[],
+  launch: Launch,
+  describe: (name: string) => BuiltIn | undefined,
+): Call {
+  reading.enter();
+  const { altered } = reading.scope;
+  const call = new Call(reading, argv, launch);
+  const [path] = argv;
+  if (typeof path !== 'string') call.doubt('the name of a program is computed', 'unreadable');
+  else {
+    const program = (launch.inShell ? describedIn(BUILTINS, path) : undefined) ?? describe(path);
+    const plain = program ? !path.includes('/') : !/[/A-Z]|\.exe$/.test(path);
+    call.name = plain
+      ? path
+      : baseName(path)
+          .toLowerCase()
+          .replace(/\.exe$/, '');
+    if (plain) readArguments(call, program);
+    else readRespelled(call, path, describe);
+  }
+  if (altered !== undefined) call.alter(altered);
+  if (call.effect.status !== 'understood') {
+    guessCommands(call);
+    guardOwnProgram(call);
+    // Every other folder was recorded when it was entered.
+    if (call.folders.includes(null)) call.touch(LIST, '.');
+  }
+  reading.leave();
+  return call;
+}

@@ -1,0 +1,186 @@
+import type { Tree } from '../effect.js';
+import { type Access, DELETE, LIST, READ, WRITE } from './access.js';
+import { type Arguments, parseArguments } from './arguments.js';
+import { type Call, shown } from './call.js';
+import { type Program, type Role, wordsOf } from './description.js';
+import { readAwk } from './languages/awk.js';
+import { readJq } from './languages/jq.js';
+import { readSed } from './languages/sed.js';
+import { guessEffects } from './unknown.js';
+import { isUntold, toWords, UNTOLD, type Value } from './value.js';
+
+/** A built-in description. Where a table cannot say it all, code says the rest. */
+export interface BuiltIn extends Program {
+  readonly subcommands?: Readonly<Record<string, BuiltIn>> | undefined;
+  /** Reads the whole command line, for a program with a grammar of its own. */
+  readonly read?: (call: Call) => void;
+  /** Adds to what the description says. With subcommands, it runs before them, and is told whether one follows. */
+  readonly refine?: (call: Call, args: Arguments, delegates: boolean) => void;
+  /** Narrows the tree that a recursive run reaches. */
+  readonly narrow?: (args: Arguments, tree: Tree) => Tree;
+  /** With a pipe for its input, it reads that and not `otherwise`. */
+  readonly prefersStdin?: boolean;
+}
+
+/** Built-in descriptions by name. A key may hold several names, separated by spaces. */
+export type BuiltIns = Readonly<Record<string, BuiltIn>>;
+
+/** The roles of operands: some at the start, one that repeats, and some at the end. */
+interface Layout {
+  readonly head: readonly Role[];
+  readonly repeated: Role | undefined;
+  readonly tail: readonly Role[];
+}
+
+const ACCESSES: Partial<Record<Role, readonly Access[]>> = {
+  read: [READ],
+  list: [LIST],
+  write: [WRITE],
+  edit: [READ, WRITE],
+  delete: [DELETE],
+};
+
+const tables = new WeakMap<BuiltIns, ReadonlyMap<string, BuiltIn>>();
+const layouts = new WeakMap<Program, Map<string, Layout>>();
+
+/** The description with this name. */
+export function describedIn(table: BuiltIns, name: string): BuiltIn | undefined {
+  let byName = tables.get(table);
+  if (!byName) {
+    byName = new Map(Object.entries(table).flatMap(([names, program]) => wordsOf(names).map((one) => [one, program])));
+    tables.set(table, byName);
+  }
+  return byName.get(name);
+}
+
+function layoutOf(program: Program, args: Arguments): Layout {
+  let operands = program.operands ?? '';
+  for (const flags in program.when) {
+    if (!args.has(flags)) continue;
+    operands = program.when[flags] ?? '';
+    break;
+  }
+  const known = layouts.get(program) ?? new Map<string, Layout>();
+  let layout = known.get(operands);
+  if (!layout) {
+    const words = wordsOf(operands);
+    const roles = words.map((word) => word.replace('...', '') as Role);
+    const repeats = words.findIndex((word) => word.endsWith('...') || word === 'command');
+    const end = repeats < 0 ? roles.length : repeats;
+    layout = { head: roles.slice(0, end), repeated: roles[end], tail: roles.slice(end + 1) };
+    layouts.set(program, known.set(operands, layout));
+  }
+  return args.has(program.instead) ? { ...layout, head: layout.head.slice(1) } : layout;
+}
+
+/** What a recursive run reaches beneath each operand, or `undefined` for a run that is not recursive. */
+export function treeOf(program: BuiltIn, args: Arguments): Tree | undefined {
+  if (!args.has(program.recursive)) return undefined;
+  const tree: { -readonly [Key in keyof Tree]: Tree[Key] } = args.has(program.follows) ? { followLinks: true } : {};
+  let first: Role | undefined;
+  for (const { role, value } of args.flags) {
+    if (value === undefined || !(role === 'include' || role === 'exclude' || role === 'exclude-folder')) continue;
+    const pattern = typeof value === 'string' ? value : value.literal;
+    if (role !== 'exclude-folder') first ??= role;
+    // The last flag that matches a file holds, and if the first one excludes, a file that none matches is included.
+    if (role === 'include') tree.exclude = undefined;
+    if (role === 'include' && first === role) tree.include = [...(tree.include ?? []), pattern ?? '*'];
+    if (role === 'exclude' && pattern) tree.exclude = [...(tree.exclude ?? []), pattern];
+    if (role === 'exclude-folder' && pattern) tree.excludeFolders = [...(tree.excludeFolders ?? []), pattern];
+  }
+  if (tree.exclude === undefined) delete tree.exclude;
+  return program.narrow?.(args, tree) ?? tree;
+}
+
+function apply(call: Call, role: Role, value: Value, tree?: Tree): void {
+  const accesses = ACCESSES[role];
+  if (accesses) {
+    if (value === '-' && role === 'read') return;
+    for (const access of accesses) call.touch(tree ? { ...access, tree } : access, value);
+  } else if (role === 'url') call.connect(value);
+  else if (role === 'sed') readSed(call, value);
+  else if (role === 'awk') readAwk(call, value);
+  else if (role === 'jq') readJq(call, value);
+  else if (role === 'unknown') {
+    call.doubt(`what ${call.name} does with ${shown(value)} is not known`);
+    guessEffects(call, [value]);
+  }
+}
+
+function applyFlags(call: Call, program: BuiltIn, args: Arguments): void {
+  for (const { role, value } of args.flags) if (role === 'folder' && value !== undefined) call.changeFolder(value);
+  const scripts: Value[] = [];
+  for (const { role, value, late } of args.flags) {
+    if (role === undefined || value === undefined) continue;
+    if (role === 'sed') scripts.push(value);
+    else apply(call, role, value);
+    const mayBeOperand = late && role === 'text' && program.operands === 'read...' && !program.recursive;
+    if (mayBeOperand && typeof value === 'string' && /[a-z]{2}/i.test(value)) call.touch(READ, value);
+  }
+  // The pieces of a sed script are one text: `-e 'a\' -e 'w x'` appends a line and writes nothing.
+  if (scripts.length > 0)
+    readSed(call, scripts.every((script) => typeof script === 'string') ? scripts.join('\n') : UNTOLD);
+}
+
+function applyOperands(call: Call, program: BuiltIn, args: Arguments): void {
+  const { head, repeated, tail } = layoutOf(program, args);
+  const tree = treeOf(program, args);
+  const { operands } = args;
+  const tailStart = Math.max(operands.length - tail.length, 0);
+  // A vague word may be none or several, so an operand after it may stand anywhere from `least` to `most`.
+  let least = 0;
+  let most = 0;
+  for (const [index, value] of operands.entries()) {
+    const vague = typeof value === 'string' ? undefined : value;
+    if (repeated === 'command' && least >= head.length) {
+      if (most > least) call.doubt('where the command starts cannot be told', 'unreadable');
+      call.output = call.start(operands.slice(index), call.launch.stdin).output;
+      return;
+    }
+    if (vague?.many) most = Number.POSITIVE_INFINITY;
+    if (index >= tailStart) apply(call, tail[index - tailStart] as Role, value, tree);
+    if (index < tailStart || vague?.many) {
+      for (let at = least; at < head.length && at <= most; at++) apply(call, head[at] as Role, value, tree);
+      if (most >= head.length) apply(call, repeated === 'command' ? 'unknown' : (repeated ?? 'unknown'), value, tree);
+    }
+    if (!vague?.optional) least++;
+    most++;
+  }
+  if (tail.length > 0 && operands.slice(tailStart).some((value) => typeof value !== 'string' && value.optional))
+    call.doubt('which operand comes last cannot be told');
+  if (!program.otherwise || !repeated || least > head.length) return;
+  // A program that opens files has nothing to do with a folder that it does not descend into.
+  const readsStdin =
+    repeated === 'read' && ((program.recursive && !tree) || (program.prefersStdin && call.launch.stdin !== undefined));
+  if (!readsStdin) apply(call, repeated, program.otherwise, tree);
+}
+
+function applyStrays(call: Call, program: BuiltIn, strays: readonly Value[]): void {
+  const namesFiles = !program.harmless || /read|list/.test(`${program.operands} ${program.flags}`);
+  if (!namesFiles) return;
+  if (strays.some(isUntold)) call.touch(program.harmless && program.operands === 'list...' ? LIST : READ, UNTOLD);
+  const unknownFlags = strays.filter((stray) => typeof stray === 'string');
+  guessEffects(call, unknownFlags);
+}
+
+/** Reads a command line by its program's description. `lead` is the program's name and the subcommands so far. */
+export function readDescribed(call: Call, program: BuiltIn, words: readonly Value[], lead: readonly string[]): void {
+  const args = parseArguments(call, program, words);
+  const [first] = args.operands;
+  const subcommand = program.subcommands && typeof first === 'string' && describedIn(program.subcommands, first);
+  applyFlags(call, program, args);
+  if (args.strays.length > 0) applyStrays(call, program, args.strays);
+  if (!program.subcommands || (!subcommand && program.operands !== undefined)) {
+    applyOperands(call, program, args);
+    program.refine?.(call, args, false);
+    return;
+  }
+  program.refine?.(call, args, true);
+  if (first !== undefined && args.operands.length < words.length)
+    call.alias(call.effect.status === 'understood' ? 'same' : 'like', [...lead, ...toWords(args.operands)]);
+  if (subcommand) readDescribed(call, subcommand, args.operands.slice(1), [...lead, first]);
+  else if (first !== undefined || args.flags.length === 0) {
+    call.doubt(`${[...lead, shown(first ?? '')].join(' ').trim()} is not described`);
+    guessEffects(call, args.operands);
+  }
+}

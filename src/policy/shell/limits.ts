@@ -1,0 +1,11 @@
+/** The longest command that is read, in characters. */
+export const MAX_COMMAND_LENGTH = 2_000_000;
+
+/** How deeply commands, substitutions and wrappers may nest. */
+export const MAX_NESTING = 64;
+
+/** How many commands, words and paths one text may come to, with its loops and braces unrolled. */
+export const MAX_STEPS = 50_000;
+
+/** Thrown to stop reading at a limit. Its message completes "the command cannot be read because". */
+export class PastLimit extends Error {}

@@ -1,0 +1,105 @@
+import { DELETE, READ, WRITE } from '../access.js';
+import { type Arguments, parseArguments } from '../arguments.js';
+import type { Call } from '../call.js';
+import type { BuiltIn, BuiltIns } from '../described.js';
+import { guessEffects } from '../unknown.js';
+import { concatenate, startOf, UNTOLD, type Value } from '../value.js';
+
+const NAMES_FROM_ARCHIVE = 'the archive decides which files are written';
+
+// `-I`, `--to-command`, `--checkpoint-action` and their like run other programs; `-T` reads names and flags.
+const TAR: BuiltIn = {
+  flags: `-ctxruvzjJaOpkmh -f= -C= --create --list --extract --get --append --update --verbose --gzip --gunzip --bzip2 --xz
+    --zstd --auto-compress --to-stdout --file= --directory= --exclude= --wildcards --strip-components= --exclude-vcs
+    --no-same-owner --numeric-owner --preserve-permissions --dereference --full-time --help --version`,
+};
+
+/** Turns the old form, `tar czf out.tgz src`, into flags. */
+function withDashes([first, ...rest]: readonly Value[]): readonly Value[] {
+  if (first === undefined) return [];
+  if (typeof first !== 'string' || first.startsWith('-')) return [first, ...rest];
+  return [
+    ...[...first].flatMap((letter) => [`-${letter}`, ...('fC'.includes(letter) ? rest.splice(0, 1) : [])]),
+    ...rest,
+  ];
+}
+
+function tar(call: Call): void {
+  const args = parseArguments(call, TAR, withDashes(call.args));
+  const packs = args.has('-c -r -u --create --append --update');
+  guessEffects(call, args.strays);
+  for (const archive of args.values('-f --file')) {
+    // GNU tar takes `host:file` for a file on another machine.
+    if (typeof archive === 'string' ? /^[^/]*:/.test(archive) : !archive.found && !archive.pattern) {
+      call.doubt('the archive may be on another machine');
+      if (typeof archive === 'string') call.connect(null, null);
+    }
+    if (archive !== '-') call.touch(packs ? WRITE : READ, archive);
+  }
+  const start = call.folders;
+  const folders = args.values('-C --directory');
+  for (const folder of folders) call.changeFolder(folder);
+  if (packs) {
+    // `-C` applies to the names after it alone.
+    if (folders.length > 1) call.folders = [null];
+    else if (folders.length > 0 && call.args.indexOf(args.operands[0] ?? '') < call.args.indexOf(folders[0] ?? ''))
+      call.folders = [...start, ...call.folders];
+    const exclude = args.values('--exclude').filter((pattern) => typeof pattern === 'string');
+    // GNU tar applies an exclusion to the names after it alone.
+    const early =
+      call.args.findLastIndex((word) => startOf(word).startsWith('--exclude')) <
+      call.args.indexOf(args.operands[0] ?? '');
+    const tree = {
+      ...(early && exclude.length > 0 && { exclude, excludeFolders: exclude }),
+      ...(args.has('-h --dereference') && { followLinks: true }),
+    };
+    for (const operand of args.operands)
+      call.touch({ ...READ, tree }, startOf(operand).startsWith('@') ? UNTOLD : operand);
+  } else if (args.has('-x --extract --get') && !args.has('-O --to-stdout')) {
+    call.doubt(NAMES_FROM_ARCHIVE);
+    call.touch(WRITE, '.');
+  }
+}
+
+const KEEPS_FILES = '-c -l -t --stdout --to-stdout --list --test';
+
+function compressor(suffix: string, expands = false): BuiltIn {
+  return {
+    flags:
+      '-#cdfklnqtv --stdout --to-stdout --decompress --uncompress --force --keep --list --no-name --quiet --test --verbose --fast --best',
+    operands: 'read...',
+    refine(call: Call, args: Arguments) {
+      for (const file of args.has(KEEPS_FILES) ? [] : args.operands) {
+        if (file === '-') continue;
+        const expanded = typeof file === 'string' && file.endsWith(suffix) ? file.slice(0, -suffix.length) : UNTOLD;
+        call.touch(WRITE, expands || args.has('-d --decompress --uncompress') ? expanded : concatenate([file, suffix]));
+        if (!args.has('-k --keep')) call.touch(DELETE, file);
+      }
+    },
+  };
+}
+
+/** Programs for archives and compressed files. */
+export const ARCHIVES: BuiltIns = {
+  'tar gtar bsdtar': { read: tar },
+  unzip: {
+    style: 'ordered',
+    flags: '-lptvcZ1qonjaC -d=write',
+    operands: 'read text...',
+    refine(call, args) {
+      // A doubled dash turns a flag off again.
+      if (args.has('-l -p -t -v -c -Z') && !call.args.some((word) => /^-.*-/.test(startOf(word)))) return;
+      call.doubt(NAMES_FROM_ARCHIVE);
+      const folder = args.operands.indexOf('-d');
+      if (!args.has('-d')) call.touch(WRITE, folder < 0 ? '.' : (args.operands[folder + 1] ?? '.'));
+    },
+  },
+  zipinfo: { harmless: true, flags: '-12hlmstTvz', operands: 'read text...' },
+  'zcat gzcat bzcat xzcat zstdcat': { flags: '-fq', operands: 'read...' },
+  gzip: compressor('.gz'),
+  gunzip: compressor('.gz', true),
+  bzip2: compressor('.bz2'),
+  bunzip2: compressor('.bz2', true),
+  xz: compressor('.xz'),
+  unxz: compressor('.xz', true),
+};

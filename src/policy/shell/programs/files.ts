@@ -1,0 +1,80 @@
+import type { BuiltIn, BuiltIns } from '../described.js';
+import { isUntold } from '../value.js';
+import { workingFolder } from '../variables.js';
+import { namesIn } from './output.js';
+
+/** A program that looks at names and metadata, and has no flag that does more. */
+function lister(flags: string, more?: BuiltIn): BuiltIn {
+  return { harmless: true, flags, operands: 'list...', ...more };
+}
+
+/** Programs that look at files without printing what they hold. */
+export const FILES: BuiltIns = {
+  // BSD's `-I`, `-T` and `-w` take no value, so here a value counts as an operand.
+  'ls dir vdir': lister(
+    `-1aAbBcCdDeFfgGhHiIkLlmnNoOpPqQrRsStTuUvwxXZ@ --all --almost-all --author --escape --block-size= --ignore-backups
+      --color=? --directory --classify=? --file-type --format= --full-time --group-directories-first --no-group
+      --human-readable --si --dereference-command-line --hide= --hyperlink=? --indicator-style= --inode --ignore=
+      --kibibytes --dereference --numeric-uid-gid --literal --hide-control-chars --show-control-chars --quote-name
+      --quoting-style= --reverse --recursive --size --sort= --time= --time-style= --tabsize= --width= --context --zero`,
+    {
+      otherwise: '.',
+      recursive: '-R --recursive',
+      follows: '-L --dereference',
+      refine(call, args) {
+        if (!args.hasOnly('-1 -t -r -S -U -A -d') || args.operands.some(isUntold)) return;
+        // Of a folder it prints bare names, which lead to the same files only from within it.
+        const files =
+          args.has('-d') ||
+          args.operands.every((operand) => typeof operand === 'object' && /\*\.\w+$/.test(operand.pattern ?? ''));
+        if (args.operands.length === 0)
+          call.output = namesIn(call, ['.'], { maxDepth: 1, skipHidden: !args.has('-A') });
+        else if (files) call.output = namesIn(call, args.operands, { maxDepth: 0 });
+      },
+    },
+  ),
+  // `-R` writes a page into every folder, and `--fromfile` reads listings.
+  tree: {
+    flags: `-aACdDfFghiJlnNpqQrsStuUvxXc -L= -P= -I= -H= -T= -o=write --noreport --dirsfirst --filesfirst --prune --du
+      --si --inodes --device --gitignore --matchdirs --ignore-case --charset= --filelimit= --timefmt= --sort=`,
+    operands: 'list...',
+    otherwise: '.',
+    recursive: true,
+    follows: '-l',
+  },
+  du: lister(
+    `-0aAbcDgHhkLlmPSsx -B= -d= -t= -I= -X=read --null --all --apparent-size --block-size= --bytes --total --max-depth=
+      --human-readable --inodes --dereference --count-links --separate-dirs --si --summarize --threshold= --time=?
+      --time-style= --exclude= --exclude-from=read --one-file-system`,
+    { otherwise: '.', recursive: true, follows: '-L --dereference' },
+  ),
+  stat: lister('-fFLlnqrstx -c= --dereference --file-system --format= --printf= --terse'),
+  readlink: lister('-efmnqsvz --canonicalize --canonicalize-existing --canonicalize-missing --no-newline --quiet'),
+  realpath: lister(`-eLmPqsz --canonicalize-existing --canonicalize-missing --logical --physical --quiet --strip
+    --no-symlinks --relative-to=list --relative-base=list --zero`),
+  'lsattr getfacl namei': lister('-adlpR', { recursive: '-R' }),
+  // `-C` compiles a file, `-f` reads names from one, and `-z` runs other programs.
+  file: {
+    flags: `-0bhiIkLNnrs -e= -F= --brief --mime --mime-type --mime-encoding --extension --keep-going --dereference
+      --no-dereference --no-pad --print0 --raw --separator= --special-files`,
+    operands: 'read...',
+  },
+  pwd: {
+    harmless: true,
+    flags: '-LP',
+    refine(call, args) {
+      const folder = workingFolder(call.reading);
+      if (call.launch.inShell && args.hasOnly('-L') && typeof folder === 'string') call.output = `${folder}\n`;
+    },
+  },
+  'fd fdfind': {
+    flags: `-0aFgHhIilLpsu1 -d= -e= -E= -t= -S= -c= --hidden --no-ignore --no-ignore-vcs --unrestricted --case-sensitive
+      --ignore-case --glob --regex --fixed-strings --absolute-path --follow --full-path --print0 --max-depth=
+      --min-depth= --exact-depth= --exclude= --type= --extension= --size= --changed-within= --changed-before= --color=
+      --max-results= --strip-cwd-prefix=?`,
+    operands: 'text list...',
+    otherwise: '.',
+    recursive: true,
+    follows: '-L --follow',
+  },
+};

@@ -1,0 +1,222 @@
+import type { FindTest, Tree } from '../../effect.js';
+import { DELETE, LIST, READ, WRITE } from '../access.js';
+import { type Call, shown } from '../call.js';
+import type { BuiltIns } from '../described.js';
+import { concatenate, isUntold, mayBeFlag, UNTOLD, type Vague, type Value } from '../value.js';
+import { namesIn } from './output.js';
+
+const OPTION =
+  /^-(?:depth|d|daystart|follow|mount|xdev|noleaf|(?:no)?ignore_readdir_race|(?:no)?warn|true|-?help|-?version)$/;
+const TEST = /^-(?:empty|executable|readable|writable|nouser|nogroup|false|quit|acl|xattr|sparse)$/;
+const TEST_OF_TEXT =
+  /^-(?:[acmB](?:min|time)|newer[acmB]t|size|perm|user|group|[ug]id|links|inum|used|fstype|xtype|context|flags|i?lname|i?regex|regextype|mindepth|xattrname)$/;
+const TEST_OF_FILE = /^-(?:[acmB]?newer|newer[acmB]{2}|samefile)$/;
+const MAYBE: FindTest = { is: 'maybe' };
+const TRUE: FindTest = { is: 'true' };
+/** The number that all actions which print names share. */
+const PRINT = 0;
+
+/** Puts a value in the place of each `marker` in a word. */
+export function fillIn(word: Value, marker: string, value: Value): Value {
+  if (typeof word !== 'string') {
+    if (isUntold(word)) return { ...word, start: word.start.split(marker)[0] ?? '' };
+    return word.pattern?.includes(marker) ? { start: '', many: word.many } : word;
+  }
+  return concatenate(word.split(marker).flatMap((text, index) => (index === 0 ? [text] : [value, text])));
+}
+
+/** Parses an expression. Actions are carried out afterwards, since each depends on the whole of it. */
+class Expression {
+  readonly actions: ((names: Vague) => void)[] = [];
+  maxDepth: number | undefined;
+  followLinks = false;
+  acts = false;
+  printsOnlyNames = true;
+  #at = 0;
+
+  constructor(
+    private readonly call: Call,
+    private readonly words: readonly Value[],
+  ) {}
+
+  parse(): FindTest {
+    const test = this.#either();
+    if (this.#at === this.words.length) return test;
+    // After a comma the rest is evaluated whatever came before. A stray `)` is an error.
+    this.#at++;
+    this.call.reading.enter();
+    const rest = this.parse();
+    this.call.reading.leave();
+    return { is: 'and', tests: [{ is: 'or', tests: [test, TRUE] }, rest] };
+  }
+
+  #takes(...words: string[]): boolean {
+    const taken = words.includes(this.words[this.#at] as string);
+    if (taken) this.#at++;
+    return taken;
+  }
+
+  #either(): FindTest {
+    const tests = [this.#all()];
+    while (this.#takes('-o', '-or')) tests.push(this.#all());
+    return tests.length === 1 ? (tests[0] as FindTest) : { is: 'or', tests };
+  }
+
+  #all(): FindTest {
+    const tests: FindTest[] = [];
+    while (this.#at < this.words.length && !['-o', '-or', ')', ','].includes(this.words[this.#at] as string))
+      if (!this.#takes('-a', '-and')) tests.push(this.#one());
+    return { is: 'and', tests };
+  }
+
+  #one(): FindTest {
+    const word = this.words[this.#at++] ?? '-true';
+    if (word !== '!' && word !== '-not' && word !== '(') return this.#primary(word);
+    this.call.reading.enter();
+    const test: FindTest = word === '(' ? this.#either() : { is: 'not', test: this.#one() };
+    if (word === '(' && !this.#takes(')')) this.call.doubt('the parentheses of the expression are not understood');
+    this.call.reading.leave();
+    return test;
+  }
+
+  /** The value of a test. Where a glob gives more words, they are an error unless one can be an action. */
+  #value(): Value {
+    const value = this.words[this.#at++] ?? '';
+    if (typeof value !== 'string' && (value.optional || value.many) && (mayBeAction(value) || value.optional))
+      this.call.doubt(
+        `${value.literal ? `the unquoted ${shown(value)}` : 'a word that cannot be told'} may be an action`,
+      );
+    return value;
+  }
+
+  #primary(word: Value): FindTest {
+    const { call } = this;
+    if (typeof word !== 'string') {
+      if (mayBeAction(word)) call.doubt('a word that cannot be told may be an action');
+      return MAYBE;
+    }
+    if (/^-i?(?:name|path|wholename)$/.test(word)) {
+      const value = this.#value();
+      const pattern = typeof value === 'string' ? value : undefined;
+      const is = /^-i?name$/.test(word) ? 'name' : 'path';
+      return pattern === undefined ? MAYBE : { is, pattern, caseless: word.startsWith('-i') };
+    }
+    if (word === '-type' || word === '-maxdepth') {
+      const value = this.#value();
+      if (word === '-type') return typeof value === 'string' ? { is: 'type', letters: value } : MAYBE;
+      this.maxDepth = typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : undefined;
+      return TRUE;
+    }
+    this.followLinks ||= word === '-follow';
+    // With `-depth`, which `-delete` implies, `-prune` does nothing.
+    const bottomUp =
+      word === '-prune' && this.words.some((other) => other === '-depth' || other === '-d' || other === '-delete');
+    if (word === '-prune') return bottomUp ? TRUE : { is: 'prune' };
+    if (OPTION.test(word)) return TRUE;
+    if (TEST_OF_FILE.test(word)) call.touch(LIST, this.#value());
+    else if (TEST_OF_TEXT.test(word)) this.#value();
+    else if (!TEST.test(word)) return this.#action(word);
+    return MAYBE;
+  }
+
+  #action(word: string): FindTest {
+    const { call } = this;
+    const act = (action: (names: Vague) => void): FindTest => ({
+      is: 'action',
+      action: this.actions.push(action),
+      mayFail: true,
+    });
+    if (!word.startsWith('-')) {
+      // A stray word is an error, and find then does nothing.
+      return MAYBE;
+    }
+    this.acts = true;
+    if (word === '-print' || word === '-print0') return { is: 'action', action: PRINT, mayFail: false };
+    this.printsOnlyNames = false;
+    if (word === '-delete') return act((names) => call.touch(DELETE, names));
+    if (/^-(?:exec|ok)(?:dir)?$/.test(word)) return act(this.#command(word.endsWith('dir')));
+    if (/^-f(?:print[0f]?|ls)$/.test(word)) call.touch(WRITE, this.#value());
+    else if (word !== '-ls' && word !== '-printf') {
+      call.doubt(`the test ${shown(word)} is not known`);
+      if (word === '-files0-from') call.touch(READ, UNTOLD);
+      return MAYBE;
+    }
+    if (word.endsWith('printf')) this.#value();
+    return TRUE;
+  }
+
+  #command(inFolder: boolean): (names: Vague) => void {
+    const { call, words } = this;
+    const start = this.#at;
+    const ends = (at: number): boolean => words[at] === ';' || (words[at] === '+' && words[at - 1] === '{}');
+    while (this.#at < words.length && !ends(this.#at)) this.#at++;
+    const argv = words.slice(start, this.#at);
+    const many = words[this.#at++] === '+';
+    // A vague word could be the `;` that ends the command, which makes actions of the words after it.
+    const cut = argv.findIndex(
+      (word) => typeof word !== 'string' && isUntold(word) && (word.many || word.start === ''),
+    );
+    if (cut >= 0) call.doubt('a word that cannot be told may end the command early');
+    return (names) => {
+      const { folders } = call;
+      const value = {
+        ...names,
+        many,
+        optional: false,
+        found: names.found?.map((found) => ({ ...found, anchored: inFolder })),
+      };
+      if (inFolder) call.folders = [null];
+      const filled = argv.map((word) => fillIn(word, '{}', value));
+      if (filled.length > 0) call.start(filled, undefined);
+      call.folders = folders;
+    };
+  }
+}
+
+function mayBeAction(value: Vague): boolean {
+  // No action has anything but letters, digits and dashes in its name.
+  return mayBeFlag(value) && !/[^\w*?-]/.test(value.pattern?.replace(/\[[^\]]*\]/g, '') ?? '');
+}
+
+function readFind(call: Call): void {
+  const { args } = call;
+  let at = 0;
+  while (typeof args[at] === 'string' && /^-(?:[HLPEXdsx]+|O\d|-)$/.test(args[at] as string)) at++;
+  const options = args.slice(0, at) as string[];
+  const isStart = (word: Value | undefined): boolean =>
+    word !== undefined && (typeof word !== 'string' || !/^(?:-.|[(!]$)/.test(word));
+  const starts: Value[] = [];
+  while (isStart(args[at])) starts.push(args[at++] as Value);
+  for (const start of starts) {
+    if (typeof start === 'string' || !mayBeAction(start)) continue;
+    call.doubt(
+      start.literal
+        ? `${shown(start)} may be an action; write ./${shown(start)}`
+        : 'a word that cannot be told may be an action',
+    );
+  }
+  if (starts.every((start) => typeof start !== 'string' && start.optional)) starts.push('.');
+
+  const expression = new Expression(call, args.slice(at));
+  const parsed = expression.parse();
+  const print: FindTest = { is: 'action', action: PRINT, mayFail: false };
+  const test: FindTest = expression.acts ? parsed : { is: 'and', tests: [parsed, print] };
+  const tree: Tree = {
+    ...(expression.maxDepth !== undefined && { maxDepth: expression.maxDepth }),
+    ...((expression.followLinks || options.some((option) => option.includes('L'))) && { followLinks: true }),
+  };
+  for (const start of starts) call.touch({ ...LIST, tree }, start);
+  const namesFor = (action: number): Vague => ({
+    start: '',
+    optional: true,
+    found: starts.flatMap((start) => {
+      const find = { start: typeof start === 'string' ? start : '', test, action };
+      return namesIn(call, [start], { ...tree, find }).found ?? [];
+    }),
+  });
+  for (const [index, action] of expression.actions.entries()) action(namesFor(index + 1));
+  if (expression.printsOnlyNames) call.output = namesFor(PRINT);
+}
+
+/** `find`, of GNU and BSD. */
+export const FIND: BuiltIns = { 'find gfind': { read: readFind } };

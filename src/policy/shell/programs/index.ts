@@ -1,0 +1,67 @@
+import { CountersignError } from '../../../core/errors.js';
+import { BUILTINS } from '../builtins.js';
+import { type BuiltIn, type BuiltIns, describedIn } from '../described.js';
+import { type Program, type Programs, wordsOf } from '../description.js';
+import { ARCHIVES } from './archives.js';
+import { FILES } from './files.js';
+import { FIND } from './find.js';
+import { GIT } from './git.js';
+import { NETWORK } from './network.js';
+import { SEARCH } from './search.js';
+import { SYSTEM } from './system.js';
+import { TEXT } from './text.js';
+import { WRAPPERS } from './wrappers.js';
+import { WRITERS } from './writers.js';
+
+let builtIns: BuiltIns | undefined;
+
+/** Every program that is described out of the box. */
+export function builtInPrograms(): BuiltIns {
+  builtIns ??= Object.fromEntries(
+    [TEXT, SEARCH, FILES, FIND, WRITERS, ARCHIVES, SYSTEM, NETWORK, GIT, WRAPPERS]
+      .flatMap((table) => Object.entries(table))
+      .map(([names, program]) => [
+        names,
+        program.subcommands ? program : { ...program, flags: `--help --version ${program.flags ?? ''}` },
+      ]),
+  );
+  return builtIns;
+}
+
+function extend(base: BuiltIn | undefined, own: Program): BuiltIn {
+  if (!base) return own;
+  const given = Object.fromEntries(Object.entries(own).filter(([, value]) => value !== undefined));
+  return {
+    ...base,
+    ...given,
+    flags: `${base.flags ?? ''} ${own.flags ?? ''}`,
+    // A flag that the policy adds may be one that writes.
+    harmless: own.harmless ?? (base.harmless && !/=\??(?:write|edit|delete|url|unknown)/.test(own.flags ?? '')),
+    when: { ...own.when, ...base.when, ...own.when },
+    subcommands: own.subcommands
+      ? { ...base.subcommands, ...extendAll(base.subcommands, own.subcommands) }
+      : base.subcommands,
+  };
+}
+
+function extendAll(base: BuiltIns | undefined, own: Programs): BuiltIns {
+  return Object.fromEntries(
+    Object.entries(own).flatMap(([names, program]) =>
+      // The space keeps the key new, so that it comes after the built-in one and takes its place.
+      wordsOf(names).map((name) => [`${name} `, extend(base && describedIn(base, name), program)]),
+    ),
+  );
+}
+
+/** Builds the look-up of descriptions by program name. The policy's own add to the built-in ones. */
+export function createCatalogue(programs: Programs | undefined): (name: string) => BuiltIn | undefined {
+  const names = Object.keys(programs ?? {}).flatMap(wordsOf);
+  if (!programs || names.length === 0) return (name) => describedIn(builtInPrograms(), name);
+  const fixed = names.find((name) => describedIn(BUILTINS, name) ?? describedIn(builtInPrograms(), name)?.read);
+  if (fixed !== undefined) {
+    const problem = `${fixed} has a grammar of its own, which a description cannot change`;
+    throw new CountersignError('invalid_policy', `programs.${fixed}`, problem, 'Remove it, and use a rule instead.');
+  }
+  const own = extendAll(builtInPrograms(), programs);
+  return (name) => describedIn(own, name) ?? describedIn(builtInPrograms(), name);
+}

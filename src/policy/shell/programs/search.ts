@@ -1,0 +1,112 @@
+import type { Tree } from '../../effect.js';
+import type { Arguments } from '../arguments.js';
+import type { Call } from '../call.js';
+import { type BuiltIn, type BuiltIns, treeOf } from '../described.js';
+import { namesIn, numberOf } from './output.js';
+
+const LISTS_FILES = '-l -L --files-with-matches --files-without-match --files';
+const KEEPS_LINES = '-v -i -E -F -P -G -w -x -e -z -a -s -m --invert-match --ignore-case';
+const KEEPS_NAMES = `${LISTS_FILES} ${KEEPS_LINES} -r -R -I -Z -0 -n -H -g -t -S -U --null --recursive --include --exclude
+  --exclude-dir --glob --type --hidden`;
+
+/** Says what a search prints, where that is names of files or some lines of its input. */
+function searchOutput(call: Call, program: BuiltIn, args: Arguments): void {
+  const files = args.operands.slice(args.has(program.instead) ? 0 : 1);
+  const { stdin } = call.launch;
+  if (args.has(LISTS_FILES) && args.hasOnly(KEEPS_NAMES)) {
+    const tree = treeOf(program, args);
+    const [pattern] = args.operands;
+    if ((files.length > 0 || tree) && (typeof pattern !== 'object' || !pattern.many || args.has(program.instead)))
+      call.output = namesIn(call, files.length > 0 ? files : ['.'], tree ?? { maxDepth: 0 });
+  } else if (args.operands.every((operand) => typeof operand === 'string') && files.length === 0)
+    if (args.hasOnly(KEEPS_LINES) && typeof stdin === 'object') call.output = stdin;
+}
+
+const GREP_FLAGS = `-#EFGPiywxzsvbnHhoqaIrRLlcTZU -e= -f=read -m= -A= -B= -C= -D= --extended-regexp --fixed-strings
+  --basic-regexp --perl-regexp --regexp= --file=read --ignore-case --no-ignore-case --word-regexp --line-regexp
+  --null-data --no-messages --invert-match --max-count= --byte-offset --line-number --line-buffered --with-filename
+  --no-filename --label= --only-matching --quiet --silent --binary-files= --text --devices= --recursive
+  --dereference-recursive --include=include --exclude=exclude --exclude-from=read --exclude-dir=exclude-folder
+  --files-without-match --files-with-matches --count --initial-tab --null --before-context= --after-context=
+  --context= --group-separator= --no-group-separator --color=? --colour=? --binary`;
+const RECURSIVE = '-r -R --recursive --dereference-recursive';
+
+const GREP: BuiltIn = {
+  harmless: true,
+  flags: GREP_FLAGS,
+  operands: 'text read...',
+  instead: '-e -f --regexp --file',
+  recursive: RECURSIVE,
+  follows: '-R --dereference-recursive',
+  otherwise: '.',
+  refine: (call, args) => searchOutput(call, GREP, args),
+};
+
+// The file types that are asked for most. With any other, every file counts as searched.
+const RIPGREP_TYPES: Readonly<Record<string, string>> = {
+  c: '*.[chH] *.[chH].in *.cats',
+  css: '*.css *.scss',
+  go: '*.go',
+  html: '*.htm *.html *.ejs',
+  java: '*.java *.jsp *.jspx *.properties',
+  js: '*.js *.jsx *.vue *.cjs *.mjs',
+  py: '*.py *.pyi',
+  python: '*.py *.pyi',
+  rust: '*.rs',
+  ts: '*.ts *.tsx *.cts *.mts',
+  typescript: '*.ts *.tsx *.cts *.mts',
+};
+
+function narrowRipgrep(args: Arguments, tree: Tree): Tree {
+  const unrestricted = args.flags.filter(({ name }) => name === '-u' || name === '--unrestricted').length;
+  const globs = args.values('-g --glob').map((glob) => (typeof glob === 'string' ? glob : (glob.literal ?? '*')));
+  const overrides = args.has('--iglob --glob-case-insensitive') ? ['*'] : globs;
+  const types = args
+    .values('-t --type')
+    .map((type) => (typeof type === 'string' && Object.hasOwn(RIPGREP_TYPES, type) ? RIPGREP_TYPES[type] : '*'));
+  const ignores = unrestricted === 0 && !args.flags.some(({ name }) => name.startsWith('--no-ignore'));
+  const maxDepth = numberOf(args, '-d --max-depth --maxdepth');
+  return {
+    ...tree,
+    ...(unrestricted < 2 && !args.has('-. --hidden') && { skipHidden: true }),
+    ...(ignores && { ignoreFiles: ['.gitignore', '.ignore', '.rgignore'] }),
+    ...(overrides.length > 0 && { overrides }),
+    ...(types.length > 0 && { include: types.join(' ').split(' ') }),
+    ...(maxDepth !== undefined && { maxDepth }),
+  };
+}
+
+// `--pre`, `--hostname-bin` and `-z` run other programs; `--ignore-file` can bring hidden files back.
+const RIPGREP: BuiltIn = {
+  flags: `-.0abcFHhIiLlNnoPpqSsUuVvwx -A= -B= -C= -d= -E= -e= -f=read -g= -j= -M= -m= -r= -T= -t= --after-context=
+    --before-context= --context= --binary --block-buffered --byte-offset --case-sensitive --color= --colors= --column
+    --context-separator= --count --count-matches --crlf --encoding= --engine= --field-context-separator= --file=read
+    --field-match-separator= --files --files-with-matches --files-without-match --fixed-strings --follow --glob=
+    --glob-case-insensitive --heading --hidden --iglob= --ignore-case --include-zero --invert-match --json
+    --line-buffered --line-number --line-regexp --max-columns= --max-columns-preview --max-count= --max-depth=
+    --maxdepth= --max-filesize= --mmap --multiline --multiline-dotall --no-config --no-filename --no-heading --no-ignore
+    --no-ignore-dot --no-ignore-exclude --no-ignore-global --no-ignore-parent --no-ignore-vcs --no-line-number
+    --no-messages --no-mmap --no-unicode --null --null-data --one-file-system --only-matching --passthru --pcre2
+    --path-separator= --pretty --quiet --regexp= --replace= --smart-case --sort= --sortr= --sort-files --stats --text
+    --threads= --trim --type= --type-not= --type-list --unrestricted --vimgrep --with-filename --word-regexp`,
+  operands: 'text read...',
+  when: { '--files --type-list --version --help -V -h': 'text list...' },
+  instead: '-e -f --regexp --file --files',
+  otherwise: '.',
+  prefersStdin: true,
+  recursive: true,
+  follows: '-L --follow',
+  narrow: narrowRipgrep,
+  refine: (call, args) => searchOutput(call, RIPGREP, args),
+};
+
+/** Programs that search the contents of files. */
+export const SEARCH: BuiltIns = {
+  'grep egrep fgrep': GREP,
+  'zgrep zegrep zfgrep bzgrep xzgrep': {
+    flags: '-#EFGPiwxsvbnHhoqaLlc -e= -m= -A= -B= -C= --color=?',
+    operands: 'text read...',
+    instead: '-e',
+  },
+  rg: RIPGREP,
+};

@@ -1,0 +1,118 @@
+import { readEnvironment } from '../access.js';
+import type { Arguments } from '../arguments.js';
+import type { Call } from '../call.js';
+import type { BuiltIn, BuiltIns } from '../described.js';
+import { NAME, NUMBER, startOf, type Vague } from '../value.js';
+import { isSecretName } from '../variables.js';
+import { prints } from './output.js';
+
+/** A program that reports on the system, whatever its arguments. */
+function query(flags: string, refine?: BuiltIn['refine']): BuiltIn {
+  return { harmless: true, flags, operands: 'text...', refine };
+}
+
+/** A program that is understood only when asked for its version. */
+function version(flags: string): BuiltIn {
+  return { style: 'words', flags, subcommands: {} };
+}
+
+const STAMP: Vague = { start: '', pattern: '[0-9]*', inert: 'name' };
+
+function date(call: Call, args: Arguments): void {
+  const [format = ''] = args.operands;
+  if (!args.operands.every((operand) => startOf(operand).startsWith('+'))) call.doubt('date may set the clock');
+  if (typeof format !== 'string') return;
+  if (/^\+(?:%[sYN])+$/.test(format)) call.output = NUMBER;
+  else if (/^\+(?:%[sYymdHMSNFTj][-_:.T]?)+$/.test(format)) call.output = STAMP;
+}
+
+/** Of the many flags of `ps`, none acts. BSD's `e` and `-E` show the environment of each process. */
+function ps(call: Call): void {
+  const shows = call.args.some((word, index) => {
+    const previous = call.args[index - 1];
+    const isValue =
+      typeof previous === 'string' &&
+      /^(?:-\w*[oOpuUCgGtq]|[a-z]*[oOpUk]|--[a-z]+)$/.test(previous) &&
+      !/^-?aux$|^--(?:forest|cumulative|headers)$/.test(previous);
+    if (typeof word !== 'string') return !word.inert && (word.many || !isValue);
+    return word.includes('environ') || (!isValue && /^(?:[a-zA-Z]*e[a-zA-Z]*|-[a-zA-Z]*E[a-zA-Z]*)$/.test(word));
+  });
+  if (shows) readEnvironment(call.reading, call.index);
+}
+
+function printenv(call: Call, args: Arguments): void {
+  const shows =
+    args.operands.length === 0 || args.operands.some((name) => typeof name !== 'string' || isSecretName(name));
+  if (shows) readEnvironment(call.reading, call.index);
+}
+
+/** Without `-n`, these look up the name of every address that they show. */
+function resolvesNames(call: Call, args: Arguments): void {
+  if (!args.has('-n --numeric -t') || call.args.some((word) => startOf(word).includes('@'))) call.connect(null);
+}
+
+function listsProcesses(call: Call, args: Arguments): void {
+  if (args.hasOnly('-f -x -n -o -u -U -P -s -i')) call.output = { ...NUMBER, optional: true };
+}
+
+/** Programs that report on the system, and toolchains that are asked for their version. */
+export const SYSTEM: BuiltIns = {
+  'whoami logname arch': { harmless: true, refine: prints(NAME, '') },
+  nproc: { harmless: true, flags: '--all --ignore=', refine: prints(NUMBER, '--all') },
+  id: query('-aFgGnPpruzZ --user --group --groups --name --real', (call, args) => {
+    if (args.has('-u -g') && args.hasOnly('-u -g -n -r')) call.output = args.has('-n') ? NAME : NUMBER;
+  }),
+  uname: query(
+    `-aimnoprsv --all --kernel-name --nodename --kernel-release --kernel-version --machine --processor
+      --hardware-platform --operating-system`,
+    prints(NAME, '-m -n -r -s -p'),
+  ),
+  // `-f`, `-d` and `-i` ask the name server, and an operand sets the name.
+  hostname: { flags: '-sI --short --all-ip-addresses', refine: prints(NAME, '-s') },
+  date: {
+    flags: `-uR -d= -f=read -r=list -I=? -v= --date= --file=read --reference=list --iso-8601=? --rfc-email --rfc-2822
+      --rfc-3339= --utc --universal --debug`,
+    operands: 'text',
+    refine: date,
+  },
+  'cal ncal': query('-13bChjJMSwy -A= -B= -m= -d='),
+  'groups users tty uptime locale getconf sw_vers vm_stat lsmod': query('-acdkmps --pretty --since'),
+  'who w pinky': query('-abdfhHilmpqrsStTuw --all --boot --heading --count --no-header --short'),
+  last: query('-#aFiRwx -n='),
+  'which whereis whatis apropos': query('-abms --all'),
+  printenv: query('-0 --null', printenv),
+  ps: { read: ps },
+  'pgrep pidof': query(
+    '-acfilnoqsvwx -d= -g= -G= -P= -t= -u= -U= --full --list-name --list-full --count --exact --newest --oldest',
+    listsProcesses,
+  ),
+  pstree: query('-aAcghlGnpsStTuU -H= --arguments --show-pids --show-parents --long --ascii'),
+  top: query('-1bcHiS -d= -n= -l= -o= -p= -s= -u= -U= -w=?'),
+  free: query('-bghklmtw -c= -s= --bytes --kilo --mega --giga --human --si --total --wide'),
+  'vmstat iostat mpstat': query('-acdhkmstwx -S= -P='),
+  df: {
+    harmless: true,
+    flags: `-aghHiklmPT -B= -t= -x= --all --block-size= --human-readable --si --inodes --local --output=? --portability
+      --total --type= --print-type --exclude-type=`,
+    operands: 'list...',
+  },
+  'lscpu lsblk lsmem lsusb': query('-abdefJlmpt -o= --json --all --output='),
+  lsb_release: query('-acdirs --all --short'),
+  mount: { flags: '-l -t=' },
+  findmnt: query('-DJlnr -o= -t= -T='),
+  ifconfig: { flags: '-as', operands: 'text' },
+  netstat: {
+    flags: '-aeilnoprstuvwxW46 --numeric --listening --tcp --udp --all',
+    refine: (call, args) => {
+      if (!args.has('-n --numeric')) call.connect(null);
+    },
+  },
+  ss: { flags: '-aeHilmnopstuwx46 --numeric --listening --tcp --udp --all --processes' },
+  lsof: { flags: '-alnPRtUw -i=? -c= -d= -p= -u= -s=?', operands: 'list...', refine: resolvesNames },
+  getent: { subcommands: { 'passwd group services protocols': { operands: 'text...' } } },
+  tput: { subcommands: { 'cols lines colors bold sgr0 setaf setab': { operands: 'text' } } },
+  'node npm bun deno ruby php': version('-v --version'),
+  'python python2 python3': version('-V --version'),
+  'perl make gcc g++ cc clang cmake': version('--version'),
+  'java javac': version('-version --version'),
+};

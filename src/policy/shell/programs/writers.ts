@@ -1,0 +1,142 @@
+import { type Access, DELETE, placeOf, placeOfPattern, READ, WRITE } from '../access.js';
+import type { Arguments } from '../arguments.js';
+import type { Call } from '../call.js';
+import { type BuiltIn, type BuiltIns, readDescribed } from '../described.js';
+import { baseName, concatenate, dropStart, startOf, UNTOLD, type Value } from '../value.js';
+
+/** What a copy, move or link is made from, where it goes, and whether that is certainly a folder. */
+function endsOf(args: Arguments): { sources: readonly Value[]; target: Value; intoFolder: boolean } {
+  const [folder] = args.values('-t --target-directory');
+  if (folder !== undefined) return { sources: args.operands, target: folder, intoFolder: true };
+  const target = args.operands.at(-1) ?? '';
+  if (args.operands.length === 1 && typeof target === 'string')
+    return { sources: [target], target: '.', intoFolder: true };
+  const sources = typeof target !== 'string' && target.many ? args.operands : args.operands.slice(0, -1);
+  const intoFolder = sources.length > 1 || (typeof target === 'string' && /(?:^|\/)\.{0,2}$/.test(target));
+  return { sources, target: typeof target !== 'string' && target.optional ? UNTOLD : target, intoFolder };
+}
+
+/** Records the writes at the far end. With `keepsLinks`, the new name may lead where the old one did. */
+export function place(call: Call, args: Arguments, keepsLinks: boolean): void {
+  const { sources, target, intoFolder } = endsOf(args);
+  const { paths } = call.reading.reader;
+  const symbolic = call.name !== 'mv' && args.has('-s --symbolic --symbolic-link') && !args.has('--relative');
+  for (const source of sources) {
+    const spelled = typeof source === 'string' ? source : source.pattern;
+    const name = spelled === undefined ? undefined : baseName(spelled);
+    const merges = args.has('-T --no-target-directory') || /(?:^|\/)\.{0,2}$/.test(spelled ?? 'found');
+    const inside =
+      name &&
+      name !== '..' &&
+      concatenate([target, '/', typeof source === 'string' ? name : { start: '', pattern: name }]);
+    if (intoFolder && inside) call.touch(WRITE, inside);
+    if (spelled === undefined) call.touch({ ...WRITE, tree: {} }, target);
+    for (const folder of spelled === undefined ? [] : call.folders) {
+      const from = (typeof source === 'string' ? placeOf : placeOfPattern)(paths, spelled as string, folder);
+      const receives =
+        from.path === null
+          ? undefined
+          : { path: from.path, ...(from.glob && { glob: true }), ...(merges && { merges }) };
+      call.touch({ ...WRITE, ...(receives && { receives }) }, target);
+    }
+    if (!keepsLinks) continue;
+    for (const folder of call.folders) {
+      const to = typeof target === 'string' ? placeOf(paths, target, folder).path : null;
+      if (to === null) continue;
+      const names =
+        typeof source === 'string' ? [...(intoFolder && !merges ? [] : [to]), paths.resolve(`./${name}`, to)] : [to];
+      for (const newName of names) {
+        // What a symbolic link holds is relative to the link's own folder.
+        const base = symbolic && newName !== null ? paths.resolve('..', newName) : folder;
+        const from = typeof source === 'string' ? placeOf(paths, source, base).path : null;
+        if (newName !== null && newName !== '.' && (from !== null || symbolic || typeof source === 'string'))
+          call.reading.placements.push({ of: call.index, from, to: newName });
+      }
+    }
+  }
+}
+
+const RECURSIVE = '-r -R -a --recursive --archive';
+
+function copy(call: Call, args: Arguments): void {
+  const tree = args.has('-L --dereference') ? { followLinks: true } : {};
+  const links = args.has('-l -s --link --symbolic-link');
+  for (const source of endsOf(args).sources) {
+    call.touch(args.has(RECURSIVE) ? { ...READ, tree } : READ, source);
+    if (links) call.touch(WRITE, source);
+  }
+  place(call, args, links || args.has(`${RECURSIVE} -d -P --no-dereference`));
+}
+
+/** For `mv` and `git mv`. Under its new name, what a file holds is no longer guarded, so it counts as read. */
+export function move(call: Call, args: Arguments): void {
+  for (const source of endsOf(args).sources) {
+    call.touch({ ...READ, tree: {}, onLink: true }, source);
+    call.touch(DELETE, source);
+  }
+  place(call, args, true);
+}
+
+function link(call: Call, args: Arguments): void {
+  // A hard link is the same file under a name that no later check can trace.
+  if (!args.has('-s --symbolic'))
+    for (const source of endsOf(args).sources) for (const access of [READ, WRITE]) call.touch(access, source);
+  place(call, args, true);
+}
+
+const CHANGE_FLAGS =
+  '-cfhvRHLP --changes --silent --quiet --verbose --recursive --no-dereference --preserve-root --reference=list';
+const CHANGER: BuiltIn = {
+  flags: CHANGE_FLAGS,
+  operands: 'text write...',
+  instead: '--reference',
+  recursive: '-R --recursive',
+  follows: '-L',
+};
+
+function changeMode(call: Call): void {
+  // A mode such as `-x` looks like a flag.
+  const words = call.args.map((word) => (typeof word === 'string' && /^-[rwxXst]+$/.test(word) ? `a${word}` : word));
+  readDescribed(call, CHANGER, words, ['chmod']);
+}
+
+function dd(call: Call): void {
+  for (const word of call.args) {
+    const [key = ''] = /^\w+=/.exec(startOf(word)) ?? [];
+    const access: Access | undefined = key === 'if=' ? READ : key === 'of=' ? WRITE : undefined;
+    if (key === '' || (typeof word !== 'string' && word.many)) call.doubt('an operand of dd cannot be told');
+    else if (access) call.touch(access, dropStart(word, key.length));
+  }
+}
+
+const TARGET_FLAGS = '-T -t= --target-directory= --no-target-directory --verbose --force --interactive=?';
+
+/** Programs that create, change and remove files. */
+export const WRITERS: BuiltIns = {
+  rm: {
+    flags:
+      '-dfiIrRvPx --force --interactive=? --one-file-system --preserve-root=? --no-preserve-root --recursive --dir --verbose',
+    operands: 'delete...',
+    recursive: '-r -R --recursive',
+  },
+  'rmdir unlink': { flags: '-pv --parents --verbose --ignore-fail-on-non-empty', operands: 'delete...' },
+  shred: { flags: '-fuvxz -n= -s= --force --iterations= --size= --remove=? --verbose --zero', operands: 'write...' },
+  'mkdir mkfifo': { flags: '-pv -m= --parents --verbose --mode=', operands: 'write...' },
+  touch: {
+    flags: '-acfhm -d= -r=list -t= --no-create --date= --no-dereference --reference=list --time=',
+    operands: 'write...',
+  },
+  truncate: { flags: '-co -r=list -s= --no-create --reference=list --size=', operands: 'write...' },
+  tee: { flags: '-aip --append --ignore-interrupts --output-error=?', operands: 'write...' },
+  cp: {
+    flags: `-adfHiLlnPpRrsuvx ${TARGET_FLAGS} --archive --link --dereference --no-clobber --no-dereference --preserve=?
+      --no-preserve= --recursive --reflink=? --remove-destination --sparse= --symbolic-link --update=? --one-file-system`,
+    operands: 'text...',
+    refine: copy,
+  },
+  mv: { flags: `-finuv ${TARGET_FLAGS} --no-clobber --update=?`, operands: 'text...', refine: move },
+  ln: { flags: `-fhinsv ${TARGET_FLAGS} --symbolic --no-dereference --relative`, operands: 'text...', refine: link },
+  chmod: { read: changeMode },
+  'chown chgrp': CHANGER,
+  dd: { read: dd },
+};

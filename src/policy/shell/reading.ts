@@ -1,0 +1,97 @@
+import type { Effect } from '../effect.js';
+import type { Paths } from '../paths.js';
+import type { Call, Launch } from './call.js';
+import { MAX_NESTING, MAX_STEPS, PastLimit } from './limits.js';
+import type { Placement } from './placements.js';
+import type { Folders, Scope } from './scope.js';
+import type { ParsedScript } from './syntax.js';
+import { UNTOLD, type Value } from './value.js';
+
+/** The shell that runs the text. With `any` it may be each of the three. */
+export type Dialect = 'bash' | 'sh' | 'zsh' | 'any';
+
+/** What stays the same from one command to the next. Scripts, words and programs nest, so each reaches the others here. */
+export interface Reader {
+  readonly paths: Paths;
+  readonly protectedBranches: readonly string[];
+  /** Reads a script in a subshell, and gives its output. */
+  script(reading: Reading, script: string | ParsedScript, stdin?: Value): Value;
+  /** Reads one program's command line. */
+  command(reading: Reading, argv: readonly Value[], launch: Launch): Call;
+}
+
+/** The reading of one action: its effects so far, and what is known of the shell at the point reached. */
+export class Reading {
+  readonly effects: Effect[] = [];
+  /** The text that the positions of the nodes being read refer to. */
+  source = '';
+  /** What the command last read prints. */
+  output: Value = UNTOLD;
+  /** Inside a loop or a function: every scope that it has passed through, any of which a `break` may leave. */
+  passed: Scope[] | undefined;
+  /** The folders that `pushd` has left. */
+  pushed: Folders = [];
+  /** Links and moves, which give a file a second name within the same text. */
+  readonly placements: Placement[] = [];
+  /** Whether standard output or error may have been pointed at a file that was opened for reading. */
+  swapsStreams = false;
+  /** Whether something is written to `/dev/stdout` or `/dev/stderr`, which opens their file anew. */
+  reopensStreams = false;
+  /** How many scripts have been read, substitutions among them. */
+  scripts = 0;
+  inFunction = false;
+  #steps = 0;
+  #depth = 0;
+
+  constructor(
+    readonly reader: Reader,
+    public scope: Scope,
+    public dialect: Dialect,
+  ) {}
+
+  /** Records that some of the text cannot be read. Reading goes on, so that `deny` rules see the rest. */
+  unreadable(why: string): void {
+    if (this.effects.some((effect) => effect.kind === 'run' && effect.why === why)) return;
+    this.effects.push({ kind: 'run', argv: [], status: 'unreadable', why });
+  }
+
+  /** Records syntax that `shell` reads differently from bash, if the text may be run by it. */
+  differsIn(shell: 'sh' | 'zsh', syntax: string): void {
+    if (this.dialect === shell || this.dialect === 'any') this.unreadable(`${shell} reads ${syntax} differently`);
+  }
+
+  /** Changes what is known of the shell. */
+  change(changes: Partial<Scope>): void {
+    this.spend(this.scope.variables.size >> 3);
+    this.scope = { ...this.scope, ...changes };
+    this.passed?.push(this.scope);
+  }
+
+  /** Counts work against the limit. */
+  spend(steps = 1): void {
+    this.#steps += steps;
+    if (this.#steps > MAX_STEPS) throw new PastLimit(`it comes to more than ${MAX_STEPS} commands, words and paths`);
+  }
+
+  /** Goes one level deeper, until `leave`. */
+  enter(): void {
+    this.spend();
+    if (++this.#depth > MAX_NESTING) throw new PastLimit(`it nests more than ${MAX_NESTING} levels deep`);
+  }
+
+  leave(): void {
+    this.#depth--;
+  }
+
+  /** Reads something that runs in a process of its own, so that what it changes is lost. */
+  isolated<T>(read: () => T): T {
+    const { scope, passed, dialect, source } = this;
+    this.passed = undefined;
+    const result = read();
+    this.scope = scope;
+    this.passed = passed;
+    this.dialect = dialect;
+    this.source = source;
+    return result;
+  }
+}

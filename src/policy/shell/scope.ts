@@ -1,0 +1,80 @@
+import type { SyntaxNode } from './syntax.js';
+import { isNumber, NUMBER, UNTOLD, type Value } from './value.js';
+
+/** The folders that a command may run in, resolved. `null` is one that cannot be told. */
+export type Folders = readonly (string | null)[];
+
+/** A shell function: its body, and the text that the body's positions refer to. */
+export interface ShellFunction {
+  readonly body: SyntaxNode;
+  readonly source: string;
+}
+
+/** What is known of the shell at one point of a script. */
+export interface Scope {
+  /** More than one after a `cd` that may have failed. */
+  readonly folders: Folders;
+  /** Where `cd -` leads. */
+  readonly previous?: Folders | undefined;
+  /** Those that the script has set. The rest come from the host. */
+  readonly variables: ReadonlyMap<string, Value>;
+  /** `null` where the definition depends on the way taken. */
+  readonly functions: ReadonlyMap<string, ShellFunction | null>;
+  /** `$1` and onwards, where they are known. */
+  readonly parameters?: readonly Value[] | undefined;
+  /** What changes the meaning of every later command, as a clause: "PATH is set". */
+  readonly altered?: string | undefined;
+  /** The shell has exited on this way. */
+  readonly exited?: boolean;
+}
+
+const MAX_FOLDERS = 8;
+
+/** The folders of both lists. Too many count as one that cannot be told. */
+export function joinFolders(a: Folders, b: Folders): Folders {
+  const added = b.filter((folder, index) => !a.includes(folder) && b.indexOf(folder) === index);
+  if (added.length === 0 || a.includes(null)) return a;
+  return a.length + added.length > MAX_FOLDERS || added.includes(null) ? [null] : [...a, ...added];
+}
+
+function joinMaps<T>(
+  a: ReadonlyMap<string, T>,
+  b: ReadonlyMap<string, T>,
+  join: (a: T | undefined, b: T | undefined) => T,
+): ReadonlyMap<string, T> {
+  if (a === b) return a;
+  let joined: Map<string, T> | undefined;
+  for (const name of new Set([...a.keys(), ...b.keys()])) {
+    const value = join(a.get(name), b.get(name));
+    if (value === a.get(name)) continue;
+    joined ??= new Map(a);
+    joined.set(name, value);
+  }
+  return joined ?? a;
+}
+
+function joinValues(a: Value | undefined, b: Value | undefined): Value {
+  if (a === undefined || b === undefined) return UNTOLD;
+  return a === b ? a : isNumber(a) && isNumber(b) ? NUMBER : UNTOLD;
+}
+
+/** What holds whichever of two ways was taken. Gives `a` itself if `b` adds nothing. */
+export function joinScopes(a: Scope, b: Scope): Scope {
+  if (a === b || b.exited) return a;
+  if (a.exited) return b;
+  const joined: Scope = {
+    folders: joinFolders(a.folders, b.folders),
+    previous: a.previous && b.previous && joinFolders(a.previous, b.previous),
+    variables: joinMaps(a.variables, b.variables, joinValues),
+    functions: joinMaps(a.functions, b.functions, (first, second) => (first === second ? (first ?? null) : null)),
+    parameters: a.parameters === b.parameters ? a.parameters : undefined,
+    altered: a.altered ?? b.altered,
+  };
+  return (Object.keys(joined) as (keyof Scope)[]).every((key) => joined[key] === a[key]) ? a : joined;
+}
+
+/** The scope with the value of every variable that the script has set no longer known. */
+export function forgetVariables(scope: Scope): Scope {
+  if (scope.variables.size === 0) return scope;
+  return { ...scope, variables: new Map([...scope.variables.keys()].map((name) => [name, UNTOLD])) };
+}

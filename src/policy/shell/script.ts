@@ -1,0 +1,244 @@
+import { readCondition } from './conditions.js';
+import { checkArithmetic, evaluate } from './expansions.js';
+import type { Reading } from './reading.js';
+import { redirect, type Streams } from './redirects.js';
+import { joinScopes, type Scope, type ShellFunction } from './scope.js';
+import { readSimpleCommand } from './simple-command.js';
+import {
+  type Case,
+  type For,
+  type If,
+  type ParsedScript,
+  type Pipeline,
+  parseScript,
+  type Statement,
+  type SyntaxNode,
+  type While,
+} from './syntax.js';
+import { isNumber, NUMBER, oneOf, UNTOLD, UNTOLD_WORDS, type Value } from './value.js';
+import { assign, isVariableName } from './variables.js';
+import { expandText, expandWord } from './words.js';
+
+/** Input that several commands share: each may take any part of it, so its text is no longer known. */
+const shared = (stdin: Value | undefined): Value | undefined => (stdin === undefined ? undefined : UNTOLD);
+
+/** Reads a script that runs in a subshell or a shell of its own, and gives its output. */
+export function readScript(reading: Reading, script: string | ParsedScript, stdin?: Value): Value {
+  reading.scripts++;
+  return reading.isolated(() => {
+    if (typeof script === 'string') {
+      reading.spend(script.length >> 8);
+      if (script.includes('\0')) {
+        reading.unreadable('it holds a NUL character');
+        return UNTOLD;
+      }
+      reading.source = script;
+    }
+    const tree = typeof script === 'string' ? parseScript(script) : script;
+    reading.source = tree.source ?? reading.source;
+    if (tree.errors?.[0]) reading.unreadable(`it has a syntax error: ${tree.errors[0].message.slice(0, 80)}`);
+    readList(reading, tree.commands, stdin);
+    return reading.output;
+  });
+}
+
+function readList(reading: Reading, statements: readonly Statement[], stdin: Value | undefined): Scope {
+  let failed = reading.scope;
+  const input = statements.length === 1 ? stdin : shared(stdin);
+  for (const { command, background } of statements) {
+    reading.scope = joinScopes(reading.scope, failed);
+    if (background) reading.isolated(() => readNode(reading, command, input));
+    failed = background ? reading.scope : readNode(reading, command, input);
+  }
+  if (statements.length !== 1) reading.output = UNTOLD;
+  return failed;
+}
+
+function readPipeline(reading: Reading, node: Pipeline, stdin: Value | undefined): Scope {
+  const [first] = node.commands;
+  if (first && node.commands.length === 1) {
+    const failed = readNode(reading, first, stdin);
+    const succeeded = reading.scope;
+    if (node.prefixes.filter((prefix) => prefix.type === 'Negation').length % 2 === 0) return failed;
+    reading.scope = failed;
+    return succeeded;
+  }
+  const { scope, passed } = reading;
+  let input = stdin;
+  let last = scope;
+  reading.passed = undefined;
+  for (const [index, command] of node.commands.entries()) {
+    reading.scope = scope;
+    const failed = readNode(reading, command, input);
+    last = joinScopes(reading.scope, failed);
+    input = node.operators[index] === '|&' ? UNTOLD : reading.output;
+  }
+  reading.passed = passed;
+  // zsh runs the last command of a pipeline in the shell itself.
+  reading.scope = reading.dialect === 'zsh' || reading.dialect === 'any' ? joinScopes(scope, last) : scope;
+  passed?.push(reading.scope);
+  return reading.scope;
+}
+
+function readIf(reading: Reading, node: If, stdin: Value | undefined): void {
+  const ends: Scope[] = [];
+  for (const branch of [node, ...node.elif]) {
+    const otherwise = readNode(reading, branch.clause, stdin);
+    ends.push(readNode(reading, branch.then, stdin), reading.scope);
+    reading.scope = otherwise;
+  }
+  if (node.else) ends.push(readNode(reading, node.else, stdin));
+  reading.scope = ends.reduce(joinScopes, reading.scope);
+}
+
+function readCase(reading: Reading, node: Case, stdin: Value | undefined): void {
+  expandText(reading, node.word);
+  for (const item of node.items) {
+    const before = reading.scope;
+    for (const pattern of item.pattern) expandText(reading, pattern);
+    const failed = readNode(reading, item.body, stdin);
+    reading.scope = joinScopes(before, joinScopes(reading.scope, failed));
+  }
+}
+
+/** Reads something that may be left at any point, and ends with a scope that covers them all. */
+function readLeavable(reading: Reading, read: () => void): Scope {
+  const { scope, passed: outer } = reading;
+  const passed: Scope[] = [];
+  reading.passed = passed;
+  read();
+  reading.passed = outer;
+  reading.scope = passed.reduce(joinScopes, scope);
+  outer?.push(reading.scope);
+  return reading.scope;
+}
+
+/** Reads a loop again until one round teaches nothing new about the scope that a round may start with. */
+function readLoop(reading: Reading, readRound: () => void): void {
+  const { effects, placements } = reading;
+  const [effectCount, placementCount] = [effects.length, placements.length];
+  for (let start = reading.scope; readLeavable(reading, readRound) !== start; start = reading.scope) {
+    effects.length = effectCount;
+    placements.length = placementCount;
+  }
+}
+
+function readFor(reading: Reading, node: For, stdin: Value | undefined): void {
+  const words: Value[] = node.wordlist ? [] : [...(reading.scope.parameters ?? [UNTOLD_WORDS])];
+  for (const word of node.wordlist ?? []) expandWord(reading, word, words);
+  if (!isVariableName(node.name.text)) reading.unreadable('the variable of a loop has no plain name');
+  const values = words.length > 3 && words.every(isNumber) ? [NUMBER] : words.length > 0 ? words.map(oneOf) : [UNTOLD];
+  readLoop(reading, () => {
+    const start = reading.scope;
+    for (const value of values) {
+      reading.scope = start;
+      assign(reading, node.name.text, value);
+      readNode(reading, node.body, stdin);
+    }
+  });
+}
+
+function readWhile(reading: Reading, node: While, stdin: Value | undefined): void {
+  readLoop(reading, () => {
+    const failed = readNode(reading, node.clause, typeof stdin === 'string' ? UNTOLD : stdin);
+    if (node.kind === 'until') reading.scope = failed;
+    readNode(reading, node.body, shared(stdin));
+  });
+}
+
+function callFunction(reading: Reading, { body, source }: ShellFunction, parameters: readonly Value[]): void {
+  const { source: outerSource, inFunction, scope } = reading;
+  reading.source = source;
+  reading.inFunction = true;
+  reading.scope = { ...scope, parameters };
+  readLeavable(reading, () => readNode(reading, body, UNTOLD));
+  reading.change({ parameters: scope.parameters });
+  reading.source = outerSource;
+  reading.inFunction = inFunction;
+  reading.output = UNTOLD;
+}
+
+/** Reads a construct after which success and failure are not told apart. */
+function readCompound(reading: Reading, node: SyntaxNode, stdin: Value | undefined): void {
+  switch (node.type) {
+    case 'Subshell':
+      reading.isolated(() => readNode(reading, node.body, stdin));
+      return;
+    case 'If':
+      readIf(reading, node, shared(stdin));
+      break;
+    case 'Case':
+      readCase(reading, node, shared(stdin));
+      break;
+    case 'For':
+      readFor(reading, node, shared(stdin));
+      break;
+    case 'While':
+      readWhile(reading, node, stdin);
+      break;
+    case 'ArithmeticFor':
+      reading.differsIn('sh', 'for ((…))');
+      evaluate(reading, node.initialize, expandText);
+      readLoop(reading, () => {
+        evaluate(reading, node.test, expandText);
+        const failed = readNode(reading, node.body, shared(stdin));
+        reading.scope = (reading.passed ?? []).reduce(joinScopes, failed);
+        evaluate(reading, node.update, expandText);
+      });
+      break;
+    case 'ArithmeticCommand':
+      reading.differsIn('sh', '((…))');
+      checkArithmetic(reading, node.body, node.expression);
+      evaluate(reading, node.expression, expandText);
+      break;
+    case 'TestCommand':
+      reading.differsIn('sh', '[[…]]');
+      readCondition(reading, node.expression);
+      break;
+    case 'Function': {
+      const name = node.name.text;
+      // The shell calls some functions by itself.
+      if (!/^[\w-]+$/.test(name) || /^(?:command_not_found_handler?|chpwd|zshexit|TRAP\w+)$/.test(name))
+        reading.unreadable('it defines a function that the shell may call by itself');
+      if (reading.source.startsWith('function', node.pos)) reading.differsIn('sh', 'the word function');
+      const definition = { body: node.body, source: reading.source };
+      reading.change({ functions: new Map(reading.scope.functions).set(name, definition) });
+      break;
+    }
+    default:
+      reading.unreadable('select and coproc are not read');
+      if (node.type === 'Select' || node.type === 'Coproc') readNode(reading, node.body, UNTOLD);
+  }
+  reading.output = UNTOLD;
+}
+
+/** Reads a command of any kind. Leaves the scope as it is after success, and gives the one after failure. */
+function readNode(reading: Reading, node: SyntaxNode, stdin: Value | undefined): Scope {
+  reading.enter();
+  let failed = reading.scope;
+  if (node.type === 'Command') failed = readSimpleCommand(reading, node, stdin, callFunction);
+  else if (node.type === 'Pipeline') failed = readPipeline(reading, node, stdin);
+  else if (node.type === 'CompoundList') failed = readList(reading, node.commands, stdin);
+  else if (node.type === 'BraceGroup') failed = readNode(reading, node.body, stdin);
+  else if (node.type === 'AndOr') {
+    for (const [index, command] of node.commands.entries()) {
+      const operator = node.operators[index - 1];
+      const [succeeded, skipped] = [reading.scope, failed];
+      if (operator === '||') reading.scope = failed;
+      failed = readNode(reading, command, shared(stdin));
+      if (operator === '&&') failed = joinScopes(skipped, failed);
+      if (operator === '||') reading.scope = joinScopes(succeeded, reading.scope);
+    }
+    reading.output = UNTOLD;
+  } else if (node.type === 'Redirected') {
+    const streams: Streams = { stdin, keepsOutput: true };
+    for (const item of node.redirects) redirect(reading, item, streams);
+    failed = joinScopes(reading.scope, readNode(reading, node.command, streams.stdin));
+    if (!streams.keepsOutput) reading.output = UNTOLD;
+  } else {
+    readCompound(reading, node, stdin);
+    failed = reading.scope;
+  }
+  reading.leave();
+  return failed;
+}

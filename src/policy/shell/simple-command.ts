@@ -1,0 +1,112 @@
+import { requireNumber } from './expansions.js';
+import type { Reading } from './reading.js';
+import { redirect, type Streams } from './redirects.js';
+import { joinScopes, type Scope, type ShellFunction } from './scope.js';
+import { type Assignment, type Command, coversText, type WordNode } from './syntax.js';
+import { concatenate, UNTOLD, UNTOLD_WORDS, type Value } from './value.js';
+import { assign, lookUp } from './variables.js';
+import { expandText, expandWord } from './words.js';
+
+function assignedValue(reading: Reading, node: Assignment): Value {
+  if (node.index) requireNumber(reading, expandText(reading, node.index));
+  if (node.index || node.append) reading.differsIn('sh', 'this assignment');
+  if (node.value.type === 'Word') {
+    const value = expandText(reading, node.value);
+    return node.index ? UNTOLD : node.append ? concatenate([lookUp(reading, node.name), value]) : value;
+  }
+  reading.differsIn('sh', 'an array');
+  for (const element of node.value.elements) {
+    if (element.text.startsWith('[')) reading.unreadable('the subscripts of an array are evaluated');
+    expandWord(reading, element, []);
+  }
+  return UNTOLD;
+}
+
+/** Adds the program's name, and any words that come out of the same word of the text. */
+function expandName(reading: Reading, name: WordNode, argv: Value[]): void {
+  expandWord(reading, name, argv);
+  // Only a folder may be computed, as in `$HOME/bin/tool`. The value is still read, for `deny` rules.
+  if (argv[0] !== name.text && /[$`]/.test(name.text.slice(name.text.lastIndexOf('/') + 1)))
+    reading.unreadable('the name of a program is computed');
+}
+
+/**
+ * Reads assignments, words and redirects, and then the program that they make up.
+ * Leaves the scope as it is after success, and gives the one after failure.
+ */
+export function readSimpleCommand(
+  reading: Reading,
+  node: Command,
+  stdin: Value | undefined,
+  callFunction: (reading: Reading, definition: ShellFunction, parameters: readonly Value[]) => void,
+): Scope {
+  if (!coversText(node, reading.source)) reading.unreadable('it has a syntax error: a stray parenthesis');
+  const { scripts } = reading;
+  const argv: Value[] = [];
+  if (node.name) expandName(reading, node.name, argv);
+  let redirected = false;
+  for (const item of node.suffix) {
+    if (item.type === 'Word') expandWord(reading, item, argv);
+    else if (item.type !== 'Assignment') redirected = true;
+    else if (item.text.startsWith(`${item.name}=`) && /[{]/.test(item.text.replaceAll('${', '')))
+      argv.push(UNTOLD_WORDS);
+    else argv.push(concatenate([`${item.name}=`, assignedValue(reading, item)]));
+  }
+  const streams: Streams = { stdin, keepsOutput: true };
+  const readRedirects = (): void => {
+    for (const item of node.redirects) redirect(reading, item, streams);
+  };
+  // A substitution may already have taken some of the input.
+  if (stdin !== undefined && reading.scripts !== scripts) streams.stdin = UNTOLD;
+  if (node.prefix.length > 0) redirected ||= node.redirects.length > 0;
+  if (redirected && argv.length > 0) readRedirects();
+
+  const before = reading.scope;
+  const assignments = node.prefix.length > 0 ? node.prefix.filter((item) => item.type === 'Assignment') : undefined;
+  // `IFS= read` changes how that one line is split, and nothing else.
+  const ignored = argv[0] === 'read' && !before.functions.has('read') ? 'IFS' : undefined;
+  const { passed } = reading;
+  if (argv.length > 0 && assignments) reading.passed = undefined;
+  for (const assignment of assignments ?? []) {
+    const value = assignedValue(reading, assignment);
+    if (assignment.name !== ignored) assign(reading, assignment.name, value, argv.length > 0);
+    else if (value !== '') streams.stdin = UNTOLD;
+    if (streams.stdin !== undefined && /[$`]/.test(assignment.text)) streams.stdin = UNTOLD;
+  }
+  reading.passed = passed;
+  if (argv.length === 0) {
+    if (redirected) readRedirects();
+    if (redirected) reading.differsIn('zsh', 'a redirect without a command');
+    reading.output = UNTOLD;
+    return reading.scope;
+  }
+
+  const prepared = reading.scope;
+  const definition = typeof argv[0] === 'string' ? before.functions.get(argv[0]) : undefined;
+  let mayFail = redirected;
+  if (definition) callFunction(reading, definition, argv.slice(1));
+  else {
+    if (definition === null) reading.unreadable('a function is defined only in some cases');
+    const call = reading.reader.command(reading, argv, { stdin: streams.stdin, inShell: true });
+    reading.output = streams.keepsOutput ? call.output : UNTOLD;
+    mayFail ||= call.mayFail;
+  }
+  if (prepared !== before) leavePrefix(reading, before, prepared, argv[0]);
+  return mayFail ? joinScopes(before, reading.scope) : reading.scope;
+}
+
+// In sh, assignments before these outlast the command.
+const SPECIAL_BUILTIN = /^(?:[:.]|break|continue|eval|exec|export|readonly|return|set|shift|times|trap|unset)$/;
+
+/** Ends the assignments that stood before a command, keeping what the command itself changed. */
+function leavePrefix(reading: Reading, before: Scope, prepared: Scope, name: Value | undefined): void {
+  const lasts = reading.scope !== prepared || (typeof name === 'string' && SPECIAL_BUILTIN.test(name));
+  if (!lasts) {
+    reading.scope = before;
+    return;
+  }
+  const variables = new Map(reading.scope.variables);
+  for (const [variable, value] of prepared.variables)
+    if (before.variables.get(variable) !== value) variables.set(variable, UNTOLD);
+  reading.change({ variables });
+}

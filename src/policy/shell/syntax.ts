@@ -1,0 +1,52 @@
+import { type Command, type ParsedScript, parse } from 'unbash';
+
+export type {
+  ArithmeticExpression,
+  Assignment,
+  Case,
+  Command,
+  CommandNode,
+  For,
+  If,
+  ParameterExpansionPart,
+  ParsedScript,
+  Pipeline,
+  PipelineNode,
+  Redirection,
+  Statement,
+  SyntaxNode,
+  TestExpression,
+  While,
+  Word as WordNode,
+  WordPart,
+} from 'unbash';
+
+/** Parses bash. The parser is tolerant: each script in the tree, nested ones too, lists its own errors. */
+export function parseScript(text: string): ParsedScript {
+  return parse(text);
+}
+
+const BLANKS = /(?:[ \t]|\\\n)*/y;
+
+function skipBlanks(source: string, from: number): number {
+  BLANKS.lastIndex = from;
+  BLANKS.test(source);
+  return BLANKS.lastIndex;
+}
+
+/** Whether a command's words account for all of its text. The parser drops the `(` of `a (b` without an error. */
+export function coversText(command: Command, source: string): boolean {
+  let at = command.pos;
+  const follows = (node: { readonly pos: number; readonly end: number }): boolean => {
+    const gap = node.pos - at;
+    const adjacent = gap === 0 || (gap === 1 && source.charCodeAt(at) === 32) || skipBlanks(source, at) >= node.pos;
+    at = node.end;
+    return adjacent;
+  };
+  return (
+    command.prefix.every(follows) &&
+    (command.name === undefined || follows(command.name)) &&
+    command.suffix.every(follows) &&
+    (at === source.length || source[skipBlanks(source, at)] !== '(')
+  );
+}

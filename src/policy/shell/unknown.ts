@@ -1,0 +1,60 @@
+import { READ, WRITE } from './access.js';
+import type { Call } from './call.js';
+import { baseName, dropStart, startOf, toWords, UNTOLD, type Value } from './value.js';
+
+const URL_START = /^(?:https?|wss?|ftps?|ssh|git):\/\//i;
+const LIKE_A_PATH = /^(?!-)(?:[^\s(){};|<>"']*[./][^\s(){};|<>"']*|id_\w+|credentials|\.{0,2}\/[^\n(){};|<>"']*)$/;
+// Programs that run a command given among their arguments, in ways that are not described.
+const LAUNCHER =
+  /^(?:npx|pnpx|bunx|npm|pnpm|yarn|bun|deno|corepack|uvx?|pipx|poetry|pipenv|pdm|hatch|conda|mamba|bundle|python[\d.]*|node|tsx|watch|parallel|strace|ltrace|valgrind|gdb|flock|setsid|chroot|unshare|nsenter|taskset|chrt|ionice|caffeinate|arch|script|ssh|su|runuser|pkexec|docker|podman|kubectl|busybox|toybox|direnv|dotenv|cross-env|mise|asdf|nix-shell|xvfb-run|entr|hyperfine|concurrently|tmux|screen|noglob|nocorrect|repeat|fish|ksh|csh|tcsh|fd|-)$/;
+const MAX_GUESSES = 12;
+const OWN_PROGRAM = /(?:^|[/:=])countersign(?:@[^/]*|\.\w+|\/dist\/.*)?$/i;
+
+/** Records what a program that is not understood will likely touch: the paths and addresses among its arguments. */
+export function guessEffects(call: Call, words: readonly Value[]): void {
+  for (const word of words) {
+    const setting = /^(?:-{0,2}[\w.-]+=@?|-[a-zA-Z](?=\/|\.\.)|@(?=[./])|file:\/\/)/.exec(startOf(word));
+    const splits = typeof word !== 'string' && word.many && !word.pattern;
+    const value = setting && !splits ? dropStart(word, setting[0].length) : word;
+    if (URL_START.test(startOf(value))) call.connect(value, null);
+    else if (typeof value !== 'string') {
+      // Text with a blank in its beginning is a message or a script.
+      if (!value.inert && (value.many || !/\s/.test(value.start))) call.touch(READ, value);
+    } else if (value.length < 1024 && LIKE_A_PATH.test(value) && !/^[\d.]*\d$/.test(value))
+      call.touch(READ, value.replace(/^~(?=\/)/, call.reading.reader.paths.home ?? '~'));
+  }
+}
+
+/** Gives `ask` and `deny` rules the commands that a program which is not understood may amount to. */
+export function guessCommands(call: Call): void {
+  const { args, name } = call;
+  // In `npm --prefix lib publish`, each word after a flag may be that flag's value or the subcommand.
+  for (let at = 1; at < Math.min(args.length, MAX_GUESSES); at++) {
+    const isFlag = (back: number): boolean => /^[-+]/.test(startOf(args[at - back] ?? ''));
+    if (!isFlag(1) && !isFlag(2)) break;
+    if (!isFlag(0)) call.alias('like', [name, ...toWords(args.slice(at))]);
+  }
+  if (!LAUNCHER.test(name)) return;
+  for (const [at, word] of args.slice(0, MAX_GUESSES).entries()) {
+    if (typeof word !== 'string' || word.startsWith('-') || word.length > 1024) continue;
+    for (const piece of word.split(/[;&|\n]+/).slice(0, MAX_GUESSES)) {
+      const [program = '', ...rest] = piece.trim().split(/\s+/);
+      if (program)
+        call.alias('like', [baseName(program).replace(/(?<=.)@.*/, ''), ...rest, ...toWords(args.slice(at + 1))]);
+    }
+  }
+}
+
+/** An agent that could run Countersign's own command line could answer its own requests, or read others'. */
+export function guardOwnProgram(call: Call): void {
+  for (const [program, ...args] of [call.effect.argv, ...(call.effect.like ?? [])]) {
+    if (!program || !OWN_PROGRAM.test(program)) continue;
+    const subcommand = args.find((word) => !word?.startsWith('-'));
+    if (subcommand === undefined || /^(?:check|test|diff)$/.test(subcommand ?? '')) continue;
+    if (args.some((word) => word === null || word === 'approvals' || word === 'init'))
+      return void call.touch(WRITE, UNTOLD);
+    if (args.includes('audit')) return void call.touch(READ, UNTOLD);
+  }
+  if (!LAUNCHER.test(call.name) || !call.args.includes('approvals')) return;
+  if (call.args.some((word) => OWN_PROGRAM.test(startOf(word)))) call.touch(WRITE, UNTOLD);
+}

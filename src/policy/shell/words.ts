@@ -1,0 +1,194 @@
+import { becomeWords } from './access.js';
+import { expandBraces } from './braces.js';
+import { substitute } from './expansions.js';
+import type { Reading } from './reading.js';
+import type { WordNode, WordPart } from './syntax.js';
+import { concatenate, isUntold, NUMBER, startOf, UNTOLD, UNTOLD_WORDS, type Value } from './value.js';
+import { lookUp } from './variables.js';
+
+/** Quoted text or the result of an expansion. In a word's skeleton, its number stands between two NULs. */
+interface Piece {
+  readonly value: Value;
+  readonly quoted: boolean;
+}
+
+const PLAIN = /^[^\\'"`$*?[{~(<>=][^\\'"`$*?[{~(<>]*$/;
+const PLAINLY_QUOTED = /^(?:'[^']*'|"[^"\\`$]*")$/;
+const BRACKETS = /\[[!^]?[^\][\0/!^][^\][\0/]*\]/g;
+const WILDCARD = new RegExp(`[*?]|${BRACKETS.source}`);
+const WILDCARD_OR_BRACKET = new RegExp(`(${BRACKETS.source})|\\[`, 'g');
+const LONG_RANGE = /^\{\d+\.\.\d{3,}\}$/;
+
+function hold(pieces: Piece[], value: Value, quoted: boolean): string {
+  return `\0${pieces.push({ value, quoted }) - 1}\0`;
+}
+
+/** Whether `$'…'` has this value in every locale and version of bash. A NUL would cut it short. */
+function isPortable(text: string, value: string): boolean {
+  return /^[\x01-\x7f]*$/.test(value) && !/\\(?:[cuU]|x\{)/.test(text);
+}
+
+function bareSkeleton(reading: Reading, text: string, pieces: Piece[]): string {
+  if (/\$[=~^+]/.test(text)) reading.differsIn('zsh', 'a $ before =, ~, ^ or +');
+  if (!text.includes('\\')) return text;
+  return text.replace(/\\(.)/gsu, (_, escaped) => (escaped === '\n' ? '' : hold(pieces, escaped, true)));
+}
+
+/** The unquoted text of a word, with every other piece set aside. Reads the word's substitutions on the way. */
+function skeleton(reading: Reading, parts: readonly WordPart[], pieces: Piece[], quoted: boolean): string {
+  let text = '';
+  for (const [index, part] of parts.entries()) {
+    switch (part.type) {
+      case 'Literal':
+        text += quoted ? hold(pieces, part.value, true) : bareSkeleton(reading, part.text, pieces);
+        break;
+      case 'SingleQuoted':
+        text += hold(pieces, part.value, true);
+        break;
+      case 'AnsiCQuoted':
+        // sh reads `$'\''` as an unfinished string, and gives the rest a `$` and its backslashes.
+        reading.differsIn('sh', "$'…'");
+        text += hold(pieces, isPortable(part.text, part.value) ? part.value : UNTOLD, true);
+        break;
+      case 'LocaleString':
+        reading.unreadable('$"…" is translated, and the translation is expanded');
+        break;
+      case 'DoubleQuoted':
+        text += skeleton(reading, part.parts, pieces, true) || hold(pieces, '', true);
+        break;
+      case 'Glob':
+        text += part.parts ? `[${skeleton(reading, part.parts, pieces, false)}]` : part.text;
+        break;
+      case 'BraceExpansion':
+        text += part.parts
+          ? `{${skeleton(reading, part.parts, pieces, false)}}`
+          : bareSkeleton(reading, part.text, pieces);
+        break;
+      case 'ExtendedGlob':
+        reading.unreadable(`the pattern ${part.operator}(…) needs extglob`);
+        break;
+      default: {
+        if (part.type === 'SimpleExpansion' && /^(?:\[|:[a-zA-Z&])/.test(parts[index + 1]?.text ?? ''))
+          reading.differsIn('zsh', 'a [ or : after a variable');
+        const value = substitute(reading, part, quoted, expandText);
+        reading.spend(1 + (startOf(value).length >> 8));
+        text += hold(pieces, value, quoted || part.type === 'ProcessSubstitution');
+      }
+    }
+  }
+  return text;
+}
+
+function skeletonOf(reading: Reading, word: WordNode, pieces: Piece[]): string {
+  // Bash joins the lines before it looks at the `$`. The parser does not.
+  if (word.text.includes('$\\\n')) reading.unreadable('a line is continued right after a $');
+  return word.parts ? skeleton(reading, word.parts, pieces, false) : bareSkeleton(reading, word.text, pieces);
+}
+
+function expandTildes(reading: Reading, text: string, pieces: Piece[], assigned: boolean): string {
+  if (!text.includes('~')) return text;
+  const likeAssignment = /^\w+\+?=/.test(text);
+  if (likeAssignment && !assigned && /[=:]~/.test(text)) reading.differsIn('sh', 'a ~ after =');
+  const tildes = assigned ? /(?<=^|:)~[^/:]*/g : likeAssignment ? /(?<=^\w+\+?=|:)~[^/:]*/g : /^~[^/]*/;
+  return text.replace(tildes, (prefix) => {
+    if (prefix.includes('\0')) return prefix;
+    return hold(
+      pieces,
+      prefix === '~' ? lookUp(reading, 'HOME') : prefix === '~+' ? lookUp(reading, 'PWD') : UNTOLD,
+      true,
+    );
+  });
+}
+
+function valuesOf(text: string, pieces: readonly Piece[]): Value[] {
+  return text.split('\0').map((run, index) => (index % 2 ? (pieces[Number(run)] as Piece).value : run));
+}
+
+/** One word from its skeleton, with its globs recognised. */
+function expandGlobs(reading: Reading, bare: string, pieces: readonly Piece[]): Value {
+  const whole = concatenate(valuesOf(bare, pieces));
+  if (!/[*?[]/.test(bare)) return whole;
+  const text = bare.replace(/\[[!^]?\[:\w+:\]\]/g, '?');
+  if (/\[[^[]*\]/.test(text.replace(BRACKETS, '?'))) return UNTOLD_WORDS;
+  if (!WILDCARD.test(text)) return whole;
+  if (/\*\*\//.test(text)) reading.differsIn('zsh', '**/');
+  const values = valuesOf(text, pieces).map((value, index): Value => {
+    const wild = index % 2 ? -1 : (value as string).search(WILDCARD);
+    if (wild < 0) return value;
+    const pattern = (value as string).replace(WILDCARD_OR_BRACKET, (_, brackets) => brackets ?? '[[]');
+    return { start: (value as string).slice(0, wild), pattern: pattern.replace(/\*+/g, '*') };
+  });
+  const glob = concatenate(values);
+  if (typeof glob === 'string' || !glob.pattern) return UNTOLD_WORDS;
+  const value = { ...glob, many: true, literal: typeof whole === 'string' ? whole : undefined };
+  becomeWords(reading, value, false);
+  return value;
+}
+
+/** Splits what unquoted expansions gave at blanks, and adds the resulting words to `words`. */
+function splitFields(reading: Reading, text: string, pieces: readonly Piece[], words: Value[]): void {
+  const runs = text.split('\0');
+  let loose = false;
+  let fields = '';
+  for (const [index, run] of runs.entries()) {
+    const piece = index % 2 ? pieces[Number(run)] : undefined;
+    const value = piece?.value ?? run;
+    if (typeof value !== 'string') loose ||= !piece?.quoted || value.many === true;
+    if (!piece) fields += run.replace(/[ \t\n]/g, '?');
+    else if (piece.quoted || typeof value !== 'string') fields += `\0${run}\0`;
+    else if (reading.scope.variables.has('IFS') || /[\\\0]/.test(value)) return void words.push(UNTOLD_WORDS);
+    else {
+      if (/[\s*?[]/.test(value)) reading.differsIn('zsh', 'an unquoted variable with blanks or wildcards');
+      fields += value;
+    }
+  }
+  for (const field of fields.split(/[ \t\n]+/)) {
+    if (field === '') continue;
+    reading.spend();
+    const value = expandGlobs(reading, field, pieces);
+    if (!loose || typeof value === 'string') words.push(value);
+    else if (isUntold(value) || reading.scope.variables.has('IFS')) words.push(UNTOLD_WORDS);
+    else {
+      becomeWords(reading, value, true);
+      // Names from a glob are one to a variable; a program may have printed any number.
+      words.push(value.found || value.optional ? { ...value, many: true, optional: true } : value);
+    }
+  }
+}
+
+/** Adds the words that a word of the text expands to. */
+export function expandWord(reading: Reading, word: WordNode, words: Value[]): void {
+  const source = word.text;
+  reading.spend();
+  if (PLAIN.test(source)) return void words.push(source);
+  if (PLAINLY_QUOTED.test(source)) return void words.push(source.slice(1, -1));
+  if (source === '"$@"' && reading.scope.parameters) return void words.push(...reading.scope.parameters);
+  if (LONG_RANGE.test(source) && reading.dialect === 'bash') return void words.push({ ...NUMBER, many: true });
+  if (/^=[^=]/.test(source)) reading.differsIn('zsh', 'a word that starts with =');
+  const pieces: Piece[] = [];
+  const text = skeletonOf(reading, word, pieces);
+  const choices = expandBraces(text);
+  if (choices?.[0] !== text) {
+    reading.differsIn('sh', 'braces');
+    // Braces are expanded first, so `{$,}x` and `$a{b,c}` make up the names of variables.
+    if (/\$\w*[{,}]/.test(source.replace(/\$\{\w+\}/g, ''))) reading.unreadable('braces make up an expansion');
+  }
+  if (!choices) return void words.push(UNTOLD_WORDS);
+  for (const choice of choices) splitFields(reading, expandTildes(reading, choice, pieces, false), pieces, words);
+}
+
+/** The value of a word that is neither split nor matched against files, as on the right of an assignment. */
+export function expandText(reading: Reading, word: WordNode): Value {
+  if (PLAIN.test(word.text)) return word.text;
+  const pieces: Piece[] = [];
+  const text = expandTildes(reading, skeletonOf(reading, word, pieces), pieces, true);
+  const value = concatenate(valuesOf(text, pieces));
+  return typeof value !== 'string' && value.many ? UNTOLD : value;
+}
+
+/** The text of a here-document whose delimiter is not quoted. */
+export function expandDocument(reading: Reading, parts: readonly WordPart[]): Value {
+  const pieces: Piece[] = [];
+  const value = concatenate(valuesOf(skeleton(reading, parts, pieces, true), pieces));
+  return typeof value === 'string' ? value : UNTOLD;
+}
