@@ -10,7 +10,7 @@ export function streamPort(stream: Duplex): Port;
 export function streamPort(readable: Readable, writable: Writable): Port;
 export function streamPort(readable: Readable, writable = readable as Duplex as Writable): Port {
   let queued = '';
-  let sentThisTick = false;
+  let batching = false;
   let throttle = false;
 
   const write = (text: string): void => {
@@ -19,7 +19,7 @@ export function streamPort(readable: Readable, writable = readable as Duplex as 
   const flush = (): void => {
     const text = queued;
     queued = '';
-    sentThisTick = false;
+    batching = false;
     if (text) write(text);
   };
   const destroy = (): void => {
@@ -31,19 +31,24 @@ export function streamPort(readable: Readable, writable = readable as Duplex as 
     listen(listener) {
       throttle = listener.throttle;
       const closed = (): void => listener.closed();
-      readable.setEncoding('utf8').on('data', splitFrames(listener));
+      const split = splitFrames(listener);
+      readable.setEncoding('utf8').on('data', (text: string) => {
+        batching = true;
+        split(text);
+        flush();
+      });
       readable.on('end', closed).on('close', closed).on('error', closed);
       writable.on('drain', () => readable.resume()).on('error', closed);
       if (readable.destroyed) queueMicrotask(closed);
     },
     send(frame) {
-      // A lone frame leaves at once. Those that follow it in the same tick share one system call.
-      if (sentThisTick) {
+      // Answers to one read share a system call, and so do frames that follow another in the same tick.
+      if (batching) {
         queued += `${frame}\n`;
         if (queued.length >= writable.writableHighWaterMark) flush();
         return;
       }
-      sentThisTick = true;
+      batching = true;
       process.nextTick(flush);
       write(`${frame}\n`);
     },

@@ -35,9 +35,8 @@ export function checkEntry(path: string, stats: Stats, kind: 'folder' | 'socket'
 }
 
 /**
- * Makes a folder with mode 0700 if it is missing, and checks that no other account can change what is in it: it is
- * no link, it is this user's, only they can write to it, and no folder above lets everyone rename it.
- * Gives its real path.
+ * Makes a folder with mode 0700 if it is missing, and checks that it is no link, that it is this user's, that only
+ * they can write to it, and that no folder above lets everyone rename it. Gives its real path.
  */
 export async function safeHome(
   home: string,

@@ -24,7 +24,7 @@ export interface ListenSocketOptions<Who extends Caller> extends SocketPlace, Se
   readonly stop?: () => unknown;
   /** How many connections may be open. 2,048 by default. */
   readonly maxConnections?: number;
-  /** Closes a connection that has been silent this long with no call open. An hour by default. */
+  /** Closes a connection that has been silent at least this long with no call open. An hour by default. */
   readonly idleMs?: number;
   /** How long to wait for a holder of the lock to start serving or let go. 15 seconds by default. */
   readonly startMs?: number;
@@ -58,6 +58,17 @@ async function becomeOnlyServer(
     if (lock.release) return { ok: true, release: lock.release };
   }
   return refuse('server_start_failed', `Another process holds ${JSON.stringify(paths.lock)} but does not serve.`);
+}
+
+/** Looks at the counters now and then, where `socket.setTimeout` would reset a timer on every read and write. */
+function closeWhenIdle(socket: Socket, channel: ServedChannel, idleMs: number): void {
+  let seen = 0;
+  const timer = setInterval(() => {
+    const traffic = socket.bytesRead + socket.bytesWritten;
+    if (traffic === seen && channel.inFlight === 0) socket.destroy();
+    seen = traffic;
+  }, idleMs);
+  socket.on('close', () => clearInterval(timer));
 }
 
 async function bind(server: Server, path: string): Promise<void> {
@@ -94,7 +105,7 @@ export async function listenSocket<Who extends Caller>(
     const channel = serveChannel(service, streamPort(socket), { ...limits, caller: options.caller });
     channels.add(channel);
     socket.on('close', () => channels.delete(channel));
-    socket.setTimeout(limits.idleMs).on('timeout', () => channel.inFlight === 0 && socket.destroy());
+    closeWhenIdle(socket, channel, limits.idleMs);
   };
   const shutDown = async (): Promise<void> => {
     // So that a command which stops the server can still send its answer.
