@@ -67,6 +67,12 @@ export function serveChannel<Who extends Caller>(
     entry?.wake?.();
   };
 
+  const finish = (id: number, entry: Open, outcome: Outcome): void => {
+    if (open.get(id) !== entry) return;
+    open.delete(id);
+    reply(id, outcome);
+  };
+
   const pump = async (id: number, entry: Open, input: unknown): Promise<void> => {
     for await (const outcome of entry.invocation.stream(input)) {
       if (open.get(id) !== entry) return;
@@ -91,9 +97,8 @@ export function serveChannel<Who extends Caller>(
     const entry: Open = { invocation, credit: WINDOW };
     open.set(id, entry);
     if (stream) return pump(id, entry, frame.input);
-    const finish = (outcome: Outcome): unknown => open.get(id) === entry && open.delete(id) && reply(id, outcome);
     const outcome = invocation.call(frame.input);
-    return outcome instanceof Promise ? outcome.then(finish) : finish(outcome);
+    return outcome instanceof Promise ? outcome.then((late) => finish(id, entry, late)) : finish(id, entry, outcome);
   };
 
   let settle: (reason: Refusal<ChannelCode>) => void;
