@@ -4,6 +4,10 @@ import { type Command, type Io, print, printJson, UsageError } from './command.j
 /** Each command is loaded only when it is called, so that a hook starts about as fast as Node does. */
 const COMMANDS: Readonly<Record<string, readonly [summary: string, load: () => Promise<Command>]>> = {
   init: ['Write a first policy file, or import Claude Code settings', () => import('./commands/init.js')],
+  check: ['Explain the verdict on one command, path or URL', () => import('./commands/check.js')],
+  test: ['Test a policy against a file of cases, and lint it', () => import('./commands/test.js')],
+  diff: ['Tell whether a change to a policy widens anything', () => import('./commands/diff.js')],
+  audit: ["List or verify a SQLite store's audit trail", () => import('./commands/audit.js')],
   redact: ['Copy standard input to standard output, without its secrets', () => import('./commands/redact.js')],
 };
 

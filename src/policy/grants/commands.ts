@@ -28,7 +28,7 @@ const TAKES_ONE_MORE =
   /^(?:(?:gh|glab|aws|az|gcloud)(?: \S+)?|gcloud \S+ \S+|(?:npm|pnpm|yarn|bun|deno) (?:run|run-script|task|exec|x|dlx)|(?:uv|poetry|pipenv|pipx|pdm|hatch|conda|go) run|bundle exec|uv (?:pip|tool)|uv tool run|(?:docker|podman) (?:compose|container|image|volume|network|system)|git (?:stash|remote|worktree|submodule|bisect))$/;
 
 /** Subcommands whose further arguments name a program to run, or something to destroy. */
-const OPEN_ENDED = setOf('exec shell foreach eval config rm rmi remove delete destroy prune purge clean drop');
+const OPEN_ENDED = setOf('exec shell foreach rebase eval config rm rmi remove delete destroy prune purge clean drop');
 const CONTAINERS = setOf('docker podman docker-compose kubectl oc nix');
 
 /** Programs that start the program named among their arguments. */
@@ -90,7 +90,10 @@ export function subcommandOf(argv: readonly Word[]): string[] | undefined {
   } else {
     const spelled = (): string => [family, ...argv.slice(1, length)].join(' ');
     while ((length === 1 && HAS_SUBCOMMANDS.has(family)) || TAKES_ONE_MORE.test(spelled())) {
-      if (LAUNCHER.test(length === 1 ? family : (argv[length - 1] ?? '')) && !/^(?:npm|pnpm|yarn) run$/.test(spelled()))
+      if (
+        LAUNCHER.test(length === 1 ? family : (argv[length - 1] ?? '')) &&
+        !/^(?:npm|pnpm|yarn|bun) run$/.test(spelled())
+      )
         return withRest(argv, length);
       if (!SUBCOMMAND.test(argv[length] ?? '')) return undefined;
       length++;

@@ -1,0 +1,137 @@
+import type { Decision, Judgement } from '../decision.js';
+import type { Engine } from '../engine.js';
+import { listChanges } from '../layer.js';
+import type { Mode } from '../modes.js';
+import { engineOf, type Policy } from '../policy.js';
+import { targetOf } from '../rule.js';
+import type { NamedRule } from '../rule-set.js';
+import { isStricter, type Verdict } from '../verdict.js';
+import { demandsAtLeast, gapOf, holdsIn } from './covers.js';
+import { type Gap, type Probe, tightens } from './gap.js';
+import { samplesOf } from './samples.js';
+import { type Suspect, suspectSettings } from './settings.js';
+import { hasPredicate } from './tool-gap.js';
+
+/** An action that a change treats more loosely. */
+export interface Widening {
+  /** The part of the change that led to it, as a clause: "rule rules[2] (allow run npm *) is new or changed". */
+  readonly change: string;
+  /** The witness. Both policies have been asked about it. */
+  readonly action: Probe;
+  /** A mode in which it shows. There may be others. */
+  readonly mode: string;
+  /** Its verdict before. */
+  readonly before: Verdict;
+  /** Its verdict after. Where both are `ask`, fewer or other people may now approve. */
+  readonly after: Verdict;
+}
+
+/** Whether a change to a policy lets anything more through. */
+export interface Comparison {
+  /** `false` only where it is proved that nothing is treated more loosely. */
+  readonly widens: boolean;
+  /** A witness for each part of the change that has one. */
+  readonly widenings: readonly Widening[];
+  /** Each part that has no witness and no proof either, as a clause. These count as widening. */
+  readonly uncertain: readonly string[];
+}
+
+type Witness = Omit<Widening, 'change'>;
+
+/** Equal for rules that act alike. A predicate is equal only to itself, since its source does not say what it reads. */
+function keyOf({ rule, list }: NamedRule, predicates: unknown[]): string {
+  const { id: _id, reason: _reason, match: _match, notMatch: _notMatch, ...acting } = rule;
+  const fields = Object.entries(acting).sort(([a], [b]) => (a < b ? -1 : 1));
+  return JSON.stringify([list, fields.filter(([, value]) => value !== undefined)], (_, value) => {
+    if (typeof value !== 'function') return value;
+    return [predicates.includes(value) ? predicates.indexOf(value) : predicates.push(value) - 1];
+  });
+}
+
+/** A rule as messages name it. */
+export function describeRule({ id, rule, list }: NamedRule): string {
+  if (list) return `the list ${id}`;
+  const { kind, patterns } = targetOf(rule);
+  return `rule ${id} (${rule.verdict} ${kind} ${patterns.slice(0, 3).join(', ')}${patterns.length > 3 ? ', …' : ''})`;
+}
+
+/** For an entry of a list, actions on what the policy takes off that list. */
+function unlisted({ list }: NamedRule, engine: Engine): Probe[] {
+  const patterns = list ? listChanges(engine.layers, `${list}Paths`).remove : [];
+  return samplesOf({ verdict: 'ask', ...(list === 'secret' ? { read: patterns } : { write: patterns }) }, engine.paths);
+}
+
+/**
+ * Judging is monotone, so with equal settings only a new `allow`, or the loss of a rule that tightens, can widen. Each
+ * such rule is harmless where the rules that remain match all that it does.
+ */
+function suspectRules(before: Engine, after: Engine): Suspect[] {
+  const predicates: unknown[] = [];
+  const [old, current] = [before, after].map(
+    ({ named, listed }) => new Map([...named, ...listed].map((each) => [keyOf(each, predicates), each])),
+  ) as [Map<string, NamedRule>, Map<string, NamedRule>];
+  const tightening = [...current.values()].filter(({ rule }) => tightens(rule));
+  const deciding = [...tightening, ...before.named.filter(({ rule }) => !tightens(rule))];
+  const suspect = (subject: NamedRule, what: string, gapIn: (old: Mode, current: Mode) => Gap): Suspect => ({
+    change: `${describeRule(subject)} ${what}`,
+    samples: [...unlisted(subject, after), ...samplesOf(subject.rule, before.paths)],
+    gapIn,
+  });
+  const lost = [...old].filter(([key]) => !current.has(key)).map(([, subject]) => subject);
+  const added = [...current]
+    .filter(([key, { rule }]) => !old.has(key) && !tightens(rule))
+    .map(([, subject]) => subject);
+  return [
+    ...added.map((subject) => suspect(subject, 'is new or changed', (mode) => gapOf(subject, deciding, mode, after))),
+    ...lost.flatMap((subject) => {
+      if (tightens(subject.rule))
+        return suspect(subject, 'is gone or changed', (_, mode) => gapOf(subject, tightening, mode, before));
+      const failing = (mode: Mode): Gap => (holdsIn(subject.rule, mode) ? [] : undefined);
+      return hasPredicate(subject.rule)
+        ? suspect(subject, 'is gone or changed, and denied when its predicate failed', failing)
+        : [];
+    }),
+  ];
+}
+
+function isLooser(before: Decision, after: Decision): boolean {
+  if (before.verdict !== 'ask' || after.verdict !== 'ask') return isStricter(before.verdict, after.verdict);
+  const [wanted, given] = [(before as Judgement).approvers, (after as Judgement).approvers];
+  return wanted.some((demand) => !given.some((other) => demandsAtLeast(other, demand)));
+}
+
+/** The first of some actions that `after` treats more loosely in a mode. */
+function witnessAmong(actions: readonly Probe[], mode: string, before: Policy, after: Policy): Witness | undefined {
+  for (const action of actions) {
+    const [was, is] = [before.decide(action, { mode }), after.decide(action, { mode })];
+    if (isLooser(was, is)) return { action, mode, before: was.verdict, after: is.verdict };
+  }
+  return undefined;
+}
+
+/**
+ * Tells whether `after` treats any action more loosely than `before` does, in any mode, and gives such an action.
+ * Where it can neither find one nor prove that there is none, it says so, and that counts as widening.
+ * Shell patterns count as the files that they reach, which is how a gate judges them.
+ * @example
+ * const { widens, widenings } = comparePolicies(onMain, onBranch);
+ */
+export function comparePolicies(before: Policy, after: Policy): Comparison {
+  const [old, current] = [engineOf(before), engineOf(after)];
+  // The usual mode first, so that a witness is given in that one where it can be.
+  const modes = [...new Set(['work', ...before.modes])].filter((mode) => current.modes.has(mode));
+  const widenings = new Map<string, Widening>();
+  const uncertain = new Set<string>();
+  for (const { change, samples, gapIn } of [...suspectSettings(old, current), ...suspectRules(old, current)]) {
+    for (const mode of modes) {
+      if (widenings.has(change)) break;
+      let found = witnessAmong(samples, mode, before, after);
+      const gap = found ? undefined : gapIn(old.mode(mode), current.mode(mode));
+      if (gap) uncertain.add(change);
+      found ??= gap && witnessAmong(gap, mode, before, after);
+      if (found) widenings.set(change, { change, ...found });
+    }
+  }
+  const unproved = [...uncertain].filter((change) => !widenings.has(change));
+  return { widens: widenings.size + unproved.length > 0, widenings: [...widenings.values()], uncertain: unproved };
+}

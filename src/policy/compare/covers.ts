@@ -1,0 +1,92 @@
+import type { Engine } from '../engine.js';
+import type { Mode, Row } from '../modes.js';
+import { type Approvers, type Rule, type RuleKind, targetOf } from '../rule.js';
+import type { NamedRule } from '../rule-set.js';
+import { isStricter } from '../verdict.js';
+import { commandGap } from './command-gap.js';
+import { exceptPatterns, type Gap, type Question, remembering, tightens } from './gap.js';
+import { hostGap } from './host-gap.js';
+import { pathGap } from './path-gap.js';
+import { hasPredicate, toolGap } from './tool-gap.js';
+
+// An `allow` for a program or a tool also stands in for the defaults of the effects that it vouches for.
+const VOUCHED: readonly Row[] = ['unknown', 'readInside', 'writeInside', 'deleteTree', 'netRead', 'netChange'];
+
+/** For each kind of rule: the rows of a mode's table that it bears on, and how to find what other rules miss of it. */
+const KINDS: Readonly<Record<RuleKind, readonly [readonly Row[], (question: Question) => Gap]>> = {
+  read: [['readInside', 'readOutside'], pathGap],
+  write: [['writeInside', 'writeOutside', 'deleteTree'], pathGap],
+  net: [['netRead', 'netChange'], hostGap],
+  run: [VOUCHED, commandGap],
+  tool: [VOUCHED, toolGap],
+};
+
+const kindOf = remembering((rule: Rule) => targetOf(rule).kind);
+
+/** Whether a rule holds in a mode. */
+export function holdsIn({ modes }: Rule, mode: Mode): boolean {
+  return modes === undefined || modes.includes(mode.name);
+}
+
+/** Whether whoever meets one demand for approvers has met the other too. */
+export function demandsAtLeast(strict: Approvers, lax: Approvers): boolean {
+  const namesNoOthers = lax.named === undefined || strict.named?.every((name) => lax.named?.includes(name)) === true;
+  return (strict.count ?? 1) >= (lax.count ?? 1) && namesNoOthers;
+}
+
+const demandOf = ({ approvers }: Rule): Approvers | undefined =>
+  typeof approvers === 'number' ? { count: approvers } : approvers;
+
+/** An entry of the secret or protected list as the `ask` rule that it amounts to for writes: git's own data is spared. */
+const asAskRule = remembering((rule: Rule) => ({ ...rule, except: [...exceptPatterns(rule), '**/.git'] }) as Rule);
+
+/** Whether, wherever both match, a rule that tightens is at least as strict as another. */
+function isAsStrict(cover: Rule, rule: Rule): boolean {
+  if (isStricter(rule.verdict, cover.verdict)) return false;
+  const [wanted, given] = [demandOf(rule), demandOf(cover)];
+  if (wanted === undefined || (given !== undefined && demandsAtLeast(given, wanted))) return true;
+  // A `deny` that only might match asks, and of nobody in particular. A path is never in doubt on the disk.
+  return cover.verdict === 'deny' && (kindOf(rule) === 'read' || kindOf(rule) === 'write');
+}
+
+/**
+ * Where a rule makes a difference in a mode, given the rules that stand beside it: for an `allow`, what it may lift
+ * that they neither allow nor override; for the others, what it may hold back that they would let through.
+ */
+export function gapOf(subject: NamedRule, others: readonly NamedRule[], mode: Mode, engine: Engine): Gap {
+  const { rule, list } = subject;
+  if (!holdsIn(rule, mode)) return undefined;
+  const kind = kindOf(rule);
+  const [allRows, findGap] = KINDS[kind];
+  const liftsDeny = rule.modes !== undefined && allRows.some((row) => mode[row] === 'deny');
+  const rows = allRows.filter((row) =>
+    tightens(rule) ? mode[row] !== 'never' : mode[row] === 'ask' || (mode[row] === 'deny' && liftsDeny),
+  );
+  // An understood program has no row, so a rule that tightens it counts in every mode.
+  if (rows.length === 0 && !(tightens(rule) && allRows === VOUCHED)) return undefined;
+
+  const covers = others.flatMap(({ rule: other, list: otherList }): Rule[] => {
+    if (kindOf(other) !== kind || !holdsIn(other, mode)) return [];
+    if (list !== undefined) {
+      const firm = mode[kind === 'read' ? 'readSecret' : 'writeProtected'];
+      return otherList !== undefined || other.verdict === 'deny' || (other.verdict === 'ask' && firm === 'ask')
+        ? [other]
+        : [];
+    }
+    // Listing a secret file is an ordinary read, so a list stands in for no `read` rule.
+    if (otherList !== undefined && kind === 'read') return [];
+    const cover = otherList === undefined ? other : asAskRule(other);
+    if (tightens(rule)) return isAsStrict(cover, rule) && (!hasPredicate(rule) || isAsSure(cover, rule)) ? [cover] : [];
+    const decides = cover.verdict === 'deny' || !liftsDeny || (cover.verdict === 'allow' && cover.modes !== undefined);
+    return decides ? [cover] : [];
+  });
+  return findGap({ rule, covers, engine, rows });
+}
+
+/** Whether a cover also denies wherever the rule's predicate fails. */
+function isAsSure(cover: Rule, rule: Rule): boolean {
+  const [own, theirs] = [rule, cover].map((each) => ('when' in each ? each.when : undefined));
+  const except = exceptPatterns(cover).length > 0 ? undefined : cover.except;
+  const unconditional = cover.verdict === 'deny' && theirs === undefined && except === undefined;
+  return unconditional || (own === theirs && rule.except === cover.except);
+}

@@ -1,0 +1,1 @@
+export { type Comparison, comparePolicies, type Widening } from './compare.js';

@@ -1,0 +1,96 @@
+import { expect, test } from 'vitest';
+import { definePolicy } from '../policy.js';
+import { importClaudeSettings } from './index.js';
+
+const settings = (permissions, options) => importClaudeSettings(JSON.stringify({ model: 'any', permissions }), options);
+const run = (command) => ({ kind: 'exec', argv: command.split(' ') });
+const [read, write] = ['read', 'write'].map((kind) => (path) => ({ kind, path }));
+const fetch = (url) => ({ kind: 'fetch', url });
+const tool = (name) => ({ kind: 'tool', name, input: {} });
+
+function verdicts(permissions, actions, mode = 'work') {
+  const policy = definePolicy({ root: '/w', home: '/h', rules: settings(permissions).rules });
+  return actions.map((action) => policy.decide(action, { mode }).verdict);
+}
+
+test.each([
+  ['deny', 'Bash(npm run:*)', [run('npm run'), run('npm run a b')], [run('npm runs')]],
+  ['deny', 'Bash(make*)', [run('make -k a'), run('makefoo')], [run('cmake')]],
+  ['deny', 'Bash(npm * --force)', [run('npm i a b --force')], [run('npm i a')]],
+  ['deny', 'Bash(make -f *.mk)', [run('make -f a b.mk')], [run('make -f a')]],
+  ['deny', 'Bash(* --yes *)', [run('apt install a --yes b')], [run('apt install')]],
+  ['deny', 'Bash', [run('make')], [read('a')]],
+  ['deny', 'Read(*.db)', [read('a/b.db'), read('a.db/c'), write('a.db')], [read('../a.db')]],
+  ['deny', 'Read(./notes)', [read('notes/a')], [read('a/notes')]],
+  ['deny', 'Read(./data/**)', [read('data/a'), read('lib/data/a')], [read('database')]],
+  ['deny', 'Read(/data/*)', [read('data/a/b')], [read('lib/data/a'), read('/data/a')]],
+  ['deny', 'Read(//etc/**)', [read('/etc/a')], [read('etc/a')]],
+  ['deny', 'Read(~/notes/**)', [read('/h/notes/a')], [read('notes/a')]],
+  ['deny', 'Read(./Finance (2024)/**)', [read('Finance (2024)/a')], [read('Finance')]],
+  ['deny', 'Write(docs/**)', [write('docs/a')], [read('docs/a')]],
+  ['deny', 'WebFetch(domain:*.example.com)', [fetch('https://a.example.com')], [fetch('https://example.com')]],
+  ['deny', 'mcp__db', [tool('mcp__db__drop')], [tool('mcp__dbx__drop')]],
+  ['deny', 'Web*', [tool('WebSearch'), fetch('https://a.org')], [run('make')]],
+  ['allow', 'Bash(npm run build)', [run('npm run build')], [run('npm run build -w')]],
+  ['allow', 'Edit(src/**)', [write('src/a')], [write('lib/src/a')]],
+  ['allow', 'Edit(/app/\\[id\\]/**)', [write('app/[id]/a')], [write('app/i/a')]],
+  ['allow', 'Edit', [write('a')], [write('../a')]],
+  ['allow', 'WebFetch(domain:*)', [fetch('https://docs.example.com/')], []],
+  ['allow', 'mcp__db__get_*', [tool('mcp__db__get_row')], [tool('mcp__db__drop')]],
+])('%s %s', (verdict, entry, covered, spared) => {
+  expect(verdicts({ [verdict]: [entry] }, covered)).toEqual(covered.map(() => verdict));
+  expect(verdicts({ [verdict]: [entry] }, spared)).not.toContain(verdict);
+});
+
+test('a negation carves names out of earlier rules, but nothing out of a folder', () => {
+  const deny = ['Read(*.db)', 'Read(data/**)', 'Read(!sample.db)'];
+  expect(verdicts({ deny }, ['a.db', 'a/sample.db', 'data/sample.db'].map(read))).toEqual(['deny', 'allow', 'deny']);
+});
+
+test('further folders are treated as the project is', () => {
+  const permissions = { additionalDirectories: ['../docs/'], blockReadsOutsideWorkingDirectories: true };
+  const actions = [read('a'), read('/docs/a'), write('/docs/a'), read('/other')];
+  expect(verdicts(permissions, actions)).toEqual(['allow', 'allow', 'ask', 'deny']);
+  expect(verdicts(permissions, actions, 'accept-edits')[2]).toBe('allow');
+});
+
+test("a user's own settings anchor a slash at their folder, and /c is a drive too", () => {
+  expect(settings({ ask: ['Edit(/a)', 'Edit(//c/a)'] }, { base: '~/.claude' }).rules).toEqual([
+    { verdict: 'ask', write: '~/.claude/a' },
+    { verdict: 'ask', write: ['/c/a', 'C:/a'] },
+  ]);
+});
+
+test('one malformed rule is an error that names it', () => {
+  expect(() => settings({ allow: ['Bash(ls'], deny: ['Bash(rm *)'] })).toThrow(
+    'line 1, column 40: permissions.allow[0]: the rule "Bash(ls" is malformed',
+  );
+});
+
+test.each([
+  'Bash(curl * | sh)',
+  'Bash(git * main)',
+  'Bash(*sudo*)',
+  'Bash(run_in_background:true)',
+  'Read($HOME/a/b)',
+  'WebFetch(domain:example.*)',
+  'WebFetch(https://example.com)',
+  'Agent(Explore)',
+  'Bahs(rm *)',
+])('%s is an error as a deny or an ask, never dropped', (entry) => {
+  for (const verdict of ['deny', 'ask'])
+    expect(() => settings({ [verdict]: [entry] })).toThrow('cannot be carried over');
+});
+
+test('an allow with no counterpart, and a mode, are left out and reported', () => {
+  const imported = settings({ allow: ['Bash(a && b)', 'Write(src/**)', 'mcp__*', '*'], defaultMode: 'plan' });
+  expect(imported).toMatchObject({ rules: [], skipped: { length: 5 } });
+});
+
+test.each([
+  [{ Deny: [] }, 'Did you mean "deny"?'],
+  [{ deny: 'Bash' }, 'permissions.deny: expected array'],
+  [undefined, 'no "permissions"'],
+])('the permissions %j are an error', (permissions, message) => {
+  expect(() => settings(permissions)).toThrow(message);
+});

@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest';
+import { isBareInterpreter, subcommandOf } from './commands.js';
+
+test.each([
+  ['pytest t/a.py', 'pytest'],
+  ['make build -j4', 'make build'],
+  ['npm run build --watch', 'npm run build'],
+  ['npx tsc --noEmit', 'npx tsc'],
+  ['uv run pytest -x', 'uv run pytest'],
+  ['bundle exec rspec spec/a.rb', 'bundle exec rspec'],
+  ['python3.12 -m pip install a', 'python3.12 -m pip install'],
+  ['node scripts/a.js b', 'node scripts/a.js'],
+  ['bun test a', 'bun test'],
+  ['bun run build', 'bun run build'],
+  ['gh pr view 1', 'gh pr view'],
+  ['docker compose up -d', 'docker compose up'],
+  ['go run ./cmd/a -v', 'go run ./cmd/a'],
+])('%s has the subcommand %s', (command, words) => {
+  expect(subcommandOf(command.split(' ')).join(' ')).toBe(words);
+});
+
+test.each([
+  'rm -r out',
+  '/bin/rm a',
+  'sudo make',
+  'python -c 1',
+  'npm run',
+  'npx -y a',
+  'uv run python -c 1',
+  'npx rimraf a',
+  'git -c a=b log',
+  'git rebase main',
+  'docker run alpine',
+  'docker compose run app',
+  'kubectl exec a',
+  'kubectl delete pod a',
+  'find . -exec a',
+  'deno eval 1',
+])('%s has none that could be left open', (command) => {
+  expect(subcommandOf(command.split(' '))).toBeUndefined();
+});
+
+test.each([
+  'python',
+  'python3 -',
+  'python -W ignore',
+  'bash -s a.sh',
+  'sh -e a',
+  'node /dev/stdin',
+  'sudo bash',
+  'uv run python',
+  'sqlite3 a.db',
+  'ssh host',
+  'deno run -',
+])('%s is a bare interpreter', (command) => expect(isBareInterpreter(command.split(' '))).toBe(true));
+
+test.each(['python a.py', 'python -c 1', 'node --version', 'brew install node', 'npx prettier .', 'ssh host uptime'])(
+  '%s is not',
+  (command) => expect(isBareInterpreter(command.split(' '))).toBe(false),
+);

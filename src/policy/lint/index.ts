@@ -1,0 +1,1 @@
+export { type LintFinding, lintPolicy } from './lint.js';

@@ -1,0 +1,53 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { findLooser, policyOf, WORLDS } from '../compare/brute-force.fixture.js';
+import { definePolicy } from '../policy.js';
+import { lintPolicy } from './index.js';
+
+const [allow, ask, deny] = ['allow', 'ask', 'deny'].map((verdict) => (rule) => ({ verdict, ...rule }));
+
+test.each([
+  [[allow({ run: 'aws s3 ls' }), deny({ run: 'aws *' })], { kind: 'shadowed', rule: 'rules[0]', by: 'rules[1]' }],
+  [[deny({ write: 'a' }), ask({ write: 'a/b' })], { kind: 'shadowed', rule: 'rules[1]', by: 'rules[0]' }],
+  [[allow({ read: '~/.ssh/config' })], { kind: 'shadowed', by: 'secretPaths' }],
+  [[allow({ write: '.vscode' })], { kind: 'shadowed', by: 'protectedPaths' }],
+  [[allow({ net: 'a.org' }), allow({ net: 'a.org' })], { kind: 'redundant', rule: 'rules[1]', by: 'rules[0]' }],
+  [[allow({ read: '.env' })], { kind: 'shadowed', by: 'secretPaths' }],
+  [[allow({ write: 'docs', modes: ['plan'] })], { kind: 'unreachable' }],
+  [[allow({ write: 'a/b', except: 'a' })], { kind: 'unreachable', message: expect.stringContaining('exceptions') }],
+  [[allow({ tool: 'pay', when: { amount: { gt: 50, lt: 10 } } })], { kind: 'unreachable' }],
+])('reports %j', (rules, finding) => {
+  expect(lintPolicy(policyOf(rules))).toMatchObject([finding]);
+});
+
+test('reports a rule on files in a policy with no root', () => {
+  expect(lintPolicy(definePolicy({ rules: [allow({ write: 'a' })] }))[0].message).toContain('no root');
+});
+
+test('leaves a sound policy alone', () => {
+  const rules = [
+    allow({ run: 'git *' }),
+    ask({ run: 'git push *' }),
+    deny({ run: 'npm *', except: 'npm test *' }),
+    allow({ run: 'npm test *' }),
+    allow({ run: 'npm test *', modes: ['plan'] }),
+    deny({ read: '**/.env' }),
+    allow({ write: 'src' }),
+    allow({ tool: 'pay', when: () => true }),
+  ];
+  expect(lintPolicy(policyOf(rules))).toEqual([]);
+});
+
+test.each(Object.keys(WORLDS))('removing every %s rule that it reports changes no verdict', (kind) => {
+  const { rule, actions } = WORLDS[kind];
+  fc.assert(
+    fc.property(fc.array(rule, { minLength: 2, maxLength: 4 }), (rules) => {
+      const whole = policyOf(rules);
+      const reported = lintPolicy(whole).map((finding) => finding.rule);
+      if (reported.length === 0) return;
+      const rest = policyOf(rules.filter((_, index) => !reported.includes(`rules[${index}]`)));
+      expect(findLooser(whole, rest, actions) ?? findLooser(rest, whole, actions)).toBeUndefined();
+    }),
+    { numRuns: Number(process.env.RUNS ?? 15) },
+  );
+});

@@ -1,0 +1,99 @@
+import { describeRule } from '../compare/compare.js';
+import { gapOf } from '../compare/covers.js';
+import { tightens } from '../compare/gap.js';
+import { samplePaths } from '../compare/samples.js';
+import { hasPredicate } from '../compare/tool-gap.js';
+import type { Engine } from '../engine.js';
+import { engineOf, type Policy } from '../policy.js';
+import { targetOf } from '../rule.js';
+import type { NamedRule } from '../rule-set.js';
+import { isStricter } from '../verdict.js';
+
+/** A rule that does not do what its author must have meant. */
+export interface LintFinding {
+  /**
+   * - `unreachable`: it has nothing to decide, whatever the other rules say.
+   * - `shadowed`: stricter rules, or the secret and protected lists, override it wherever it matches.
+   * - `redundant`: other rules already say the same.
+   */
+  readonly kind: 'unreachable' | 'shadowed' | 'redundant';
+  /** The rule's id. */
+  readonly rule: string;
+  /** The id of one rule or list that alone overrides or repeats it, where there is one. */
+  readonly by?: string;
+  /** The same, in a sentence. */
+  readonly message: string;
+}
+
+const nameOf = (subject: NamedRule): string => describeRule(subject).replace(/^r/, 'R');
+
+/** Reports an `allow` each of whose patterns aims at a secret or protected file. */
+function aimsAtList(subject: NamedRule, engine: Engine): LintFinding | undefined {
+  const { kind, patterns } = targetOf(subject.rule);
+  if (tightens(subject.rule) || (kind !== 'read' && kind !== 'write')) return undefined;
+  const lists = patterns.map((pattern) => {
+    const path = engine.paths.resolve(samplePaths(pattern, engine.paths)[0] as string);
+    // Git's own data may be allowed, although `.git` is protected.
+    if (kind === 'write' && /(?:^|\/)\.git(?:\/example)?$/.test(path ?? '')) return undefined;
+    return engine.rules[0].tightening.match({ kind, path }, { mode: 'work' })?.find(({ value }) => value.list)?.value
+      .id;
+  });
+  const [by] = lists;
+  if (by === undefined || lists.includes(undefined)) return undefined;
+  const message = `${nameOf(subject)} is shadowed by the list ${by}, which no allow rule lifts. Take the path off that list.`;
+  return { kind: 'shadowed', rule: subject.id, by, message };
+}
+
+function whyUnreachable({ rule }: NamedRule, engine: Engine): string {
+  const { kind } = targetOf(rule);
+  if (engine.paths.root === undefined && (kind === 'read' || kind === 'write'))
+    return 'the policy has no root, so every file is denied';
+  const reasons = [
+    tightens(rule) ? 'its modes never allow what it matches' : 'its modes already allow what it matches, or never can',
+    ...(rule.except === undefined ? [] : ['its exceptions leave nothing']),
+    ...('when' in rule ? ['no input meets its conditions'] : []),
+  ];
+  return reasons.join(', or ');
+}
+
+function examine(subject: NamedRule, others: readonly NamedRule[], engine: Engine): LintFinding | undefined {
+  const { id, rule } = subject;
+  const modes = [...engine.modes.values()];
+  const isMootBeside = (rules: readonly NamedRule[]): boolean =>
+    modes.every((mode) => gapOf(subject, rules, mode, engine) === undefined);
+  const stricter = others.filter((other) => isStricter(other.rule.verdict, rule.verdict));
+  const all = [...stricter, ...others.filter((other) => other.rule.verdict === rule.verdict)];
+  if (!isMootBeside(all)) return undefined;
+
+  const named = nameOf(subject);
+  if (isMootBeside([]))
+    return { kind: 'unreachable', rule: id, message: `${named} is unreachable: ${whyUnreachable(subject, engine)}.` };
+  const kind = isMootBeside(stricter) ? 'shadowed' : 'redundant';
+  const by = (kind === 'shadowed' ? stricter : all).find((other) => isMootBeside([other]));
+  const cause = by ? describeRule(by) : 'other rules together';
+  const message =
+    kind === 'shadowed'
+      ? `${named} is shadowed by ${cause}: the strictest verdict wins.`
+      : `${named} is redundant: it adds nothing to ${cause}.`;
+  return { kind, rule: id, ...(by && { by: by.id }), message };
+}
+
+/**
+ * Finds rules that can never decide anything. It reports only what it can prove, so it may miss some.
+ * Of two rules that say the same, the later one is reported.
+ */
+export function lintPolicy(policy: Policy): LintFinding[] {
+  const engine = engineOf(policy);
+  const standing = new Set(engine.named);
+  const findings: LintFinding[] = [];
+  for (const subject of engine.named.toReversed()) {
+    standing.delete(subject);
+    // A predicate that fails denies, so its rule always has something to decide.
+    const finding = hasPredicate(subject.rule)
+      ? undefined
+      : (aimsAtList(subject, engine) ?? examine(subject, [...standing], engine));
+    if (finding) findings.push(finding);
+    else standing.add(subject);
+  }
+  return findings.reverse();
+}

@@ -1,0 +1,23 @@
+import type { Action, WriteAction } from '../core/action.js';
+import { showWord } from '../policy/explain.js';
+
+/** An action in a few words: `run git push`, `read .env`, `POST https://example.com/`. */
+export function describeAction(action: Action | WriteAction): string {
+  switch (action?.kind) {
+    case 'shell':
+      return `run ${action.command}`;
+    case 'exec':
+      return Array.isArray(action.argv)
+        ? `run ${action.argv.map(String).map(showWord).join(' ')}`
+        : JSON.stringify(action);
+    case 'read':
+    case 'write':
+      return `${action.kind} ${showWord(String(action.path))}`;
+    case 'fetch':
+      return `${action.method ?? 'GET'} ${action.url}${action.body ? ' with a body' : ''}${action.headers ? ` with ${JSON.stringify(action.headers)}` : ''}`;
+    case 'tool':
+      return `call ${action.name} ${JSON.stringify(action.input ?? null)}`;
+    default:
+      return String(JSON.stringify(action));
+  }
+}

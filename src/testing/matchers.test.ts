@@ -1,0 +1,35 @@
+import { expect, test } from 'vitest';
+import { definePolicy } from '../policy/policy.js';
+import { policyMatchers } from '../testing.js';
+
+expect.extend(policyMatchers);
+
+const policy = definePolicy({
+  root: '/w',
+  rules: [
+    { verdict: 'deny', read: 'data', reason: 'Customer data.' },
+    { verdict: 'allow', tool: 'pay', when: (_, { scope }) => scope === 'acme' },
+  ],
+});
+
+test('take commands, actions, modes and callers', () => {
+  expect(policy).toAsk('npm test');
+  expect(policy).toAllow('npm test', 'auto');
+  expect(policy).toDeny({ kind: 'read', path: 'data/a' });
+  expect(policy).toAllow({ kind: 'tool', name: 'pay', input: {} }, { scope: 'acme' });
+  expect(policy).not.toAllow({ kind: 'tool', name: 'pay', input: {} });
+});
+
+test('a failure prints the explanation', () => {
+  const action = { kind: 'read', path: 'data/a' };
+  expect(() => expect(policy).toAllow(action)).toThrow(
+    /to allow this in work mode, but the verdict is deny:\n {2}read data\/a\n.*rules\[0\].*Customer data/s,
+  );
+  expect(() => expect(policy).not.toDeny(action)).toThrow('Expected the policy not to deny this');
+});
+
+test('a slip fails, where it would otherwise pass as a denial', () => {
+  expect(() => expect(policy).toDeny({ kind: 'read', file: 'a' })).toThrow('cannot be tested');
+  expect(() => expect(policy).not.toAllow('ls', 'paln')).toThrow('Did you mean "plan"?');
+  expect(() => expect({}).not.toAllow('ls')).toThrow('not a policy');
+});
