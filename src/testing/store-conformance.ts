@@ -122,6 +122,20 @@ export const storeConformance: readonly StoreCheck[] = [
     },
   },
   {
+    name: 'takes a large batch whole or not at all',
+    async run(store) {
+      const rows = Array.from({ length: 70 }, (_, at) => row(`r${at}`, { created: at }));
+      const batch = { scope: '', put: rows, audit: rows.map(({ created }) => entry(created)) };
+      same('a batch whose last row is stale', await store.commit({ ...batch, expect: [row('gone')] }), undefined);
+      same('the number of records', (await store.commit(batch))?.length, rows.length);
+      await lists(
+        store,
+        {},
+        rows.map(({ id }) => id),
+      );
+    },
+  },
+  {
     name: 'lets exactly one of many racing commits win',
     async run(store) {
       for (const version of [1, 2]) {

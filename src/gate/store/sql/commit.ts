@@ -1,55 +1,66 @@
 import { deepFreeze } from '../../../core/json.js';
 import { type ChainHead, chainRecord } from '../chain.js';
-import type { Batch, Row, StoredRecord } from '../store.js';
-import type { Program, SqlValue, Statement } from './engine.js';
+import type { Batch, Row, RowKey, StoredRecord } from '../store.js';
+import type { Dialect, Program, SqlRow, Statement } from './engine.js';
 import { keyOf } from './key.js';
 import { BY_KEY, keyValues, parseRecord } from './reads.js';
 import { checkFormat } from './schema.js';
 
-// The format is read with every commit, because a newer release may upgrade the store while this one runs.
-const FORMAT_AND_HEAD = `SELECT meta.*, head.seq, head.body FROM countersign_meta AS meta LEFT JOIN
-  (SELECT seq, body FROM countersign_audit WHERE scope = ? ORDER BY seq DESC LIMIT 1) AS head ON 1 = 1`;
+const KEYS_AT_ONCE = 20;
 const INSERT = `INSERT INTO countersign_rows (version, status, owner, tag, due, body, kind, scope, id, created)
-  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`;
-const UPDATE = `UPDATE countersign_rows SET version = ?, status = ?, owner = ?, tag = ?, due = ?, body = ?
-  WHERE ${BY_KEY} AND version = ?`;
-const DELETE = `DELETE FROM countersign_rows WHERE ${BY_KEY} AND version = ?`;
+  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+const UPDATE = `UPDATE countersign_rows SET version = ?, status = ?, owner = ?, tag = ?, due = ?, body = ? WHERE ${BY_KEY}`;
+const DELETE = `DELETE FROM countersign_rows WHERE ${BY_KEY}`;
+const APPEND = 'INSERT INTO countersign_audit (scope, seq, body) VALUES (?, ?, ?)';
+
+/** Selects the store's format, the scope's last record, and each key's version as `v0`, `v1` and so on. */
+function selectState(scope: string, keys: readonly RowKey[]): Statement {
+  const versions = keys.map((_, at) => `, (SELECT version FROM countersign_rows WHERE ${BY_KEY}) AS v${at}`);
+  const sql = `SELECT format, oldest_format, oldest_release, head.seq, head.body${versions.join('')} FROM countersign_meta
+    LEFT JOIN (SELECT seq, body FROM countersign_audit WHERE scope = ? ORDER BY seq DESC LIMIT 1) AS head ON 1 = 1 LIMIT 2`;
+  return [sql, ...keys.flatMap(keyValues), keyOf(scope)];
+}
+
+/** Gives the scope's last record as stored, or `undefined` if any row has another version than the batch needs. */
+function* checkVersions({ scope, put = [], remove = [], expect = [] }: Batch): Program<SqlRow | undefined> {
+  const needed = [...put.map((row) => ({ ...row, version: row.version - 1 })), ...remove, ...expect];
+  for (;;) {
+    const keys = needed.splice(0, KEYS_AT_ONCE);
+    const state = yield selectState(scope, keys);
+    // A newer release may upgrade the store while this one runs.
+    checkFormat(state);
+    if (keys.some(({ version }, at) => Number(state[0]?.[`v${at}`] ?? 0) !== version)) return undefined;
+    if (needed.length === 0) return state[0];
+  }
+}
 
 function writeOf(row: Row): Statement {
   const { version, status, owner, tag, due } = row;
-  const values: SqlValue[] = [version, keyOf(status), keyOf(owner), tag === null ? null : keyOf(tag), due];
-  values.push(JSON.stringify(row), ...keyValues(row));
-  return version === 1 ? [INSERT, ...values, row.created] : [UPDATE, ...values, version - 1];
+  const values = [
+    version,
+    keyOf(status),
+    keyOf(owner),
+    tag === null ? null : keyOf(tag),
+    due,
+    JSON.stringify(row),
+    ...keyValues(row),
+  ];
+  return version === 1 ? [INSERT, ...values, row.created] : [UPDATE, ...values];
 }
 
-/** `Store.commit`, inside a transaction that holds the scope's lock and is rolled back on `undefined`. */
-export function* commitBatch(batch: Batch): Program<StoredRecord[] | undefined> {
-  const { scope, put = [], remove = [], expect = [], audit = [] } = batch;
-  const state = yield [FORMAT_AND_HEAD, keyOf(scope)];
-  checkFormat(state);
-
-  for (const key of expect) {
-    const [found] = yield [`SELECT version FROM countersign_rows WHERE ${BY_KEY}`, ...keyValues(key)];
-    if (Number(found?.version ?? 0) !== key.version) return undefined;
-  }
-  const writes = [...put.map(writeOf), ...remove.map((key): Statement => [DELETE, ...keyValues(key), key.version])];
-  for (const write of writes) {
-    const [result] = yield write;
-    if (Number(result?.changes) !== 1) return undefined;
-  }
-
-  const [last] = state;
-  const head: ChainHead | undefined = last?.seq ? { seq: Number(last.seq), hash: parseRecord(last).hash } : undefined;
+/** `Store.commit`. It runs in a transaction that holds the scope's lock, so what it has checked cannot change. */
+export function* commitBatch(batch: Batch, dialect: Dialect): Program<StoredRecord[] | undefined> {
+  const { scope, put = [], remove = [], audit = [] } = batch;
+  const last = yield* checkVersions(batch);
+  if (!last) return undefined;
+  const head: ChainHead | undefined = last.seq ? { seq: Number(last.seq), hash: parseRecord(last).hash } : undefined;
   const records: StoredRecord[] = [];
-  for (const entry of audit) {
-    const record = deepFreeze(chainRecord(scope, records.at(-1) ?? head, entry));
-    yield [
-      'INSERT INTO countersign_audit (scope, seq, body) VALUES (?, ?, ?)',
-      keyOf(scope),
-      record.seq,
-      JSON.stringify(record),
-    ];
-    records.push(record);
-  }
+  for (const entry of audit) records.push(deepFreeze(chainRecord(scope, records.at(-1) ?? head, entry)));
+  const writes = [
+    ...put.map(writeOf),
+    ...remove.map((key): Statement => [DELETE, ...keyValues(key)]),
+    ...records.map((record): Statement => [APPEND, keyOf(scope), record.seq, JSON.stringify(record)]),
+  ];
+  for (const write of dialect.combine(writes)) yield write;
   return records;
 }

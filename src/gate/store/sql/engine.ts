@@ -4,7 +4,7 @@ export type SqlValue = string | number | null;
 /** One row of a result, by column name. */
 export type SqlRow = Readonly<Record<string, unknown>>;
 
-/** One statement. One that begins with SELECT gives its rows; any other gives one row with the number of `changes`. */
+/** One statement. Only one that begins with SELECT gives rows. */
 export type Statement = readonly [sql: string, ...values: SqlValue[]];
 
 /**
@@ -19,8 +19,8 @@ export interface Dialect {
   readonly keyType: string;
   /** Selects the `name` of every table whose name begins with `countersign_`. */
   readonly tables: string;
-  /** What follows a table's name to have an index used. */
-  using(index: string): string;
+  /** The fewest statements that make these writes, none of which depends on another. */
+  combine(writes: readonly Statement[]): readonly Statement[];
 }
 
 /** Runs programs on one kind of database. */

@@ -22,6 +22,23 @@ async function open(options = {}) {
 const batch = { scope: '', put: [row('a')], audit: entries(1) };
 const eventually = (check) => vi.waitFor(check, { timeout: 30_000 });
 
+// This comes first, since recovery syncs every database that the server has.
+test('fails while the server is down, and carries on after its crash with nothing lost', async () => {
+  const { connectionString, store } = await open({ options: '-c synchronous_commit=off' });
+  const unused = (await open({ connectionString })).store;
+  const listener = vi.fn();
+  onTestFinished(await store.watch('', listener));
+  await store.commit(batch);
+  await server.crash();
+  await expect(store.commit({ scope: '', put: [row('b')] })).rejects.toThrow();
+  await expect(unused.get(row('a'))).rejects.toThrow();
+  await server.start();
+  listener.mockClear();
+  expect(await unused.get(row('a'))).toEqual(row('a'));
+  await unused.commit({ scope: '', audit: entries(1) });
+  await eventually(() => expect(listener).toHaveBeenCalled());
+});
+
 for (const [setup, options] of Object.entries({
   'a default pool': {},
   'a pool of one': { max: 1 },
@@ -64,22 +81,6 @@ test('listens again after its connection is dropped, and is woken by a notificat
   expect(dropped.rowCount).toBe(1);
   await Promise.all([woken(), (await open({ connectionString })).store.commit(batch)]);
   stop();
-});
-
-test('fails while the server is down, and carries on after its crash with nothing lost', async () => {
-  const { connectionString, store } = await open({ options: '-c synchronous_commit=off' });
-  const unused = (await open({ connectionString })).store;
-  const listener = vi.fn();
-  onTestFinished(await store.watch('', listener));
-  await store.commit(batch);
-  await server.crash();
-  await expect(store.commit({ scope: '', put: [row('b')] })).rejects.toThrow();
-  await expect(unused.get(row('a'))).rejects.toThrow();
-  await server.start();
-  listener.mockClear();
-  expect(await unused.get(row('a'))).toEqual(row('a'));
-  await unused.commit({ scope: '', audit: entries(1) });
-  await eventually(() => expect(listener).toHaveBeenCalled());
 });
 
 test.each(['stop();', ''])('a process ends once its pool has, with "%s" before', async (stop) => {

@@ -8,7 +8,7 @@ import { sqlStore } from './sql-store.js';
 /** What a store needs of a connection from the pool. */
 export interface PostgresClient {
   /** Runs SQL. */
-  query(sql: string, values?: SqlValue[]): Promise<{ rows: unknown[]; rowCount: number | null }>;
+  query(sql: string, values?: SqlValue[]): Promise<{ rows: unknown[] }>;
   /** Gives the connection back, or with `true` closes it. */
   release(destroy?: boolean): void;
   /** Listens for the loss of the connection. */
@@ -30,11 +30,19 @@ export interface PostgresPool {
 // undefined_table, undefined_column, data_corrupted, index_corrupted
 const DAMAGE: readonly unknown[] = ['42P01', '42703', 'XX001', 'XX002'];
 
+const WRITES_AT_ONCE = 50;
+
 const dialect: Dialect = {
   keyType: 'text COLLATE "C"',
   tables: `SELECT tablename AS name FROM pg_tables
     WHERE schemaname = ANY (current_schemas(false)) AND tablename LIKE 'countersign%'`,
-  using: () => '',
+  // Each statement is a round trip, made while the scope's lock is held.
+  combine: (writes) =>
+    Array.from({ length: Math.ceil(writes.length / WRITES_AT_ONCE) }, (_, at) => {
+      const some = writes.slice(at * WRITES_AT_ONCE, (at + 1) * WRITES_AT_ONCE);
+      const parts = some.map(([sql], part) => `write${part} AS (${sql})`);
+      return [`WITH ${parts.join(', ')} SELECT`, ...some.flatMap(([, ...values]) => values)];
+    }),
 };
 
 const ignore = (): void => {};
@@ -63,8 +71,7 @@ async function run<T>(client: PostgresClient, program: Program<T>): Promise<T> {
     const [sql, ...values] = step.value;
     let count = 0;
     const numbered = sql.replaceAll('?', () => `$${++count}`);
-    const { rows, rowCount } = await client.query(numbered, values);
-    step = program.next(sql.startsWith('SELECT') ? (rows as SqlRow[]) : [{ changes: rowCount }]);
+    step = program.next((await client.query(numbered, values)).rows as SqlRow[]);
   }
   return step.value;
 }

@@ -1,9 +1,9 @@
 import { deepFreeze, isPlainObject } from '../../../core/json.js';
 import { compareRows } from '../row-index.js';
 import type { Row, RowKey, RowQuery, Store, StoredRecord } from '../store.js';
-import type { Dialect, Program, SqlRow, SqlValue, Statement } from './engine.js';
+import type { Program, SqlRow, SqlValue, Statement } from './engine.js';
 import { keyOf } from './key.js';
-import { damaged } from './schema.js';
+import { damaged, INDEXES } from './schema.js';
 
 /** Picks one row, given the values of {@link keyValues}. */
 export const BY_KEY = 'kind = ? AND scope = ? AND id = ?';
@@ -40,7 +40,7 @@ export function* getRow(key: RowKey): Program<Row | undefined> {
   return found && parseRow(found, key);
 }
 
-function indexFor({ scope, tag, owner, status, dueBy }: RowQuery): string {
+function indexFor({ scope, tag, owner, status, dueBy }: RowQuery): keyof typeof INDEXES {
   if (dueBy !== undefined) return 'due';
   if (scope !== undefined && tag !== undefined) return 'tag';
   if (scope !== undefined && owner !== undefined) return status ? 'owner_status' : 'owner';
@@ -50,9 +50,9 @@ function indexFor({ scope, tag, owner, status, dueBy }: RowQuery): string {
 const orderOf = ({ dueBy, newestFirst }: RowQuery): string =>
   dueBy !== undefined ? 'due' : newestFirst ? 'created DESC, id DESC' : 'created, id';
 
-function selectRows(query: RowQuery, status: string | undefined, dialect: Dialect): Statement {
+function selectRows(query: RowQuery, status: string | undefined): Statement {
   const { kind, scope, owner, tag, dueBy, after, newestFirst } = query;
-  const conditions: string[] = [];
+  const conditions: string[] = [INDEXES[indexFor(query)].condition];
   const values: SqlValue[] = [];
   const where = (condition: string, ...bound: SqlValue[]): void => {
     conditions.push(condition);
@@ -63,9 +63,8 @@ function selectRows(query: RowQuery, status: string | undefined, dialect: Dialec
   }
   if (dueBy !== undefined) where('due <= ?', dueBy);
   if (after) where(`(created, id) ${newestFirst ? '<' : '>'} (?, ?)`, after.created, keyOf(after.id));
-  const from = `countersign_rows${dialect.using(`countersign_by_${indexFor(query)}`)}`;
   const rest = `WHERE ${conditions.join(' AND ')} ORDER BY ${orderOf(query)} LIMIT ?`;
-  return [`SELECT id, version, created, due, body FROM ${from} ${rest}`, ...values, bounded(query.limit)];
+  return [`SELECT id, version, created, due, body FROM countersign_rows ${rest}`, ...values, bounded(query.limit)];
 }
 
 /** With `status IN (…)` a database would sort every match. One ordered scan for each status reads only a page of each. */
@@ -76,8 +75,8 @@ function mergeOf(selects: readonly Statement[], query: RowQuery): Statement {
 }
 
 /** `Store.list`. */
-export function* listRows(query: RowQuery, dialect: Dialect): Program<Row[]> {
-  const selects = [...new Set(query.status ?? [undefined])].map((status) => selectRows(query, status, dialect));
+export function* listRows(query: RowQuery): Program<Row[]> {
+  const selects = [...new Set(query.status ?? [undefined])].map((status) => selectRows(query, status));
   if (!selects[0]) return [];
   const rows = (yield selects.length > 1 ? mergeOf(selects, query) : selects[0]).map((row) => parseRow(row, query));
   if (query.dueBy === undefined) return rows;

@@ -9,6 +9,19 @@ const FORMAT = 1;
 const OLDEST = { format: 1, release: '0.1.0' };
 const TABLES = ['countersign_meta', 'countersign_rows', 'countersign_audit'];
 
+/**
+ * A database may use one of these only for a query that repeats its condition. The conditions on `version` always hold,
+ * and are there for that alone: with no statistics, or old ones, a planner would scan a million rows in the wrong index.
+ */
+export const INDEXES = {
+  time: { columns: 'kind, scope, created, id', condition: 'version <> -1' },
+  status: { columns: 'kind, status, scope, created, id', condition: 'version <> -2' },
+  owner: { columns: 'kind, scope, owner, created, id', condition: 'version <> -3' },
+  owner_status: { columns: 'kind, scope, owner, status, created, id', condition: 'version <> -4' },
+  tag: { columns: 'kind, scope, tag, created, id', condition: 'tag IS NOT NULL' },
+  due: { columns: 'kind, due', condition: 'due IS NOT NULL' },
+} as const;
+
 /** The error for a store that cannot be trusted. */
 export function damaged(place: string, problem: string): CountersignError {
   const fix = 'Nothing was changed. Repair the database, or point the host at a new, empty one.';
@@ -22,13 +35,11 @@ function definitions({ keyType: key }: Dialect): string[] {
     `CREATE TABLE countersign_rows (
       kind ${key} NOT NULL, scope ${key} NOT NULL, id ${key} NOT NULL, version bigint NOT NULL,
       status ${key} NOT NULL, owner ${key} NOT NULL, tag ${key}, created double precision NOT NULL,
-      due double precision, body text NOT NULL, PRIMARY KEY (kind, scope, id))`,
-    'CREATE INDEX countersign_by_time ON countersign_rows (kind, scope, created, id)',
-    'CREATE INDEX countersign_by_status ON countersign_rows (kind, status, scope, created, id)',
-    'CREATE INDEX countersign_by_owner ON countersign_rows (kind, scope, owner, created, id)',
-    'CREATE INDEX countersign_by_owner_status ON countersign_rows (kind, scope, owner, status, created, id)',
-    'CREATE INDEX countersign_by_tag ON countersign_rows (kind, scope, tag, created, id) WHERE tag IS NOT NULL',
-    'CREATE INDEX countersign_by_due ON countersign_rows (kind, due) WHERE due IS NOT NULL',
+      due double precision, body text NOT NULL, PRIMARY KEY (id, scope, kind))`,
+    ...Object.entries(INDEXES).map(
+      ([name, { columns, condition }]) =>
+        `CREATE INDEX countersign_by_${name} ON countersign_rows (${columns}) WHERE ${condition}`,
+    ),
     `CREATE TABLE countersign_audit (
       scope ${key} NOT NULL, seq bigint NOT NULL, body text NOT NULL, PRIMARY KEY (scope, seq))`,
   ];

@@ -34,13 +34,15 @@ export function sqlStore(engine: Engine): Store {
   return {
     durable: true,
     get: (key) => use(() => engine.read(() => getRow(key))),
-    list: (query) => use(() => engine.read(() => listRows(query, dialect))),
+    list: (query) => use(() => engine.read(() => listRows(query))),
     records: (scope, query) => use(() => engine.read(() => listRecords(scope, query))),
     watch: (scope, listener) => use(() => engine.watch(scope, listener)),
     commit: (batch) =>
       use(() => {
         checkBatch(batch);
-        return engine.write({ scope: batch.scope, announce: Boolean(batch.audit?.length) }, () => commitBatch(batch));
+        return engine.write({ scope: batch.scope, announce: Boolean(batch.audit?.length) }, () =>
+          commitBatch(batch, dialect),
+        );
       }),
   };
 }

@@ -8,8 +8,8 @@ import { sqlStore } from './sql-store.js';
 export interface SqliteStatement {
   /** Runs a query and gives its rows. */
   all(...values: SqlValue[]): unknown[];
-  /** Runs a write and gives the number of rows that it changed. */
-  run(...values: SqlValue[]): { changes: number | bigint };
+  /** Runs a write. */
+  run(...values: SqlValue[]): unknown;
 }
 
 /** An open database of `node:sqlite`, better-sqlite3 or libsql. */
@@ -31,8 +31,7 @@ const DAMAGE = /malformed|not a database|no such (table|column|index)|has no col
 const dialect: Dialect = {
   keyType: 'text',
   tables: "SELECT name FROM sqlite_master WHERE type = 'table' AND name LIKE 'countersign%'",
-  // Without statistics, SQLite may prefer the index that has the right order to the one that has few rows.
-  using: (index) => ` INDEXED BY ${index}`,
+  combine: (writes) => writes,
 };
 
 /** Tries again while another connection holds the lock, without blocking the event loop. */
@@ -59,7 +58,9 @@ function sqliteEngine(db: SqliteDatabase): Engine {
     if (db.open === false) throw new Error('The database is closed.');
     const statement = prepared.get(sql) ?? db.prepare(sql);
     prepared.set(sql, statement);
-    return /^(SELECT|PRAGMA)/.test(sql) ? (statement.all(...values) as SqlRow[]) : [statement.run(...values)];
+    if (/^(SELECT|PRAGMA)/.test(sql)) return statement.all(...values) as SqlRow[];
+    statement.run(...values);
+    return [];
   }
 
   function run<T>(program: Program<T>): T {
