@@ -1,0 +1,47 @@
+import * as z from 'zod';
+import type { ShellAction } from '../../core/action.js';
+import type { CommandResult } from '../../gate/process/group.node.js';
+import { type CommandRunner, runCommand } from '../../gate/process/run-command.node.js';
+import { type FetchToolOptions, fetchTool } from './fetch.js';
+import { fileTools } from './files.js';
+import { lines, optional, readyTool, worded } from './ready-tool.js';
+
+/** What `codingTools` takes. */
+export interface CodingToolsOptions extends FetchToolOptions {
+  /** Runs an approved command, such as in a sandbox or with other bounds. Defaults to `runCommand`. */
+  readonly runCommand?: CommandRunner | undefined;
+}
+
+function words({ exitCode, signal, timedOut, stdout, stderr }: CommandResult): string {
+  const end = timedOut
+    ? 'It ran too long, and was stopped.'
+    : signal
+      ? `Ended by ${signal}.`
+      : `Exit code ${exitCode}.`;
+  return lines(end, stdout && `stdout:\n${stdout}`, stderr && `stderr:\n${stderr}`);
+}
+
+/**
+ * All that a coding agent needs: the file tools, `shell` and `fetch`. Pass them to any adapter.
+ * @example guardTools(chat, codingTools())
+ */
+export function codingTools(options: CodingToolsOptions = {}) {
+  return {
+    ...fileTools(),
+    shell: readyTool(
+      'Runs a command in a fresh, non-interactive bash. Nothing carries over to the next one, and nothing is left running.',
+      z.strictObject({
+        command: z.string().min(1),
+        cwd: optional(z.string(), 'The working directory, relative to the project.'),
+      }),
+      (chat, { command, cwd }) => {
+        const action: ShellAction = { kind: 'shell', command, cwd: cwd || undefined };
+        return {
+          action,
+          run: async (how) => worded(await chat.run(action, options.runCommand ?? runCommand, how), words),
+        };
+      },
+    ),
+    fetch: fetchTool(options),
+  };
+}

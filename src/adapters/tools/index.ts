@@ -1,0 +1,4 @@
+export type { GatedCall } from '../shared/call.js';
+export { type FetchToolOptions, fetchTool } from './fetch.js';
+export { fileTools } from './files.js';
+export type { ReadyTool, ReadyTools } from './ready-tool.js';
