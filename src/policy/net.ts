@@ -4,9 +4,16 @@ const DEFAULT_PORTS: Readonly<Record<string, number>> = { http: 80, https: 443, 
 // An address that the URL parser would leave as it is: lower-case labels, the last not numeric, none of them punycode.
 const PLAIN_URL = /^https?:\/\/(?:(?!xn--)[a-z\d-]{1,63}\.){0,8}(?!xn--)[a-z][a-z\d-]{0,62}(?=[/?#]|$)/;
 
-/** The host as effects and rules spell it: a name with a final dot is the same host. */
+/** The host as effects and rules spell it. A final dot, or an IPv4 address written as IPv6, is the same host. */
 export function hostOf(url: URL): string {
   const host = url.hostname.toLowerCase();
+  const mapped = /^\[::ffff:([\da-f]+):([\da-f]+)\]$/.exec(host);
+  if (mapped)
+    return mapped
+      .slice(1)
+      .map((half) => Number.parseInt(half, 16))
+      .flatMap((half) => [half >> 8, half & 255])
+      .join('.');
   return host.endsWith('.') ? host.replace(/(?<!\.)\.+$/, '') : host;
 }
 

@@ -44,17 +44,24 @@ interface Wildcard<T> {
   readonly value: T;
 }
 
-/** A node of a trie of characters. Siblings form a list, which beats a Map for the handful that most nodes have. */
+const ASCII = 128;
+const FEW = 4;
+
+/** A node of a trie of characters. Children form a list, which beats a Map for the few that most nodes have. */
 class Letter<T> {
   child: Letter<T> | undefined = undefined;
   exact: T | undefined = undefined;
   wildcards: Wildcard<T>[] | undefined = undefined;
+  /** The ASCII children by code, where there are more than a few. */
+  private table: (Letter<T> | undefined)[] | undefined = undefined;
+  private count = 0;
   constructor(
     readonly code: number,
     readonly sibling: Letter<T> | undefined,
   ) {}
 
   next(code: number): Letter<T> | undefined {
+    if (this.table !== undefined && code < ASCII) return this.table[code];
     let node = this.child;
     while (node !== undefined && node.code !== code) node = node.sibling;
     return node;
@@ -64,6 +71,8 @@ class Letter<T> {
     const known = this.next(code);
     if (known) return known;
     this.child = new Letter(code, this.child);
+    if (this.table !== undefined && code < ASCII) this.table[code] = this.child;
+    if (++this.count === FEW) this.table = Array.from({ length: ASCII }, (_, each) => this.next(each));
     return this.child;
   }
 }

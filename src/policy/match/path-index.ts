@@ -22,42 +22,62 @@ class Step<T> {
   }
 }
 
-/** The steps that are live once `reached` are entered: those, what their `**` leads to, and every `**` so far. */
-function enter<T>(live: readonly Step<T>[], reached: readonly Step<T>[] | undefined): readonly Step<T>[] {
-  const next: Step<T>[] = [];
-  for (const step of live) if (step.repeats) next.push(step);
-  if (reached === undefined) return next;
-  for (const step of reached) {
-    if (step.children !== undefined || step.values !== undefined) next.push(step);
-    if (step.deep !== undefined && !next.includes(step.deep)) next.push(step.deep);
+/** Odd paths can reach endless combinations of steps, so only this many are remembered. */
+const MAX_STATES = 50_000;
+
+/**
+ * The steps that are live after some segments. A state remembers the states that follow it, so a walk through
+ * familiar ground builds nothing.
+ */
+class State<T> {
+  readonly values: readonly T[] | undefined;
+  readonly children: readonly NameIndex<Step<T>>[];
+  private rest: State<T> | undefined;
+  private widened: Map<Step<T>, State<T>> | undefined;
+
+  constructor(
+    readonly steps: readonly Step<T>[],
+    private readonly budget: { left: number },
+  ) {
+    const values = [...new Set(steps.flatMap((step) => step.values ?? []))];
+    this.values = values.length > 0 ? values : undefined;
+    this.children = steps.flatMap((step) => step.children ?? []);
+    this.rest = steps.every((step) => step.repeats) ? this : undefined;
   }
-  return next;
+
+  /** This state with one more step entered, and the `**` that follows it. */
+  with(step: Step<T>): State<T> {
+    const known = this.widened?.get(step);
+    if (known) return known;
+    const next = new State([...new Set([...this.steps, step, step.deep ?? step])], this.budget);
+    this.widened ??= new Map();
+    if (this.budget.left-- > 0) this.widened.set(step, next);
+    return next;
+  }
+
+  /** The state after the segment `path.slice(start, end)`: every `**` so far, and the steps that it matches. */
+  after(path: string, start: number, end: number): State<T> {
+    let reached: Step<T>[] | undefined;
+    for (const children of this.children) reached = children.find(path, start, end, reached);
+    this.rest ??= new State(
+      this.steps.filter((step) => step.repeats),
+      this.budget,
+    );
+    let next = this.rest;
+    if (reached !== undefined) for (const step of reached) next = next.with(step);
+    return next;
+  }
 }
 
-/** Follows a path from the live steps, one segment at a time. */
-function walk<T>(from: readonly Step<T>[], path: string): readonly Step<T>[] {
-  let live = from;
-  let settled = false;
-  for (let start = 0; start < path.length && live.length > 0; ) {
+function walk<T>(from: State<T>, path: string): State<T> {
+  let state = from;
+  for (let start = 0; start < path.length && state.steps.length > 0; ) {
     const slash = path.indexOf('/', start);
     const end = slash < 0 ? path.length : slash;
-    if (end > start) {
-      let reached: Step<T>[] | undefined;
-      for (const step of live) if (step.children !== undefined) reached = step.children.find(path, start, end, reached);
-      // Once only `**` steps are live, a segment that matches nothing changes nothing.
-      if (reached !== undefined || !settled) live = enter(live, reached);
-      settled = reached === undefined;
-    }
+    if (end > start) state = state.after(path, start, end);
     start = end + 1;
   }
-  return live;
-}
-
-function valuesAt<T>(steps: readonly Step<T>[]): T[] | undefined {
-  let found: T[] | undefined;
-  for (const step of steps)
-    if (step.values !== undefined) for (const value of step.values) found = append(found, value);
-  return found;
+  return state;
 }
 
 const NOT_ASCII = /[^\0-\x7f]/;
@@ -77,7 +97,7 @@ export class PathIndex<T> {
   private readonly disk = new Step<T>(false);
   private readonly outside = new Step<T>(false);
   private readonly normalise: (name: string) => string;
-  private starts: { readonly inside: readonly Step<T>[]; readonly outside: readonly Step<T>[] } | undefined;
+  private starts: { readonly inside: State<T>; readonly outside: State<T> } | undefined;
 
   constructor(
     private readonly paths: Paths,
@@ -104,32 +124,33 @@ export class PathIndex<T> {
     }
   }
 
-  /** The values that match, some perhaps more than once; `undefined` for none. */
-  find(path: string): T[] | undefined {
-    return valuesAt(this.follow(path));
+  /** The values that match; `undefined` for none. */
+  find(path: string): readonly T[] | undefined {
+    return this.follow(path).values;
   }
 
   /**
    * The values for names that a shell pattern plainly aims at, as `.en*` does at `.env`. A pattern that starts with a
    * wildcard, or with one ordinary letter, aims at nothing in particular.
    */
-  findAimedAt(glob: string): T[] | undefined {
-    let live = this.follow(this.paths.isInside(glob) ? '.' : '/');
+  findAimedAt(glob: string): readonly T[] | undefined {
+    let state = this.follow(this.paths.isInside(glob) ? '.' : '/');
     for (const segment of segmentsOf(this.normalise(glob))) {
       const pattern = hasMagic(segment) ? segmentPattern(segment) : undefined;
       const aims = pattern !== undefined && (pattern.prefix.length > 1 || pattern.prefix === '.');
-      const aimedAt = aims ? live.flatMap((step) => step.children?.literalsMatching(pattern) ?? []) : [];
-      live = [...new Set([...walk(live, segment), ...enter([], aimedAt)])];
+      const aimedAt = aims ? state.children.flatMap((children) => children.literalsMatching(pattern)) : [];
+      state = aimedAt.reduce((next, step) => next.with(step), walk(state, segment));
     }
-    return valuesAt(live);
+    return state.values;
   }
 
-  private follow(path: string): readonly Step<T>[] {
-    this.starts ??= {
+  private follow(path: string): State<T> {
+    if (this.starts === undefined) {
+      const onDisk = new State<T>([], { left: MAX_STATES }).with(this.disk);
       // Absolute globs that pass through the root are walked that far once, here.
-      inside: [...enter([], [this.root]), ...walk(enter([], [this.disk]), this.normalise(this.paths.root ?? ''))],
-      outside: enter([], [this.disk, this.outside]),
-    };
+      const inside = walk(onDisk, this.normalise(this.paths.root ?? '')).with(this.root);
+      this.starts = { inside, outside: onDisk.with(this.outside) };
+    }
     if (path === '.') return this.starts.inside;
     return walk(this.paths.isInside(path) ? this.starts.inside : this.starts.outside, this.normalise(path));
   }
