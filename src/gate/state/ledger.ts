@@ -29,6 +29,8 @@ export interface Held<Data, State extends string = string> extends Omit<Row, 'da
   readonly data: Data;
   /** Whether it is signed with this gate's key; or, for a gate with no key, unsigned. No other row carries authority. */
   readonly trusted: boolean;
+  /** It is signed, but with no key that this gate has. Writing it would void it for the gates that do. */
+  readonly foreign: boolean;
 }
 
 /** A row's next version. */
@@ -44,7 +46,21 @@ export function fresh<Data, State extends string>(
   row: Pick<Held<Data, State>, 'kind' | 'scope' | 'id' | 'status' | 'owner' | 'created' | 'due' | 'data'>,
 ): Held<Data, State> {
   const { kind, scope, id, status, owner, created, due, data } = row;
-  return { kind, scope, id, version: 1, status, owner, tag: null, created, due, spare: false, data, trusted: true };
+  return {
+    kind,
+    scope,
+    id,
+    version: 1,
+    status,
+    owner,
+    tag: null,
+    created,
+    due,
+    spare: false,
+    data,
+    trusted: true,
+    foreign: false,
+  };
 }
 
 /** Writes that happen together or not at all. */
@@ -143,13 +159,15 @@ export class Ledger {
     const trusted = this.keyring
       ? typeof signature === 'string' && this.keyring.verify(signed(row, value), signature)
       : signature === undefined;
-    return { kind, scope, id, version, status, owner, tag, created, due, spare, data: value, trusted } as H;
+    const foreign = !trusted && signature !== undefined;
+    return { kind, scope, id, version, status, owner, tag, created, due, spare, data: value, trusted, foreign } as H;
   }
 
   #row(held: Held<unknown>): Row {
     const { kind, scope, id, version, status, owner, tag, created, due, spare, data: value } = held;
+    if (held.foreign) throw new Error(`a stored ${kind} is signed with a key that this gate lacks`);
     // Writing a row again must not vouch for what someone else put in it.
-    const signature = held.trusted ? this.keyring?.sign(signed(held, value)) : 'none';
+    const signature = held.trusted ? this.keyring?.sign(signed(held, value)) : undefined;
     const data: Envelope = signature === undefined ? { value } : { value, signature };
     return { kind, scope, id, version, status, owner, tag, created, due, spare, data: data as unknown as Json };
   }

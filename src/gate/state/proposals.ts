@@ -149,10 +149,10 @@ export function whyClosed({ status, data }: HeldProposal): Refusal {
 }
 
 /** Checks that a stored proposal is what its digest says, and that this gate may rely on it. */
-export function checkIntact(runtime: Runtime, held: HeldProposal): Refusal | undefined {
+export function checkIntact(held: HeldProposal): Refusal | undefined {
   const { terms, digest } = held.data;
   if (!held.trusted) {
-    const cause = runtime.keyring ? "is not signed with this gate's key" : 'is signed with a key that this gate lacks';
+    const cause = held.foreign ? 'was altered, or is signed with a key that this gate lacks' : 'is not signed';
     return refuse('digest_mismatch', `The stored proposal ${cause}, so nothing was done.`);
   }
   // Once its action is dropped a proposal is history, and nothing can run from it.

@@ -154,9 +154,9 @@ export async function answer(runtime: Runtime, scope: string, id: string, given:
       const { held } = loaded;
       const late = tooLate(held);
       if (late) return late;
-      const damaged = checkIntact(runtime, held);
+      const damaged = checkIntact(held);
       // A damaged proposal can still be rejected, but not by a gate that merely lacks the key.
-      if (damaged && (given.decision !== 'reject' || (!held.trusted && !runtime.keyring))) return damaged;
+      if (damaged && (given.decision !== 'reject' || held.foreign)) return damaged;
       if (given.decision === 'reject') {
         const feedback = given.reason?.trim()
           ? `They said: ${given.reason.trim()}`
@@ -187,7 +187,7 @@ export async function resolve(
       const loaded = await load(runtime, scope, id);
       if (!loaded.ok) return loaded;
       const { held } = loaded;
-      if (!held.trusted && !runtime.keyring) return checkIntact(runtime, held) as Refusal;
+      if (held.foreign) return checkIntact(held) as Refusal;
       if (given.outcome === 'cancelled' ? !isOpen(held.status) : held.status !== 'unknown') {
         return refuse(
           'invalid',

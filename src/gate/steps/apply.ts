@@ -120,7 +120,7 @@ export async function apply(
 ): Promise<Outcome | Retry> {
   if (held.status !== 'approved') return held.status === 'pending' ? PENDING : whyClosed(held);
   const { terms } = held.data;
-  const damaged = checkIntact(runtime, held);
+  const damaged = checkIntact(held);
   if (damaged) return damaged;
   checkWork(runtime, terms.kind, work);
   const seated = await courtOf(runtime, held, context);

@@ -80,7 +80,7 @@ async function follow(
     );
   }
   return (
-    checkIntact(runtime, held) ?? {
+    checkIntact(held) ?? {
       ok: true,
       held,
       after: { id, digest: held.data.digest, stage: action.stage, files: action.files ?? [] },

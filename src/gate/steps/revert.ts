@@ -20,7 +20,7 @@ export async function revert(
   if (held.status !== 'applied') return refuse('not_applied', `This is ${held.status}, so there is nothing to revert.`);
   if (stored === undefined)
     return refuse('expired', 'The revert window has passed, and the old contents are no longer kept.');
-  const damaged = checkIntact(runtime, held);
+  const damaged = checkIntact(held);
   if (damaged) return damaged;
   const workspace = workspaceOf(runtime);
   if (runtime.engine().paths.root !== terms.root)

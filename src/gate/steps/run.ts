@@ -112,7 +112,7 @@ async function awaitAnswer(
       if (signal?.aborted) return await close(runtime, pending, 'cancelled', CANCELLED);
       if (!asking && !wait) return await load(runtime, pending.scope, pending.id);
       // Such a row never expires here, and no answer to it would count.
-      const damaged = checkIntact(runtime, loaded.held);
+      const damaged = checkIntact(loaded.held);
       if (damaged) return damaged;
       loaded = await changed(runtime, loaded.held, signal, asking && asked);
     }
@@ -163,7 +163,7 @@ export async function drive(runtime: Runtime, first: HeldProposal, how: Drive): 
     } else if (held.data.supersededBy !== undefined) {
       next = await load(runtime, held.scope, held.data.supersededBy);
     } else {
-      return checkIntact(runtime, held) ?? finish(storedOutcome(held));
+      return checkIntact(held) ?? finish(storedOutcome(held));
     }
     if (!next.ok) return next;
     held = next.held;

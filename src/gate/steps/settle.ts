@@ -62,8 +62,7 @@ export function statusNow(runtime: Runtime, { status, data }: HeldProposal): Sta
 /** Takes whatever step time has made due: expiry, a lapsed claim, the end of the revert window. */
 export async function settle(runtime: Runtime, held: HeldProposal): Promise<HeldProposal | Retry> {
   const { status, due, data } = held;
-  // Rewriting a signed row without the key would void it for the gates that have the key.
-  if (!held.trusted && !runtime.keyring) return held;
+  if (held.foreign) return held;
   const lapsed = due !== null && due <= runtime.clock.now();
   let next: HeldProposal | undefined = held;
   if (isOpen(status))

@@ -45,7 +45,7 @@ export async function upkeep(runtime: Runtime): Promise<void> {
   }
   for (const [kind, chore] of Object.entries(CHORES)) {
     const due = await ledger.list({ kind, dueBy: now, limit: BATCH });
-    const ours = due.filter(({ trusted }) => trusted || runtime.keyring);
+    const ours = due.filter(({ foreign }) => !foreign);
     let progress = false;
     for (const held of ours) progress = (await chore(runtime, held)) !== held || progress;
     if (progress && due.length === BATCH) runtime.nextUpkeep = now;

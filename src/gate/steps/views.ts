@@ -67,7 +67,7 @@ function storedParts({ status, data }: HeldProposal): ReviewParts {
 
 /** The review of a stored proposal. One that is open and not what its digest says is not shown at all. */
 export function reviewOf(runtime: Runtime, held: HeldProposal): Result<{ readonly review: Review }> {
-  const damaged = isOpen(held.status) ? checkIntact(runtime, held) : undefined;
+  const damaged = isOpen(held.status) ? checkIntact(held) : undefined;
   if (damaged) return damaged;
   const stored = { summary: summaryOf(held), parts: storedParts(held) };
   const shown = forDestination(runtime, 'reviewer', stored);
@@ -84,7 +84,7 @@ export async function revealedReviewOf(
   by: string | undefined,
 ): Promise<Result<{ readonly review: Review }>> {
   if (!isOpen(held.status)) return refuse('invalid', `This is ${held.status}, and its secrets are no longer kept.`);
-  const exact = checkIntact(runtime, held) ?? exactOf(runtime, held);
+  const exact = checkIntact(held) ?? exactOf(runtime, held);
   if (!exact.ok) return exact;
   const { action } = exact;
   let { files } = held.data.terms;
