@@ -5,3 +5,4 @@ export * from './proposals/workspace/index.node.js';
 export * from './transport/channel/index.node.js';
 export * from './transport/loopback/index.node.js';
 export * from './transport/socket/index.node.js';
+export * from './transport/terminal/index.node.js';

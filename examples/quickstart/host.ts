@@ -1,0 +1,105 @@
+import {
+  type Action,
+  type Approver,
+  type Conversation,
+  createGate,
+  definePolicy,
+  type Edit,
+  type EditAction,
+  type Gate,
+  type Refusal,
+} from 'countersign';
+import { nodeWorkspace, runCommand } from 'countersign/node';
+
+/** An action whose changes may leave `base` out, a request for another mode, or the user's undo of the last edit. */
+export type Call =
+  | Exclude<Action, { kind: 'edit' }>
+  | { kind: 'edit'; changes: { path: string; base?: string | null; edits?: readonly Edit[] }[] }
+  | { kind: 'mode'; mode: string; reason: string }
+  | { kind: 'revert' };
+
+export type Outcome = { ok: true; text: string } | Refusal;
+
+/** A small agent host: it puts each call through the gate, and turns the outcome into text for the model. */
+export class Host {
+  readonly #gate: Gate;
+  readonly #chat: Conversation;
+  /** The hash of each file as the agent last saw it. */
+  readonly #seen = new Map<string, string | null>();
+  readonly #edits: string[] = [];
+
+  constructor(root: string, mode: string, approver: Approver) {
+    this.#gate = createGate({ policy: definePolicy({ root }), workspace: nodeWorkspace(root), approver });
+    this.#chat = this.#gate.conversation({ mode });
+  }
+
+  async call(call: Call): Promise<Outcome> {
+    switch (call.kind) {
+      case 'read':
+        return this.#read(call.path);
+      case 'edit':
+        return this.#edit(call);
+      case 'revert':
+        return this.#revert();
+      case 'mode':
+        return told(
+          await this.#chat.requestMode(call.mode, { reason: call.reason }),
+          (mode) => `The mode is now ${mode}.`,
+        );
+      case 'shell':
+      case 'exec':
+        return told(
+          await this.#chat.run(call, runCommand),
+          (ran) => `${ran.stdout}${ran.stderr}(exit ${ran.exitCode ?? ran.signal})`,
+        );
+      default:
+        return told(await this.#chat.run(call, carryOut), (text) => text);
+    }
+  }
+
+  async #read(path: string): Promise<Outcome> {
+    const file = await this.#chat.read(path);
+    if (!file.ok) return file;
+    this.#seen.set(path, file.sha256);
+    return { ok: true, text: file.text + (file.note ?? '') };
+  }
+
+  async #edit(call: Extract<Call, { kind: 'edit' }>): Promise<Outcome> {
+    // Anything malformed goes to the gate as it is, which says what is wrong.
+    for (const change of Array.isArray(call.changes) ? call.changes : []) {
+      if (typeof change?.path !== 'string' || change.base !== undefined) continue;
+      // A model passes on the hash that it read. A list of calls cannot know it, so the host does it here.
+      const read = this.#seen.has(change.path) ? undefined : await this.#read(change.path);
+      if (read?.ok === false && (read.code !== 'not_found' || !('content' in change))) return read;
+      change.base = this.#seen.get(change.path) ?? null;
+    }
+    return told(await this.#chat.run(call as EditAction), ({ proposalId, files }) => {
+      this.#edits.push(proposalId);
+      return `Changed ${this.#note(files)}.`;
+    });
+  }
+
+  async #revert(): Promise<Outcome> {
+    const last = this.#edits.pop();
+    if (last === undefined)
+      return { ok: false, code: 'not_applied', message: 'No edit was applied, so there is none to revert.' };
+    return told(await this.#gate.revert(last), ({ files }) => `Restored ${this.#note(files)}.`);
+  }
+
+  #note(files: readonly { path: string; sha256: string | null }[]): string {
+    for (const { path, sha256 } of files) this.#seen.set(path, sha256);
+    return files.map(({ path }) => path).join(', ');
+  }
+}
+
+function told<Value>(result: { ok: true; value: Value } | Refusal, toText: (value: Value) => string): Outcome {
+  return result.ok ? { ok: true, text: toText(result.value) } : result;
+}
+
+async function carryOut(action: Action, { signal }: { signal: AbortSignal }): Promise<string> {
+  if (action.kind !== 'fetch') throw new Error('this host has no tools of its own');
+  const { url, method, headers, body } = action;
+  // A redirect would lead to an address that nobody approved.
+  const response = await fetch(url, { method, headers, body, redirect: 'manual', signal });
+  return `${response.status} ${await response.text()}`;
+}

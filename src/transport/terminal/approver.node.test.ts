@@ -1,0 +1,87 @@
+import { PassThrough } from 'node:stream';
+import { sha256 } from 'countersign';
+import { terminalApprover } from 'countersign/node';
+import { afterEach, expect, test, vi } from 'vitest';
+import { ok, refusal, setup, tool } from '../../gate/gate.fixture.js';
+
+afterEach(() => vi.unstubAllEnvs());
+
+function terminal(options = {}, isTTY = true) {
+  const input = Object.assign(new PassThrough(), {
+    isTTY,
+    isRaw: false,
+    setRawMode: (raw) => Object.assign(input, { isRaw: raw }),
+  });
+  const output = Object.assign(new PassThrough(), { isTTY, columns: 80 });
+  const screen = { text: '', prompts: 0 };
+  output.on('data', (chunk) => (screen.text += chunk));
+  const prompted = async () => {
+    await expect
+      .poll(() => screen.text.split('Your answer').length - 1, { timeout: 20_000 })
+      .toBeGreaterThan(screen.prompts);
+    screen.prompts++;
+  };
+  const type = (keys) => prompted().then(() => input.write(keys));
+  return {
+    input,
+    screen,
+    type,
+    prompted,
+    ...setup({ approver: terminalApprover({ input, output, by: 'reviewer', ...options }) }),
+  };
+}
+
+test('typed-ahead input never answers, and a reason reaches the model', async () => {
+  const { chat, input, type, handler } = terminal();
+  input.write('a\ra');
+  const running = chat.run(tool('pay'), handler);
+  await type('\r');
+  await type('r\rToo much.\r');
+  expect(await running).toMatchObject({ code: 'rejected', message: expect.stringContaining('Too much.') });
+  expect([input.isRaw, input.isPaused()]).toEqual([false, true]);
+});
+
+test('cards come one at a time, and a key too many does not answer the next', async () => {
+  const { chat, screen, type, ran, handler } = terminal();
+  const calls = ['first', 'second'].map((name) => chat.run(tool(name), handler));
+  await type('A\ra\r');
+  expect(screen.text).not.toContain('second');
+  await type('\x04');
+  expect(await Promise.all(calls)).toMatchObject([{ ok: true }, refusal('rejected')]);
+  expect(ran).toEqual([tool('first')]);
+});
+
+test('an offer becomes a grant, and NO_COLOR is respected', async () => {
+  vi.stubEnv('NO_COLOR', '1');
+  const { chat, screen, type, handler } = terminal();
+  await Promise.all([chat.run(tool('pay'), handler), type('1\r')]);
+  ok(await chat.run(tool('pay'), handler));
+  expect(screen.text).not.toMatch(/\x1b\[\d*m/);
+});
+
+test('a secret is shown on request, and a phrase takes the place of the letter', async () => {
+  const token = `ghp_${sha256('made up').slice(0, 34)}Ab`;
+  const { chat, screen, type, handler } = terminal({ phrase: () => 'Go ahead' });
+  const running = chat.run(tool('pay', token), handler);
+  await type('a\r');
+  expect(screen.text).not.toContain(token);
+  await type('v\r');
+  await type('go ahead\r');
+  ok(await running);
+  expect(screen.text).toContain(token);
+});
+
+test('an answer from elsewhere takes the card down', async () => {
+  const { chat, screen, prompted, proposed, approve, handler } = terminal();
+  const [seen, running] = [proposed(), chat.run(tool('pay'), handler)];
+  await prompted();
+  await approve(await seen);
+  ok(await running);
+  await expect.poll(() => screen.text).toContain('no longer needs your answer');
+});
+
+test('piped input is no person', async () => {
+  const { chat, input, handler } = terminal({}, false);
+  input.write('a\n');
+  expect(await chat.run(tool('pay'), handler)).toMatchObject(refusal('pending'));
+});

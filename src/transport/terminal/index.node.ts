@@ -1,0 +1,1 @@
+export { type TerminalApproverOptions, terminalApprover } from './approver.node.js';
