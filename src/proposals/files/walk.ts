@@ -1,0 +1,125 @@
+import { Minimatch } from 'minimatch';
+import { type Result, refuse } from '../../core/result.js';
+import type { EntryType, Workspace } from '../workspace/workspace.js';
+
+/** How long a listing or a search may take. */
+export const MAX_WALK_MS = 10_000;
+const PAUSE_EVERY_MS = 25;
+const MAX_GLOB_LENGTH = 1024;
+const MAX_GLOB_PATTERNS = 64;
+// Each `*` in one name multiplies the time of a failing match by the length of that name.
+const MAX_STARS = 4;
+
+/** The policy's say on a real path: on its content, or with `namesOnly` on its name and the names inside it. */
+export type MayRead = (path: string, namesOnly: boolean) => boolean;
+
+/** What a listing and a search have in common. */
+export interface WalkOptions {
+  /** Keeps what matches. Without a `/` it is held against names, and otherwise against paths from the folder. */
+  readonly glob?: string | undefined;
+  readonly mayRead: MayRead;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** What a walk passed over. */
+export interface Walked {
+  /** The number of names that the policy withheld. */
+  readonly withheld: number;
+  /** The number of folders that could not be read. */
+  readonly unreadable: number;
+  readonly timedOut: boolean;
+}
+
+/** Takes one entry, and gives `false` to end the walk. */
+type Visit = (path: string, type: EntryType) => boolean | Promise<boolean>;
+
+/** The path of a name inside a folder. */
+export const pathIn = (folder: string, name: string): string =>
+  folder === '.' ? name : folder.endsWith('/') ? folder + name : `${folder}/${name}`;
+
+/** Checks a model's `limit`, and lowers it to the most that is given. */
+export function limitOf(limit: number | undefined, usual: number, most: number): Result<{ limit: number }> {
+  if (limit === undefined || (Number.isInteger(limit) && limit >= 1)) {
+    return { ok: true, limit: Math.min(limit ?? usual, most) };
+  }
+  return refuse('invalid', 'limit is a whole number from 1.');
+}
+
+function compileGlob(glob: string): Result<{ matches: (relative: string, name: string) => boolean }> {
+  const tooComplex = refuse(
+    'invalid',
+    `The glob is too complex. Use at most ${MAX_GLOB_LENGTH} characters, ${MAX_GLOB_PATTERNS} alternatives and ${MAX_STARS} stars in one name.`,
+  );
+  if (glob.length > MAX_GLOB_LENGTH) return tooComplex;
+  try {
+    const options = { dot: true, noext: true, nocomment: true, braceExpandMax: MAX_GLOB_PATTERNS + 1 };
+    const pattern = new Minimatch(glob.replace(/^\.\//, ''), { ...options, platform: 'linux' });
+    const starry = pattern.globParts.flat().some((part) => part.split(/\*+/).length > MAX_STARS + 1);
+    if (starry || pattern.globSet.length > MAX_GLOB_PATTERNS) return tooComplex;
+    const byName = !glob.includes('/');
+    return { ok: true, matches: (relative, name) => pattern.match(byName ? name : relative) };
+  } catch {
+    return tooComplex;
+  }
+}
+
+/**
+ * Visits what a folder holds in a fixed order, nearest first, so that a cut result is not all from one deep corner.
+ * It enters neither links nor `.git`, and lets the host's other work run while it goes.
+ */
+export async function walk(
+  workspace: Workspace,
+  top: string,
+  options: WalkOptions & { readonly recursive: boolean },
+  visit: Visit,
+): Promise<Result<Walked>> {
+  const glob = options.glob ? compileGlob(options.glob) : undefined;
+  if (glob?.ok === false) return glob;
+  const cancelled = refuse('cancelled', 'The host cancelled this call.');
+  if (options.signal?.aborted) return cancelled;
+  const started = performance.now();
+  let pauseAt = started + PAUSE_EVERY_MS;
+  const walked = { ok: true as const, withheld: 0, unreadable: 0, timedOut: false };
+  const topLength = pathIn(top, '').length;
+
+  const folders = [top];
+  for (const folder of folders) {
+    const listed = await workspace.entries(folder);
+    if (!listed.ok) {
+      if (folder === top) return listed;
+      walked.unreadable++;
+      continue;
+    }
+    for (const { name, type } of listed.entries.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
+      if (performance.now() > pauseAt) {
+        await new Promise((resume) => setTimeout(resume));
+        if (options.signal?.aborted) return cancelled;
+        if (performance.now() - started > MAX_WALK_MS) return { ...walked, timedOut: true };
+        pauseAt = performance.now() + PAUSE_EVERY_MS;
+      }
+      if (name === '.git') continue;
+      const path = pathIn(folder, name);
+      const enters = type === 'folder' && options.recursive;
+      const wanted = glob?.matches(path.slice(topLength), name) ?? true;
+      if (!enters && !wanted) continue;
+      if (!options.mayRead(path, true)) {
+        walked.withheld++;
+        continue;
+      }
+      if (enters) folders.push(path);
+      if (wanted && !(await visit(path, type))) return walked;
+    }
+  }
+  return walked;
+}
+
+/** For the model: what a walk left out. */
+export function noteOn(walked: Walked, more: readonly (string | false)[]): { note?: string } {
+  const note = [
+    ...more,
+    walked.timedOut && `Stopped after ${MAX_WALK_MS / 1000} seconds. Name a smaller folder or a glob to see the rest.`,
+    walked.withheld > 0 && `Files or folders that the policy withholds: ${walked.withheld}.`,
+    walked.unreadable > 0 && `Files or folders that could not be read: ${walked.unreadable}.`,
+  ].filter(Boolean);
+  return note.length > 0 ? { note: note.join(' ') } : {};
+}

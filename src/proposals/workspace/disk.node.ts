@@ -1,0 +1,188 @@
+import fs from 'node:fs';
+import { resolve } from 'node:path';
+import { CountersignError } from '../../core/errors.js';
+import { type Refusal, type Result, refuse } from '../../core/result.js';
+import { foldName, isAbsolute, MAX_PATH_LENGTH } from '../../policy/paths.js';
+import { commitFiles } from './commit.node.js';
+import { follow } from './follow.node.js';
+import { HELPER_NAME } from './journal.node.js';
+import { recoverPaths } from './recover.node.js';
+import { refuseClash, refuseLarge, refuseMissing, refuseNotFile, refuseNotFolder, refuseStale } from './refusals.js';
+import {
+  causeOf,
+  codeOf,
+  isMissing,
+  isReal,
+  READ_FLAGS,
+  readAll,
+  realPath,
+  withFile,
+  withSlashes,
+} from './system.node.js';
+import type { EntryType, Location, Workspace } from './workspace.js';
+
+/** What a workspace on disk keeps out of reach. */
+export interface NodeWorkspaceOptions {
+  /** `follow`, the default, judges a symbolic link by where it leads. `refuse` denies every path through one. */
+  readonly links?: 'follow' | 'refuse' | undefined;
+  /** Folders or files, relative to the root or absolute, that cannot be read, listed or changed. Not globs. */
+  readonly exclude?: readonly string[] | undefined;
+}
+
+const typeOf = (entry: fs.Stats | fs.Dirent): EntryType =>
+  entry.isFile() ? 'file' : entry.isDirectory() ? 'folder' : entry.isSymbolicLink() ? 'link' : 'other';
+
+const asPrefix = (folder: string): string => (folder.endsWith('/') ? folder : `${folder}/`);
+
+function checkOptions(root: string, options: NodeWorkspaceOptions): void {
+  const fail = (place: string, problem: string, fix: string): never => {
+    throw new CountersignError('invalid_option', `nodeWorkspace: ${place}`, problem, fix);
+  };
+  const { links = 'follow', exclude = [], ...rest } = options;
+  for (const key of Object.keys(rest)) fail(key, 'is not an option', 'The options are links and exclude.');
+  if (links !== 'follow' && links !== 'refuse') fail('links', 'has an unknown value', "Use 'follow' or 'refuse'.");
+  if (
+    !Array.isArray(exclude) ||
+    exclude.some((path) => typeof path !== 'string' || path === '' || path.includes('*'))
+  ) {
+    fail('exclude', 'is not a list of paths', 'Name each folder or file. For a glob, use a deny rule of the policy.');
+  }
+  if (typeof root !== 'string' || !fs.existsSync(root) || !fs.statSync(root).isDirectory()) {
+    fail('root', `${JSON.stringify(root)} is not a folder`, 'Give the path of a folder that exists.');
+  }
+}
+
+/** Whether an open file is the one at a real path, and was not reached through a folder that became a link. */
+function isOpenAt(fd: number, absolute: string): boolean {
+  try {
+    if (fs.readlinkSync(`/proc/self/fd/${fd}`) === absolute) return true;
+  } catch {
+    // Only Linux can say where an open file is.
+  }
+  return isReal(absolute);
+}
+
+function refuseError(path: string, error: unknown): Refusal {
+  if (isMissing(error)) return refuseMissing(path);
+  return refuse(
+    codeOf(error) === 'ENAMETOOLONG' ? 'invalid' : 'io_failed',
+    `Could not read ${path}: ${causeOf(error)}.`,
+  );
+}
+
+/**
+ * The files under a folder on disk. Changes are atomic, keep mode and owner, exclude other processes and survive a
+ * crash. Throws `invalid_option` if `root` is not a folder.
+ * @param root - May be relative to the working directory, or lie behind a link.
+ */
+export function nodeWorkspace(root: string, options: NodeWorkspaceOptions = {}): Workspace {
+  checkOptions(root, options);
+  const spelledRoot = resolve(root);
+  const spelledPrefix = asPrefix(withSlashes(spelledRoot));
+  const realRoot = realPath(spelledRoot);
+  const prefix = asPrefix(realRoot);
+
+  const isOutside = (path: string): boolean => (process.platform === 'win32' ? isAbsolute(path) : path.startsWith('/'));
+  const absoluteOf = (path: string): string => (path === '.' ? realRoot : isOutside(path) ? path : prefix + path);
+  const pathOf = (absolute: string): string =>
+    absolute === realRoot ? '.' : absolute.startsWith(prefix) ? absolute.slice(prefix.length) : absolute;
+
+  // Names are folded on any disk, as an excluded folder that does not exist yet has no spelling of its own.
+  const excluded = (options.exclude ?? []).flatMap((path) =>
+    [true, false].map((followLast) =>
+      foldName(asPrefix(follow(realRoot, path.replace(/(?<=.)\/$/, ''), followLast).absolute)),
+    ),
+  );
+  function isExcluded(absolute: string): boolean {
+    // A commit's helper files hold other files' content, under names that the policy does not know.
+    if (absolute.includes('/.countersign-') && HELPER_NAME.test(absolute.slice(absolute.lastIndexOf('/') + 1)))
+      return true;
+    if (excluded.length === 0) return false;
+    const folded = foldName(asPrefix(absolute));
+    return excluded.some((folder) => folded.startsWith(folder));
+  }
+  const refuseExcluded = (path: string): Refusal =>
+    refuse('denied', `The host keeps ${path} out of this workspace. Work without it.`);
+
+  function locate(path: string, followLast: boolean): Result<Location> {
+    if (path.includes('\0') || path.length > MAX_PATH_LENGTH || !path.isWellFormed()) {
+      return refuse('invalid', 'The path is too long, or holds a character that no name can.');
+    }
+    // Links in the host's own spelling of the root are not the model's doing.
+    const inside = asPrefix(path).startsWith(spelledPrefix) ? `./${path.slice(spelledPrefix.length)}` : path;
+    try {
+      const { absolute, stats, linked } = follow(realRoot, inside, followLast);
+      if (isExcluded(absolute) || (linked && isExcluded(withSlashes(resolve(realRoot, inside)))))
+        return refuseExcluded(path);
+      if (linked && options.links === 'refuse') {
+        return refuse(
+          'denied',
+          `${path} goes through a symbolic link, which the host does not allow. Use the real path.`,
+        );
+      }
+      return { ok: true, path: pathOf(absolute), type: stats ? typeOf(stats) : null };
+    } catch (error) {
+      if (codeOf(error) === 'ELOOP') return refuse('invalid', `${path} goes through a cycle of symbolic links.`);
+      return codeOf(error) === 'ENOTDIR' ? refuseNotFolder(path) : refuseError(path, error);
+    }
+  }
+
+  return {
+    root: spelledRoot,
+    locate: async (path, { followLast = true } = {}) => locate(path, followLast),
+
+    async read(path, maxBytes) {
+      const absolute = absoluteOf(path);
+      if (isExcluded(absolute)) return refuseExcluded(path);
+      try {
+        // Merely opening a device can have an effect. Inside a project, the check after opening is enough.
+        if (isOutside(path) && typeOf(fs.lstatSync(absolute)) === 'other') return refuseNotFile(path);
+        return withFile(absolute, READ_FLAGS, (fd) => {
+          if (!isOpenAt(fd, absolute)) return refuseStale(path);
+          const stats = fs.fstatSync(fd);
+          if (!stats.isFile()) return refuseNotFile(path);
+          const read = readAll(fd, stats.size, maxBytes);
+          if (!read) return refuseLarge(path, maxBytes);
+          const attributes = { mode: stats.mode & 0o7777, uid: stats.uid, gid: stats.gid };
+          return { ok: true, bytes: new Uint8Array(read.buffer, read.byteOffset, read.length), attributes };
+        });
+      } catch (error) {
+        if (codeOf(error) === 'ELOOP') return refuseStale(path);
+        return codeOf(error) === 'ENXIO' ? refuseNotFile(path) : refuseError(path, error);
+      }
+    },
+
+    async entries(path) {
+      const absolute = absoluteOf(path);
+      if (isExcluded(absolute)) return refuseExcluded(path);
+      try {
+        const found = fs.readdirSync(absolute, { withFileTypes: true });
+        if (!isReal(absolute)) return refuseStale(path);
+        const folder = asPrefix(absolute);
+        const shown = found.filter(({ name }) => !isExcluded(folder + name));
+        return { ok: true, entries: shown.map((entry) => ({ name: entry.name, type: typeOf(entry) })) };
+      } catch (error) {
+        return codeOf(error) === 'ENOTDIR' ? refuseNotFolder(path) : refuseError(path, error);
+      }
+    },
+
+    async commit(writes, { removeFolders = [] } = {}) {
+      const targets = writes.map((write) => ({ ...write, absolute: absoluteOf(write.path) }));
+      for (const { path, absolute } of targets) {
+        if (isExcluded(absolute)) return refuseExcluded(path);
+        if (withSlashes(resolve(absolute)) !== absolute || pathOf(absolute) !== path) return refuseStale(path);
+      }
+      const removable = removeFolders.map(absoluteOf).filter((folder) => folder !== realRoot && !isExcluded(folder));
+      const done = refuseClash(writes.map((write) => write.path)) ?? (await commitFiles(targets, removable));
+      return done.ok ? { ok: true, createdFolders: done.createdFolders.map(pathOf) } : done;
+    },
+
+    async recover(paths) {
+      try {
+        return { ok: true, busy: await recoverPaths(realRoot, paths.map(absoluteOf)) };
+      } catch (error) {
+        return refuse('io_failed', `Could not recover an interrupted change: ${causeOf(error)}. Tell the user.`);
+      }
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import fs from 'node:fs';
+import { parse, posix } from 'node:path';
+import { realPath, statOf, withSlashes } from './system.node.js';
+
+/** As many as Linux follows. */
+const MAX_LINKS = 40;
+
+/** Where a path leads, and what is there. */
+export interface Followed {
+  readonly absolute: string;
+  readonly stats: fs.Stats | undefined;
+  /** Whether a link lay on the way or at the end. */
+  readonly linked: boolean;
+}
+
+const failure = (code: string): Error => Object.assign(new Error(code), { code });
+
+/**
+ * Follows a path from a real folder one name at a time, as the system does, and also where its end does not exist.
+ * Throws `ELOOP` for a cycle of links and `ENOTDIR` for a file in the middle.
+ */
+export function follow(from: string, path: string, followLast: boolean): Followed {
+  let absolute = from;
+  let names: string[] = [];
+  const push = (spelled: string): void => {
+    const top = withSlashes(parse(spelled).root);
+    if (top !== '') absolute = top;
+    names = [...withSlashes(spelled).slice(top.length).split('/'), ...names];
+  };
+  push(path);
+
+  let links = 0;
+  // The end of the path that does not exist yet.
+  const missing: string[] = [];
+  for (let name = names.shift(); name !== undefined; name = names.shift()) {
+    if (name === '' || name === '.') continue;
+    if (name === '..') {
+      if (missing.pop() === undefined) absolute = posix.dirname(absolute).replace(/^[a-z]:$/i, '$&/');
+      continue;
+    }
+    const next = absolute.endsWith('/') ? absolute + name : `${absolute}/${name}`;
+    const stats = missing.length > 0 ? undefined : statOf(next);
+    if (!stats) missing.push(name);
+    else if (stats.isSymbolicLink()) {
+      if (!followLast && names.length === 0) {
+        return { absolute: posix.join(realPath(absolute), name), stats, linked: true };
+      }
+      if (++links > MAX_LINKS) throw failure('ELOOP');
+      push(fs.readlinkSync(next));
+    } else if (stats.isDirectory()) absolute = next;
+    else if (names.length > 0) throw failure('ENOTDIR');
+    else return { absolute: ownSpelling(next), stats, linked: links > 0 };
+  }
+  const existing = ownSpelling(absolute);
+  const linked = links > 0;
+  if (missing.length === 0) return { absolute: existing, stats: statOf(existing), linked };
+  if (missing.some((name) => Buffer.byteLength(name) > 255) && process.platform === 'linux')
+    throw failure('ENAMETOOLONG');
+  return { absolute: posix.join(existing, missing.join('/')), stats: undefined, linked };
+}
+
+/** A disk that ignores case or Unicode form has one spelling of its own, which Linux's `realpath` does not look up. */
+const ownSpelling = (path: string): string => (process.platform === 'linux' ? path : realPath(path));

@@ -1,0 +1,175 @@
+/**
+ * The files that a commit keeps on disk while it runs, all named `.countersign-<id>.…`:
+ *
+ * - `journal`, in its home folder: how far it has come, and all that it means to do. Written first, removed last.
+ * - `lock`, in each other folder that it changes: the way to the home folder.
+ * - `<n>.new` and `<n>.old`, beside its nth file: the bytes to come, and the file that was there.
+ */
+import fs from 'node:fs';
+import { posix } from 'node:path';
+import { sha256 } from '../../core/digest.js';
+import { COMMIT_ID } from './owner.node.js';
+import { isReal, placeIfFree, remove, snapshotOf, statOf, withFile } from './system.node.js';
+
+/** No file of the user's has changed. To recover is to clean up. */
+export const PREPARING = 'P';
+/** Some files may have changed. To recover is to put them back. */
+export const SWAPPING = 'S';
+/** All files have changed. To recover is to clean up. */
+export const DONE = 'D';
+export type Phase = typeof PREPARING | typeof SWAPPING | typeof DONE;
+
+/** Matches a helper file's name, and gives its commit's id and its kind. */
+export const HELPER_NAME = new RegExp(`^\\.countersign-(${COMMIT_ID.source})\\.(journal|lock|\\d+\\.(?:new|old))$`);
+
+/** What a commit means to do. Paths are real and absolute; on disk they are relative, as a project can be moved. */
+export interface Journal {
+  readonly id: string;
+  readonly home: string;
+  readonly files: readonly { readonly path: string; readonly base: string | null; readonly result: string | null }[];
+  /** The folders other than `home` that get a lock. */
+  readonly locked: readonly string[];
+  /** The folders that it creates, outermost first. */
+  readonly created: readonly string[];
+  /** The folders that it removes if they end up empty, outermost first. */
+  readonly removed: readonly string[];
+}
+
+/** The path of a helper file. */
+export const helperPath = (folder: string, id: string, kind: string): string =>
+  `${folder === '/' ? '' : folder}/.countersign-${id}.${kind}`;
+
+/** The path of the new or the old version of a commit's nth file. */
+export const versionPath = (journal: Journal, index: number, version: 'new' | 'old'): string =>
+  helperPath(posix.dirname(journal.files[index]?.path as string), journal.id, `${index}.${version}`);
+
+/** The journal and the locks of a commit. */
+export const markerPaths = ({ id, home, locked }: Journal): string[] => [
+  helperPath(home, id, 'journal'),
+  ...locked.map((folder) => helperPath(folder, id, 'lock')),
+];
+
+const bornAt = (stats: fs.Stats): number => Math.floor(stats.birthtimeMs || stats.ctimeMs);
+
+/** Creates a journal or a lock, sealed with its own inode and time of birth, which no clone or archive can set. */
+function writeMarker(path: string, body: unknown): void {
+  withFile(path, 'wx', (fd) => {
+    const stats = fs.fstatSync(fd);
+    fs.writeFileSync(fd, `${PREPARING} ${stats.ino} ${bornAt(stats)}\n${JSON.stringify(body)}`);
+  });
+}
+
+/** A journal or a lock as found on disk. */
+export interface Marker {
+  readonly phase: Phase;
+  /** `undefined` if its writer has not finished. */
+  readonly body: unknown;
+}
+
+/** Reads a journal or a lock. Gives `undefined` unless it was written in this very place by a commit. */
+export function readMarker(path: string): Marker | undefined {
+  const file = snapshotOf(path);
+  if (!file) return undefined;
+  if (file.bytes.length === 0) return { phase: PREPARING, body: undefined };
+  const [, phase, inode, born, json] = /^([PSD]) (\S+) (\d+)\n(.*)$/s.exec(file.bytes.toString()) ?? [];
+  const { stats } = file;
+  // A disk that keeps no time of birth gives the time of the last change, which moves while a commit runs.
+  const leeway = stats.birthtimeMs === 0 || stats.birthtimeMs === stats.ctimeMs ? 10 * 60_000 : 0;
+  if (Number(inode) !== stats.ino || !(Math.abs(bornAt(stats) - Number(born)) <= leeway)) return undefined;
+  try {
+    return { phase: phase as Phase, body: JSON.parse(json as string) };
+  } catch {
+    return { phase: PREPARING, body: undefined };
+  }
+}
+
+function withPaths(journal: Journal, convert: (path: string) => string): Omit<Journal, 'id' | 'home'> {
+  return {
+    files: journal.files.map(({ path, base, result }) => ({ path: convert(path), base, result })),
+    locked: journal.locked.map(convert),
+    created: journal.created.map(convert),
+    removed: journal.removed.map(convert),
+  };
+}
+
+// Across Windows drives there is no relative path.
+const isOnDrive = (path: string): boolean => !path.startsWith('/');
+const relative = (from: string, path: string): string =>
+  isOnDrive(path)
+    ? path
+    : path.startsWith(`${from}/`)
+      ? `./${path.slice(from.length + 1)}`
+      : `./${posix.relative(from, path)}`;
+const absolute = (from: string, path: string): string => (path.startsWith('./') ? posix.resolve(from, path) : path);
+
+/** Creates the journal, which is also the lock of the home folder. */
+export function writeJournal(journal: Journal): void {
+  const body = withPaths(journal, (path) => relative(journal.home, path));
+  writeMarker(helperPath(journal.home, journal.id, 'journal'), body);
+}
+
+/** Creates the lock of another folder. */
+export function writeLock({ id, home }: Journal, folder: string): void {
+  writeMarker(helperPath(folder, id, 'lock'), relative(folder, home));
+}
+
+/** The home folder of the commit that a marker in `folder` belongs to. */
+export const homeOf = (folder: string, { body }: Marker): string =>
+  typeof body === 'string' ? absolute(folder, body) : folder;
+
+/** A commit's journal and its phase, if it is there and whole. */
+export function readJournal(home: string, id: string): { journal: Journal; phase: Phase } | undefined {
+  const marker = readMarker(helperPath(home, id, 'journal'));
+  if (marker?.body === undefined) return undefined;
+  const paths = withPaths(marker.body as Journal, (path) => absolute(home, path));
+  return { journal: { id, home, ...paths }, phase: marker.phase };
+}
+
+/** Records a phase by overwriting one byte, which is atomic and needs no free space. */
+export function setPhase({ id, home }: Journal, phase: Phase): void {
+  withFile(helperPath(home, id, 'journal'), 'r+', (fd) => fs.writeSync(fd, phase, 0));
+}
+
+/** Puts one file back, unless someone else has written to it since. Can be repeated after a crash. */
+function undo(journal: Journal, index: number): void {
+  const { path, base, result } = journal.files[index] as Journal['files'][number];
+  const holdsResult = (): boolean => {
+    const file = snapshotOf(path);
+    return file !== undefined && sha256(file.bytes) === result;
+  };
+  if (base === result) return;
+  if (base === null) {
+    const staged = statOf(versionPath(journal, index, 'new'));
+    if ((!staged || staged.ino === statOf(path)?.ino) && holdsResult()) fs.unlinkSync(path);
+    return;
+  }
+  const old = versionPath(journal, index, 'old');
+  if (!statOf(old)) return;
+  if (result === null) placeIfFree(old, path);
+  else if (holdsResult()) fs.renameSync(old, path);
+}
+
+/**
+ * Takes a commit from any phase to its end: all files old or all new, and no helper file left. Can be repeated after a
+ * crash. Gives `false` if files may have changed in a folder that has since been moved away.
+ */
+export function settle(journal: Journal, phase: Phase): boolean {
+  const real = new Set([journal.home, ...journal.locked].filter(isReal));
+  const reachable = [...journal.files.entries()].filter(([, { path }]) => real.has(posix.dirname(path)));
+  if (phase === SWAPPING) {
+    // After a failed attempt to record the end, the disk may say either.
+    setPhase(journal, SWAPPING);
+    for (const [index] of reachable) undo(journal, index);
+    setPhase(journal, PREPARING);
+  }
+  for (const [index, { base, result }] of reachable) {
+    if (result !== null) remove(versionPath(journal, index, 'new'));
+    if (base !== null) remove(versionPath(journal, index, 'old'));
+  }
+  for (const folder of journal.locked) if (real.has(folder)) remove(helperPath(folder, journal.id, 'lock'));
+  for (const folder of (phase === DONE ? journal.removed : journal.created).toReversed()) {
+    if (isReal(folder) && statOf(folder)?.isDirectory() && fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
+  }
+  remove(helperPath(journal.home, journal.id, 'journal'));
+  return phase !== SWAPPING || reachable.length === journal.files.length;
+}

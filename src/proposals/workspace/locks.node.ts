@@ -1,0 +1,87 @@
+/**
+ * A commit takes a folder by putting a marker of its own in it and then finding no other. Of two that try at once, at
+ * least one sees the other and steps back. No name is ever used twice, so removing a dead process's marker cannot
+ * remove a live one's.
+ */
+import fs from 'node:fs';
+import { HELPER_NAME, helperPath, homeOf, type Marker, readJournal, readMarker, settle } from './journal.node.js';
+import { abandon, isAlive, newCommitId } from './owner.node.js';
+import { codeOf, remove, statOf, unlessMissing, withFile } from './system.node.js';
+
+/** How long a marker stands unrefreshed before an owner that cannot be seen from here counts as dead. */
+export const LEASE_MS = 30_000;
+
+/** Another commit's journal or lock. */
+export interface Holder {
+  readonly id: string;
+  readonly path: string;
+  /** The folder of its journal. */
+  readonly home: string;
+  readonly alive: boolean;
+}
+
+/** As `readMarker`, but another user's marker, which may not be read, counts as unfinished. */
+function peek(path: string): Marker | undefined {
+  try {
+    return readMarker(path);
+  } catch (error) {
+    if (codeOf(error) === 'EACCES' && !isOurs(statOf(path))) return { phase: 'P', body: undefined };
+    throw error;
+  }
+}
+
+const isOurs = (stats: fs.Stats | undefined): boolean => !process.geteuid || stats?.uid === process.geteuid();
+
+/** The commits other than `ownId` that hold a folder. Markers that were copied here are no commits. */
+export function holdersOf(folder: string, ownId?: string): Holder[] {
+  const holders: Holder[] = [];
+  for (const name of unlessMissing(() => fs.readdirSync(folder)) ?? []) {
+    if (!name.startsWith('.countersign-')) continue;
+    const [, id, kind] = HELPER_NAME.exec(name) ?? [];
+    if (id === undefined || id === ownId || (kind !== 'journal' && kind !== 'lock')) continue;
+    const path = helperPath(folder, id, kind);
+    const stats = statOf(path);
+    const marker = stats?.isFile() ? peek(path) : undefined;
+    if (!stats || !marker) continue;
+    const alive = isAlive(id) ?? Date.now() - stats.ctimeMs < LEASE_MS;
+    // Obeying another user's journal would lend them this process's rights.
+    if (alive || isOurs(stats)) holders.push({ id, path, home: homeOf(folder, marker), alive });
+  }
+  return holders;
+}
+
+/** Finishes or rolls back a dead commit. Gives `false` if a live process is in the way, most likely doing the same. */
+export function heal({ id, path, home }: Holder): boolean {
+  if (!isOurs(statOf(helperPath(home, id, 'journal'))) || !readJournal(home, id)) {
+    remove(path);
+    return true;
+  }
+  // Other commits wait for the dead one's markers to go, so this only has to keep out a second healer. The lock is
+  // empty, so that it fits on a full disk.
+  const ownId = newCommitId();
+  const lock = helperPath(home, ownId, 'lock');
+  try {
+    withFile(lock, 'wx', () => {});
+    if (holdersOf(home, ownId).some((holder) => holder.alive)) return false;
+    const found = readJournal(home, id);
+    if (found) settle(found.journal, found.phase);
+    remove(path);
+    return true;
+  } finally {
+    release(ownId, () => remove(lock));
+  }
+}
+
+/** Runs a commit's clean-up. If that fails, its markers must not keep this thread's later calls waiting. */
+export function release<Value>(id: string, cleanUp: () => Value): Value {
+  try {
+    return cleanUp();
+  } catch (error) {
+    abandon(id);
+    throw error;
+  }
+}
+
+/** Waits a random while that grows with the attempt, so that two who stepped back do not meet again. */
+export const backOff = (attempt: number): Promise<void> =>
+  new Promise((resume) => setTimeout(resume, Math.random() * Math.min(2 ** (attempt + 1), 100)));

@@ -1,0 +1,67 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import { hostname } from 'node:os';
+import { sha256 } from '../../core/digest.js';
+import { codeOf } from './system.node.js';
+
+/** Matches the id of a commit: who can see its process, that process, when it started, and a random part. */
+export const COMMIT_ID = /[0-9a-f]{12}-\d{1,10}-\d{1,20}-[0-9a-f]{8}/;
+
+interface Owner {
+  /** Equal for processes that see each other's ids: the same machine, boot, namespace and user. */
+  readonly scope: string;
+  /** On Linux a thread's id, so that a terminated worker counts as dead. Elsewhere the process id. */
+  readonly task: string;
+  /** The clock tick at which the task started, which tells it from a later one with its id. `0` where unknown. */
+  readonly start: string;
+}
+
+let self: Owner | undefined;
+/** Commits of this thread that could not remove their helper files. */
+const abandoned = new Set<string>();
+
+/** When a Linux task started, or `undefined` if it has ended and only waits for its parent. */
+function startOf(task: string): string | undefined {
+  const stat = fs.readFileSync(`/proc/${task}/stat`, 'latin1');
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  return fields[0] === 'Z' || fields[0] === 'X' ? undefined : fields[19];
+}
+
+function identify(): Owner {
+  const scopeOf = (...parts: string[]): string =>
+    sha256([hostname(), process.geteuid?.(), ...parts].join()).slice(0, 12);
+  try {
+    const task = fs.readlinkSync('/proc/thread-self').split('/')[2] as string;
+    const boot = fs.readFileSync('/proc/sys/kernel/random/boot_id', 'latin1');
+    return { scope: scopeOf(boot, fs.readlinkSync('/proc/self/ns/pid')), task, start: startOf(task) ?? '0' };
+  } catch {
+    return { scope: scopeOf(), task: String(process.pid), start: '0' };
+  }
+}
+
+/** A new id that names this thread as the owner. */
+export function newCommitId(): string {
+  self ??= identify();
+  return `${self.scope}-${self.task}-${self.start}-${randomUUID().slice(0, 8)}`;
+}
+
+/** Lets this thread's later calls clean up after one of its own commits. */
+export function abandon(id: string): void {
+  abandoned.add(id);
+}
+
+/** Whether a commit's owner still runs, or `undefined` where that cannot be told from here. */
+export function isAlive(id: string): boolean | undefined {
+  if (abandoned.has(id)) return false;
+  self ??= identify();
+  const [scope, task, start] = id.split('-') as [string, string, string];
+  if (scope !== self.scope) return undefined;
+  try {
+    if (start !== '0') return startOf(task) === start;
+    process.kill(Number(task), 0);
+    // Some process has this id, though it may be a later one.
+    return undefined;
+  } catch (error) {
+    return codeOf(error) === 'ENOENT' || codeOf(error) === 'ESRCH' ? false : undefined;
+  }
+}

@@ -1,0 +1,43 @@
+import { posix } from 'node:path';
+import { readJournal } from './journal.node.js';
+import { backOff, type Holder, heal, holdersOf } from './locks.node.js';
+import { codeOf, isReal } from './system.node.js';
+
+const HEAL_ATTEMPTS = 20;
+
+/** Runs a call, and gives `undefined` where this user may not look. */
+function unlessForbidden<Value>(call: () => Value): Value | undefined {
+  try {
+    return call();
+  } catch (error) {
+    if (codeOf(error) === 'EACCES') return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Heals the dead commits that hold these absolute paths, and says whether a live one is at work on any of them. It
+ * looks in the folders above too, as far as `root`, where a commit that makes or removes folders keeps its journal.
+ */
+export async function recoverPaths(root: string, paths: readonly string[]): Promise<boolean> {
+  const folders = new Set<string>();
+  for (const path of paths) {
+    for (let folder = path; !folders.has(folder) && folder !== '.'; folder = posix.dirname(folder)) {
+      folders.add(folder);
+      if (folder === root) break;
+    }
+  }
+  const wanted = new Set(paths);
+  const isAtWork = ({ home, id }: Holder): boolean =>
+    unlessForbidden(() => readJournal(home, id))?.journal.files.some(({ path }) => wanted.has(path)) ?? true;
+
+  for (let attempt = 0; attempt < HEAL_ATTEMPTS; attempt++) {
+    const holders = [...folders].flatMap(
+      (folder) => unlessForbidden(() => (isReal(folder) ? holdersOf(folder) : [])) ?? [],
+    );
+    const dead = holders.filter((holder) => !holder.alive);
+    if (dead.length === 0) return holders.some(isAtWork);
+    if (!dead.every(heal)) await backOff(attempt);
+  }
+  return true;
+}

@@ -1,0 +1,83 @@
+import fs from 'node:fs';
+import { sha256 } from '../../core/digest.js';
+import { type Result, refuse } from '../../core/result.js';
+import { refuseStale } from './refusals.js';
+import { codeOf, flushAndClose, placeIfFree, type Snapshot, snapshotOf, statOf, tryLink } from './system.node.js';
+import type { FileAttributes, FileWrite } from './workspace.js';
+
+/** A write, with the absolute form of its path. */
+export interface Target extends FileWrite {
+  readonly absolute: string;
+}
+
+/** One file that a commit changes. */
+export interface Step {
+  readonly target: Target;
+  /** The file as it was checked, if there is one. */
+  readonly old: Snapshot | undefined;
+  /** Where the new bytes wait. */
+  readonly staged: string;
+  /** Where the old file is kept until the commit ends. */
+  readonly kept: string;
+}
+
+/** Checks that a file has its base and, if it is to change, that it may be written. */
+export function checkBase(target: Target, changes: boolean): Result<{ readonly old: Snapshot | undefined }> {
+  const { path, absolute, base, bytes } = target;
+  if (base === null) return statOf(absolute) ? refuseStale(path) : { ok: true, old: undefined };
+  const old = snapshotOf(absolute);
+  if (!old || sha256(old.bytes) !== base) return refuseStale(path);
+  if (changes && bytes) {
+    // A rename needs only the folder's permission, and so would get around the file's own.
+    if ((old.stats.mode & 0o222) === 0) {
+      return refuse('io_failed', `${path} is read-only, so nothing was changed. Ask the user to make it writable.`);
+    }
+    if (old.stats.uid !== process.geteuid?.()) fs.accessSync(absolute, fs.constants.W_OK);
+  }
+  return { ok: true, old };
+}
+
+function giveAttributes(fd: number, { mode, uid, gid }: FileAttributes): void {
+  const now = fs.fstatSync(fd);
+  try {
+    if (now.uid !== uid || now.gid !== gid) fs.fchownSync(fd, uid, gid);
+  } catch (error) {
+    throw codeOf(error) === 'EPERM' ? new Error('this user may not give the new file its owner and group') : error;
+  }
+  // After the owner, as changing that clears the set-id bits.
+  if ((now.mode & 0o7777) !== (mode & 0o7777)) fs.fchmodSync(fd, mode & 0o7777);
+}
+
+/** Writes the new bytes beside the file, with its mode and owner, and waits for the disk. */
+export async function stage({ target, old, staged }: Step): Promise<void> {
+  if (!target.bytes) return;
+  const attributes = old?.stats ?? target.attributes;
+  const fd = fs.openSync(staged, 'wx', attributes ? 0o600 : 0o666);
+  try {
+    fs.writeFileSync(fd, target.bytes);
+    if (attributes) giveAttributes(fd, attributes);
+  } catch (error) {
+    fs.closeSync(fd);
+    throw error;
+  }
+  await flushAndClose(fd);
+}
+
+/** Puts the new version in place, in one step. Gives `false` if someone has changed the file since it was checked. */
+export function swap({ target: { absolute, bytes }, old, staged, kept }: Step): boolean {
+  if (!old) return placeIfFree(staged, absolute);
+  const now = statOf(absolute);
+  const marks = ['ino', 'size', 'mtimeMs', 'mode', 'uid', 'gid'] as const;
+  if (!now || marks.some((mark) => now[mark] !== old.stats[mark])) return false;
+  if (!bytes) fs.renameSync(absolute, kept);
+  else {
+    if (!tryLink(absolute, kept)) fs.copyFileSync(absolute, kept, fs.constants.COPYFILE_EXCL);
+    fs.renameSync(staged, absolute);
+  }
+  return true;
+}
+
+/** Whether someone wrote to the old file while it was swapped. Their bytes are then in the kept file, to be put back. */
+export function wasDisturbed({ old, kept }: Step): boolean {
+  return old !== undefined && !snapshotOf(kept)?.bytes.equals(old.bytes);
+}

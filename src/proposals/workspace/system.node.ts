@@ -1,0 +1,166 @@
+// The default export is used throughout the disk workspace, so that tests can put a fault into any call.
+import fs from 'node:fs';
+import { messageOf } from '../../core/errors.js';
+
+const { O_RDONLY, O_NOFOLLOW = 0, O_NONBLOCK = 0, O_NOCTTY = 0 } = fs.constants;
+
+const CAUSES: Readonly<Record<string, string>> = {
+  EACCES: 'permission was denied',
+  EPERM: 'the system did not permit it',
+  ENOSPC: 'the disk is full',
+  EDQUOT: 'the disk quota is used up',
+  EFBIG: 'the file is larger than the system allows',
+  EROFS: 'the file system is read-only',
+  ENAMETOOLONG: 'the path or a name in it is too long',
+  EBUSY: 'the file is in use or is a mount point',
+  EMFILE: 'too many files are open',
+  EIO: 'the disk reported an error',
+};
+
+/** The system's code for an error, such as `ENOENT`. */
+export const codeOf = (error: unknown): string => (error as { code?: string } | null)?.code ?? '';
+
+/** Why a call failed, in words that hold no path of the host's. */
+export function causeOf(error: unknown): string {
+  const code = codeOf(error);
+  return code ? `${CAUSES[code] ?? 'the system refused'} (${code})` : messageOf(error);
+}
+
+/** Whether a call failed because nothing is at the path. */
+export const isMissing = (error: unknown): boolean => codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
+
+/** Runs a call, and gives `undefined` if nothing is at its path. */
+export function unlessMissing<Value>(call: () => Value): Value | undefined {
+  try {
+    return call();
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+/** What is at a path, without following a link at its end. */
+export const statOf = (path: string): fs.Stats | undefined =>
+  unlessMissing(() => fs.lstatSync(path, { throwIfNoEntry: false }));
+
+/** Deletes a file if it is there. */
+export function remove(path: string): void {
+  if (statOf(path)) unlessMissing(() => fs.unlinkSync(path));
+}
+
+/** A system path with forward slashes. */
+export const withSlashes = (path: string): string => (process.platform === 'win32' ? path.replaceAll('\\', '/') : path);
+
+/** An existing path with every link followed, in the disk's own spelling. */
+export const realPath = (path: string): string => withSlashes(fs.realpathSync.native(path));
+
+/** Whether an absolute path exists and goes through no link. */
+export function isReal(path: string): boolean {
+  try {
+    return realPath(path) === path;
+  } catch (error) {
+    if (isMissing(error) || codeOf(error) === 'ELOOP') return false;
+    throw error;
+  }
+}
+
+/** Opens a file for as long as `use` takes. */
+export function withFile<Value>(path: string, flags: string | number, use: (fd: number) => Value): Value {
+  const fd = fs.openSync(path, flags, 0o600);
+  try {
+    return use(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** Opens neither a link, nor a FIFO in a way that waits for a writer. */
+export const READ_FLAGS = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+
+/** All that an open file holds, or `undefined` if that is over `maxBytes`. `size` is only a hint, as files grow. */
+export function readAll(fd: number, size: number, maxBytes: number): Buffer | undefined {
+  if (size > maxBytes) return undefined;
+  let buffer = Buffer.allocUnsafeSlow(size + 1);
+  let length = 0;
+  for (;;) {
+    const count = fs.readSync(fd, buffer, length, buffer.length - length, length);
+    length += count;
+    if (length > maxBytes) return undefined;
+    if (count === 0 || length === size) return buffer.fill(0, length).subarray(0, length);
+    if (length === buffer.length) buffer = Buffer.concat([buffer], Math.max(2 * length, 8192));
+  }
+}
+
+/** A regular file as it was at one moment. */
+export interface Snapshot {
+  readonly stats: fs.Stats;
+  readonly bytes: Buffer;
+}
+
+/** The regular file at a path, or `undefined` if anything else or nothing is there. */
+export function snapshotOf(path: string): Snapshot | undefined {
+  try {
+    return withFile(path, READ_FLAGS, (fd) => {
+      const stats = fs.fstatSync(fd);
+      const bytes = stats.isFile() ? readAll(fd, stats.size, 2 ** 31 - 2) : undefined;
+      return bytes && { stats, bytes };
+    });
+  } catch (error) {
+    if (isMissing(error) || codeOf(error) === 'ELOOP' || codeOf(error) === 'ENXIO') return undefined;
+    throw error;
+  }
+}
+
+/** Gives a file a second name, or `false` on a disk that has no hard links. Throws `EEXIST` if that name is taken. */
+export function tryLink(existing: string, name: string): boolean {
+  try {
+    fs.linkSync(existing, name);
+    return true;
+  } catch (error) {
+    if (['EPERM', 'ENOTSUP', 'ENOSYS', 'EMLINK', 'EISDIR'].includes(codeOf(error))) return false;
+    throw error;
+  }
+}
+
+/** Puts a file at a path unless something is there, and says whether it did. `source` may keep its own name too. */
+export function placeIfFree(source: string, target: string): boolean {
+  try {
+    if (tryLink(source, target)) return true;
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return false;
+    throw error;
+  }
+  if (statOf(target)) return false;
+  fs.renameSync(source, target);
+  return true;
+}
+
+/** Waits until the disk holds what was written to an open file, and closes it. */
+export async function flushAndClose(fd: number): Promise<void> {
+  try {
+    await new Promise<void>((resolve, reject) => {
+      // Some file systems cannot flush, and Windows cannot flush a folder.
+      const unable = ['EINVAL', 'ENOTSUP', 'EPERM'];
+      fs.fsync(fd, (error) => (error && !unable.includes(codeOf(error)) ? reject(error) : resolve()));
+    });
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+/** Runs a task for each item, a few at a time. If one fails, it waits for those under way before it throws. */
+export async function inParallel<Item>(items: readonly Item[], task: (item: Item) => Promise<void>): Promise<void> {
+  let next = 0;
+  const failures: unknown[] = [];
+  const work = async (): Promise<void> => {
+    while (next < items.length && failures.length === 0) {
+      await task(items[next++] as Item).catch((error) => failures.push(error));
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(items.length, 16) }, work));
+  if (failures.length > 0) throw failures[0];
+}
+
+/** Waits until the disk holds these files, or the entries of these folders. */
+export const flush = (paths: readonly string[]): Promise<void> =>
+  inParallel(paths, async (path) => flushAndClose(fs.openSync(path, 'r')));
