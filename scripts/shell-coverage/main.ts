@@ -12,7 +12,7 @@ if (positionals.length === 0) {
 
 /** The weightiest reason why a command was not allowed. */
 function obstacle({ effects }: Decision): string {
-  const paths = effects.filter((effect) => effect.kind === 'read' || effect.kind === 'write');
+  const paths = effects.filter((effect) => 'path' in effect);
   if (paths.some((effect) => effect.kind === 'write')) return 'writes';
   if (effects.some((effect) => effect.kind === 'net')) return 'uses the network';
   if (paths.some(({ path }) => path?.startsWith('/'))) return 'reads outside the root';

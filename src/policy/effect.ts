@@ -19,8 +19,8 @@ export interface Tree {
   readonly skipHidden?: boolean;
   /** Ignore files with these names are honoured. A later one outranks an earlier one. */
   readonly ignoreFiles?: readonly string[];
-  /** Patterns as `rg --glob` takes them, which outrank hidden names and ignore files. The last match holds. */
-  readonly overrides?: readonly string[];
+  /** Patterns as `rg --glob` takes them in the folder `from`, which outrank all else. The last match holds. */
+  readonly overrides?: { readonly from: string; readonly patterns: readonly string[] };
   /** Only files in git's index are reached. */
   readonly tracked?: boolean;
   /** Only what this `find` expression hands to the action with that number is reached. */
@@ -73,9 +73,9 @@ export interface PathEffect extends EffectBase {
   readonly receives?: { readonly path: string; readonly glob?: boolean; readonly merges?: boolean };
   /**
    * The names that are reached become words of a command in the folder `from`, where one could pass for a flag. With
-   * `split`, a name with a blank in it becomes several words.
+   * `split`, a name that holds a blank, or a line break, becomes several words.
    */
-  readonly asWords?: { readonly from: string; readonly split: boolean };
+  readonly asWords?: { readonly from: string; readonly split?: 'blanks' | 'lines' };
 }
 
 /** Running a program. */

@@ -62,6 +62,12 @@ function isNoEffect(reading: Reading, access: Access, text: string): boolean {
   return OUTPUT_DEVICE.test(text);
 }
 
+/** Names that stand for what a narrowed tree is after, so that `--include=.env` is judged like `.env` with no disk. */
+function aimsOf(patterns: readonly string[]): string[] {
+  const names = patterns.map((pattern) => pattern.replace(/\[([a-z])[A-Z]\]/g, '$1').replace(/(?<=\w)\*$/, ''));
+  return names.filter((name) => /\w/.test(name) && !name.includes('/'));
+}
+
 function touchPattern(reading: Reading, access: Access, value: Vague, of: number | undefined, folders: Folders): void {
   const { paths } = reading.reader;
   const pattern = value.pattern ?? '';
@@ -110,6 +116,8 @@ export function touch(
       const through = (access.deletes || access.onLink) && place.path !== null && /\/\.?$/.test(value);
       const spelled = through ? `${place.spelled ?? paths.absolute(place.path as string)}/.` : undefined;
       add(reading, access, spelled ? { path: place.path, spelled } : place, of);
+      if (access.tree?.include && access.kind === 'read' && !access.namesOnly && place.path !== null)
+        for (const name of aimsOf(access.tree.include)) add(reading, READ, placeOf(paths, `./${name}`, place.path), of);
     }
   } else if (value.found) for (const found of value.found) touchFound(reading, access, found, of, folders);
   else if (value.pattern) touchPattern(reading, access, value, of, folders);
@@ -117,12 +125,13 @@ export function touch(
 }
 
 /** Records that names of files become words, so that the disk check can look for one that would be misread. */
-export function becomeWords(reading: Reading, value: Vague, split: boolean): void {
+export function becomeWords(reading: Reading, value: Vague, split?: 'blanks' | 'lines'): void {
   if (value.inert || !(value.pattern || value.found)) return;
   const { folders } = reading.scope;
   const names = { ...value, literal: undefined };
   for (const from of folders) {
-    const access: Access = from === null ? LIST : { ...LIST, asWords: { from, split } };
+    const plain = from === null || (!split && /^[^-]/.test(value.start));
+    const access: Access = plain ? LIST : { ...LIST, asWords: { from, ...(split && { split }) } };
     touch(reading, access, names, undefined, folders.length === 1 || value.found ? folders : [from]);
   }
 }

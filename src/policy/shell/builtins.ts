@@ -1,4 +1,4 @@
-import { READ, readEnvironment } from './access.js';
+import { becomeWords, READ, readEnvironment } from './access.js';
 import { type Arguments, parseArguments } from './arguments.js';
 import { type Call, shown } from './call.js';
 import type { BuiltIn, BuiltIns } from './described.js';
@@ -81,6 +81,7 @@ function readLine(call: Call, args: Arguments): void {
   const { stdin } = call.launch;
   const whole = args.operands.length <= 1 && args.hasOnly('-r -d') && args.values('-d').every((end) => end === '');
   const line = whole && typeof stdin === 'object' && !isUntold(stdin) ? oneOf(stdin) : UNTOLD;
+  if (typeof line === 'object') becomeWords(call.reading, line, args.has('-d') ? undefined : 'lines');
   const names = [...args.operands, ...args.values('-a')];
   setVariables(call, names.length > 0 ? names : ['REPLY'], line);
   call.mayFail = true;
@@ -136,7 +137,10 @@ export const BUILTINS: BuiltIns = {
     if (args.has('-s -u') && args.operands.length > 0) call.doubt('shopt changes how the rest is read', 'unreadable');
   }),
   alias: builtin('-p', (call, args) => {
-    if (!args.operands.every(isPlainName)) call.doubt('an alias changes how the rest is read', 'unreadable');
+    // A bash that is not interactive does not expand aliases.
+    if (args.operands.every(isPlainName)) return;
+    call.reading.differsIn('sh', 'what follows an alias');
+    call.reading.differsIn('zsh', 'what follows an alias');
   }),
   'umask ulimit hash': {
     read(call) {

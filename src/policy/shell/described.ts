@@ -17,7 +17,7 @@ export interface BuiltIn extends Program {
   /** Adds to what the description says. With subcommands, it runs before them, and is told whether one follows. */
   readonly refine?: (call: Call, args: Arguments, delegates: boolean) => void;
   /** Narrows the tree that a recursive run reaches. */
-  readonly narrow?: (args: Arguments, tree: Tree) => Tree;
+  readonly narrow?: (call: Call, args: Arguments, tree: Tree) => Tree;
   /** With a pipe for its input, it reads that and not `otherwise`. */
   readonly prefersStdin?: boolean;
 }
@@ -74,7 +74,7 @@ function layoutOf(program: Program, args: Arguments): Layout {
 }
 
 /** What a recursive run reaches beneath each operand, or `undefined` for a run that is not recursive. */
-export function treeOf(program: BuiltIn, args: Arguments): Tree | undefined {
+export function treeOf(call: Call, program: BuiltIn, args: Arguments): Tree | undefined {
   if (!args.has(program.recursive)) return undefined;
   const tree: { -readonly [Key in keyof Tree]: Tree[Key] } = args.has(program.follows) ? { followLinks: true } : {};
   let first: Role | undefined;
@@ -89,7 +89,7 @@ export function treeOf(program: BuiltIn, args: Arguments): Tree | undefined {
     if (role === 'exclude-folder' && pattern) tree.excludeFolders = [...(tree.excludeFolders ?? []), pattern];
   }
   if (tree.exclude === undefined) delete tree.exclude;
-  return program.narrow?.(args, tree) ?? tree;
+  return program.narrow?.(call, args, tree) ?? tree;
 }
 
 function apply(call: Call, role: Role, value: Value, tree?: Tree): void {
@@ -124,7 +124,7 @@ function applyFlags(call: Call, program: BuiltIn, args: Arguments): void {
 
 function applyOperands(call: Call, program: BuiltIn, args: Arguments): void {
   const { head, repeated, tail } = layoutOf(program, args);
-  const tree = treeOf(program, args);
+  const tree = treeOf(call, program, args);
   const { operands } = args;
   const tailStart = Math.max(operands.length - tail.length, 0);
   // A vague word may be none or several, so an operand after it may stand anywhere from `least` to `most`.

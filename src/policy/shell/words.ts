@@ -121,7 +121,7 @@ function expandGlobs(reading: Reading, bare: string, pieces: readonly Piece[]): 
   const glob = concatenate(values);
   if (typeof glob === 'string' || !glob.pattern) return UNTOLD_WORDS;
   const value = { ...glob, many: true, literal: typeof whole === 'string' ? whole : undefined };
-  becomeWords(reading, value, false);
+  becomeWords(reading, value);
   return value;
 }
 
@@ -149,7 +149,7 @@ function splitFields(reading: Reading, text: string, pieces: readonly Piece[], w
     if (!loose || typeof value === 'string') words.push(value);
     else if (isUntold(value) || reading.scope.variables.has('IFS')) words.push(UNTOLD_WORDS);
     else {
-      becomeWords(reading, value, true);
+      becomeWords(reading, value, 'blanks');
       // Names from a glob are one to a variable; a program may have printed any number.
       words.push(value.found || value.optional ? { ...value, many: true, optional: true } : value);
     }

@@ -2,6 +2,8 @@ import type { Result } from '../../core/result.js';
 import type { Effect, PathEffect } from '../../policy/effect.js';
 import type { Paths } from '../../policy/paths.js';
 import type { Workspace } from '../workspace/workspace.js';
+import { Disk, Stop } from './disk.js';
+import { Resolution } from './resolution.js';
 
 /** What the disk check depends on. */
 export interface DiskOptions {
@@ -12,18 +14,22 @@ export interface DiskOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
-/** Adds what the disk knows to a list of effects: where their paths really lead. */
+/**
+ * Adds what the disk knows to a list of effects. Those given keep their places. After them come the real targets of
+ * links, and what a pattern or tree reaches that the policy treats more strictly than the pattern or tree itself.
+ * Refuses as `too_broad` a wide read that would open such a file, and says how to do without it.
+ */
 export async function resolveOnDisk(
   effects: readonly Effect[],
-  { workspace }: DiskOptions,
+  { workspace, paths, isStricter, signal }: DiskOptions,
 ): Promise<Result<{ effects: readonly Effect[] }>> {
-  const all = [...effects];
-  for (const effect of effects) {
-    if ((effect.kind !== 'read' && effect.kind !== 'write') || effect.path === null || effect.glob) continue;
-    const { spelled, ...rest } = effect;
-    const real = await workspace.locate(spelled ?? effect.path, { followLast: !effect.deletes });
-    if (!real.ok) return real;
-    if (real.path !== effect.path) all.push({ ...rest, path: real.path });
+  const resolution = new Resolution(effects, new Disk(workspace, paths, signal), isStricter);
+  try {
+    for (const [index, effect] of effects.entries())
+      if (effect.kind === 'read' || effect.kind === 'write') await resolution.resolve(effect, index);
+  } catch (error) {
+    if (error instanceof Stop) return error.refusal;
+    throw error;
   }
-  return { ok: true, effects: all };
+  return { ok: true, effects: resolution.effects };
 }

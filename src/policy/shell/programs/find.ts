@@ -3,6 +3,7 @@ import { DELETE, LIST, READ, WRITE } from '../access.js';
 import { type Call, shown } from '../call.js';
 import type { BuiltIns } from '../described.js';
 import { concatenate, isUntold, mayBeFlag, UNTOLD, type Vague, type Value } from '../value.js';
+import { namesBefore } from './find-names.js';
 import { namesIn } from './output.js';
 
 const OPTION =
@@ -11,6 +12,7 @@ const TEST = /^-(?:empty|executable|readable|writable|nouser|nogroup|false|quit|
 const TEST_OF_TEXT =
   /^-(?:[acmB](?:min|time)|newer[acmB]t|size|perm|user|group|[ug]id|links|inum|used|fstype|xtype|context|flags|i?lname|i?regex|regextype|mindepth|xattrname)$/;
 const TEST_OF_FILE = /^-(?:[acmB]?newer|newer[acmB]{2}|samefile)$/;
+const ACTS = /^-(?:delete|exec|ok|fprint|fls|files0)/;
 const MAYBE: FindTest = { is: 'maybe' };
 const TRUE: FindTest = { is: 'true' };
 /** The number that all actions which print names share. */
@@ -41,7 +43,7 @@ class Expression {
 
   parse(): FindTest {
     const test = this.#either();
-    if (this.#at === this.words.length) return test;
+    if (this.#at >= this.words.length) return test;
     // After a comma the rest is evaluated whatever came before. A stray `)` is an error.
     this.#at++;
     this.call.reading.enter();
@@ -156,7 +158,11 @@ class Expression {
     const cut = argv.findIndex(
       (word) => typeof word !== 'string' && isUntold(word) && (word.many || word.start === ''),
     );
-    if (cut >= 0) call.doubt('a word that cannot be told may end the command early');
+    const mayAct = (word: Value, at: number): boolean =>
+      typeof word === 'string'
+        ? at > cut && ACTS.test(word)
+        : (at > cut || (at === cut && word.many === true)) && mayBeAction(word);
+    if (cut >= 0 && argv.some(mayAct)) call.doubt('a word that cannot be told may end the command early');
     return (names) => {
       const { folders } = call;
       const value = {
@@ -211,7 +217,8 @@ function readFind(call: Call): void {
     optional: true,
     found: starts.flatMap((start) => {
       const find = { start: typeof start === 'string' ? start : '', test, action };
-      return namesIn(call, [start], { ...tree, find }).found ?? [];
+      const include = namesBefore(test, action);
+      return namesIn(call, [start], { ...tree, find, ...(include && { include }) }).found ?? [];
     }),
   });
   for (const [index, action] of expression.actions.entries()) action(namesFor(index + 1));

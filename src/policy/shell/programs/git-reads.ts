@@ -112,16 +112,17 @@ function diff(call: Call, args: Arguments): void {
 }
 
 /** The tracked files that pathspecs select, as trees. */
-function selection(specs: readonly Value[], tree: Tree): { path: Value; tree: Tree }[] {
+function selection(call: Call, specs: readonly Value[], tree: Tree): { path: Value; tree: Tree }[] {
   const isExclusion = (spec: Value): spec is string => typeof spec === 'string' && /^:(?:[!^]|\(exclude\))/.test(spec);
   const excluded = specs
     .filter(isExclusion)
     .map((spec) => `!${spec.replace(/^:(?:[!^]|\(exclude\))/, '').replace(/^(?!\*)/, '/')}`);
+  const [from, other] = call.folders;
+  const narrowed = excluded.length > 0 && from && !other ? { ...tree, overrides: { from, patterns: excluded } } : tree;
   const chosen = specs.filter((spec) => !isExclusion(spec));
   return (chosen.length > 0 ? chosen : ['.']).map((spec) => {
     const text = typeof spec === 'string' ? spec : spec.literal;
-    const narrowed =
-      excluded.length > 0 && (text === '.' || text?.startsWith('*')) ? { ...tree, overrides: excluded } : tree;
+
     if (text === undefined || !/^:|[*?[]/.test(text)) return { path: spec, tree: narrowed };
     const ending = /^[^:].*?([^*?\]/]*)$/s.exec(text)?.[1] ?? '';
     return { path: /^[^:*?[]*\//.exec(text)?.[0] ?? '.', tree: { ...narrowed, include: [`*${ending}`] } };
@@ -140,7 +141,7 @@ function grep(call: Call, args: Arguments): void {
   const first = args.has('-e -f') ? 0 : 1;
   const tree = args.has('--untracked --no-index') ? {} : { tracked: true };
   const before = args.operands.slice(first, args.separator);
-  const selected = selection(args.operands.slice(Math.max(args.separator ?? 0, first)), tree);
+  const selected = selection(call, args.operands.slice(Math.max(args.separator ?? 0, first)), tree);
   // Before `--`, a word is a revision, whose whole tree is searched, or else a path.
   const isRevision = (word: Value): boolean =>
     typeof word !== 'string' || /^HEAD|^origin\/|^(?:main|master|[\da-f]{7,})$|[~^:]/.test(word);
@@ -157,7 +158,7 @@ function grep(call: Call, args: Arguments): void {
 }
 
 function listFiles(call: Call, args: Arguments): void {
-  const selected = selection(args.operands, args.has('-o --others') ? {} : { tracked: true });
+  const selected = selection(call, args.operands, args.has('-o --others') ? {} : { tracked: true });
   for (const { path } of selected) call.touch(LIST, path);
   if (args.hasOnly('-z -c -m -o --cached --modified --others --exclude-standard')) printNames(call, selected);
 }

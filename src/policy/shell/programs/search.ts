@@ -14,7 +14,7 @@ function searchOutput(call: Call, program: BuiltIn, args: Arguments): void {
   const files = args.operands.slice(args.has(program.instead) ? 0 : 1);
   const { stdin } = call.launch;
   if (args.has(LISTS_FILES) && args.hasOnly(KEEPS_NAMES)) {
-    const tree = treeOf(program, args);
+    const tree = treeOf(call, program, args);
     const [pattern] = args.operands;
     if ((files.length > 0 || tree) && (typeof pattern !== 'object' || !pattern.many || args.has(program.instead)))
       call.output = namesIn(call, files.length > 0 ? files : ['.'], tree ?? { maxDepth: 0 });
@@ -57,10 +57,13 @@ const RIPGREP_TYPES: Readonly<Record<string, string>> = {
   typescript: '*.ts *.tsx *.cts *.mts',
 };
 
-function narrowRipgrep(args: Arguments, tree: Tree): Tree {
+function narrowRipgrep(call: Call, args: Arguments, tree: Tree): Tree {
   const unrestricted = args.flags.filter(({ name }) => name === '-u' || name === '--unrestricted').length;
   const globs = args.values('-g --glob').map((glob) => (typeof glob === 'string' ? glob : (glob.literal ?? '*')));
-  const overrides = args.has('--iglob --glob-case-insensitive') ? ['*'] : globs;
+  const [from] = call.folders;
+  // A glob that is not known might bring any file back.
+  const unsure = args.has('--iglob --glob-case-insensitive') || (globs.length > 0 && call.folders.length > 1);
+  const patterns = unsure ? ['*'] : globs;
   const types = args
     .values('-t --type')
     .map((type) => (typeof type === 'string' && Object.hasOwn(RIPGREP_TYPES, type) ? RIPGREP_TYPES[type] : '*'));
@@ -70,7 +73,7 @@ function narrowRipgrep(args: Arguments, tree: Tree): Tree {
     ...tree,
     ...(unrestricted < 2 && !args.has('-. --hidden') && { skipHidden: true }),
     ...(ignores && { ignoreFiles: ['.gitignore', '.ignore', '.rgignore'] }),
-    ...(overrides.length > 0 && { overrides }),
+    ...(patterns.length > 0 && { overrides: { from: from ?? '.', patterns } }),
     ...(types.length > 0 && { include: types.join(' ').split(' ') }),
     ...(maxDepth !== undefined && { maxDepth }),
   };

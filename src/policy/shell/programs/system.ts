@@ -78,6 +78,9 @@ export const SYSTEM: BuiltIns = {
   'cal ncal': query('-13bChjJMSwy -A= -B= -m= -d='),
   'groups users tty uptime locale getconf sw_vers vm_stat lsmod': query('-acdkmps --pretty --since'),
   'who w pinky': query('-abdfhHilmpqrsStTuw --all --boot --heading --count --no-header --short'),
+  finger: query('-lmps', (call, args) => {
+    if (args.operands.some((user) => (typeof user !== 'string' ? !user.inert : user.includes('@')))) call.connect(null);
+  }),
   last: query('-#aFiRwx -n='),
   'which whereis whatis apropos': query('-abms --all'),
   printenv: query('-0 --null', printenv),

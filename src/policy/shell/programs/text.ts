@@ -54,6 +54,9 @@ const SED: BuiltIn = {
   instead: '-e --expression -f --file',
   refine(call, args) {
     const files = args.operands.slice(args.has(SED.instead) ? 0 : 1);
+    const [script, file] = args.operands;
+    const picksLines = typeof script === 'string' && /^[\d,$]+[pqd]$/.test(script) && args.hasOnly('-n');
+    if (picksLines && file === undefined && typeof call.launch.stdin === 'object') call.output = call.launch.stdin;
     for (const suffix of args.values('-i --in-place')) {
       // In a suffix, `*` stands for the file's name and may put the backup anywhere.
       const plain = typeof suffix === 'string' && !/[*/]/.test(suffix);
@@ -166,7 +169,7 @@ export const TEXT: BuiltIns = {
     operands: 'read...',
     recursive: true,
     follows: true,
-    narrow: (args, tree) => ({
+    narrow: (_call, args, tree) => ({
       ...tree,
       ...(tree.exclude && { excludeFolders: tree.exclude }),
       ...(!args.has('-r --recursive') && { maxDepth: 1 }),

@@ -1,0 +1,69 @@
+import { type Refusal, refuse } from '../../core/result.js';
+import type { Paths } from '../../policy/paths.js';
+import type { Entry, Location, Workspace } from '../workspace/workspace.js';
+
+/** The most names that one check looks at. */
+export const MAX_ENTRIES = 500_000;
+const PAUSE_EVERY_MS = 25;
+
+/** Thrown to end a check at once. */
+export class Stop extends Error {
+  constructor(readonly refusal: Refusal) {
+    super(refusal.message);
+  }
+}
+
+/** The workspace as one check sees it: each folder is listed once, and the work is bounded. */
+export class Disk {
+  readonly #listed = new Map<string, readonly Entry[]>();
+  #seen = 0;
+  #pauseAt = performance.now() + PAUSE_EVERY_MS;
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly paths: Paths,
+    private readonly signal: AbortSignal | undefined,
+  ) {}
+
+  /** Where a path leads, or `undefined` where no program could follow it either. Stops at what the host keeps out. */
+  async locate(path: string, followLast = true): Promise<Location | undefined> {
+    const found = await this.workspace.locate(path, { followLast });
+    if (found.ok) return found;
+    if (found.code === 'denied' || (found.code === 'io_failed' && this.paths.isInside(path))) throw new Stop(found);
+    return undefined;
+  }
+
+  /** The names in the folder at a real path. One that cannot be listed has none, for the command as well. */
+  async entries(folder: string): Promise<readonly Entry[]> {
+    let entries = this.#listed.get(folder);
+    if (!entries) {
+      const listed = await this.workspace.entries(folder);
+      if (!listed.ok && (listed.code === 'denied' || listed.code === 'stale')) throw new Stop(listed);
+      entries = listed.ok ? listed.entries : [];
+      this.#listed.set(folder, entries);
+    }
+    await this.count(entries.length + 1);
+    return entries;
+  }
+
+  /** The bytes of a file, or `undefined` if they cannot be had. */
+  async bytes(path: string, maxBytes: number): Promise<Uint8Array | undefined> {
+    const found = await this.workspace.locate(path);
+    const read = found.ok && found.type === 'file' ? await this.workspace.read(found.path, maxBytes) : undefined;
+    return read?.ok ? read.bytes : undefined;
+  }
+
+  /** Counts names against the bound, and lets the host's other work run now and then. */
+  async count(names: number): Promise<void> {
+    this.#seen += names;
+    if (this.#seen > MAX_ENTRIES) {
+      const message = `The command reaches more than ${MAX_ENTRIES} files, too many to check. Name a smaller folder.`;
+      throw new Stop(refuse('too_broad', message));
+    }
+    if (performance.now() > this.#pauseAt) {
+      await new Promise((resume) => setTimeout(resume));
+      this.#pauseAt = performance.now() + PAUSE_EVERY_MS;
+    }
+    if (this.signal?.aborted) throw new Stop(refuse('cancelled', 'The host cancelled this call.'));
+  }
+}

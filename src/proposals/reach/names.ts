@@ -1,0 +1,38 @@
+import { segmentPattern } from '../../policy/match/glob.js';
+import { matchesName, type NamePattern } from '../../policy/match/name-index.js';
+
+/** An answer that may not be known. Whoever asks takes `undefined` in the way that reaches more. */
+export type Maybe = boolean | undefined;
+
+// With `?` or brackets, each further star multiplies the time of a failing match.
+const MAX_STARS = 4;
+const NOT_ASCII = /[^\0-\x7f]/;
+const CACHE_SIZE = 1000;
+const compiled = new Map<string, NamePattern>();
+
+/** Whether text matches a shell pattern. Wildcards match slashes and leading dots too. */
+export function matches(pattern: string, text: string): Maybe {
+  if (pattern.includes('\\')) return undefined;
+  // What `?` or a range matches beyond ASCII depends on the locale.
+  const countsCharacters = pattern.includes('?') || pattern.includes('[');
+  if (countsCharacters && (NOT_ASCII.test(text) || pattern.split('*').length > MAX_STARS + 1)) return undefined;
+  let known = compiled.get(pattern);
+  if (!known) {
+    if (compiled.size >= CACHE_SIZE) compiled.clear();
+    known = segmentPattern(pattern.replaceAll('/', '\x01'));
+    compiled.set(pattern, known);
+  }
+  return matchesName(known, text.replaceAll('/', '\x01'));
+}
+
+/** The path of `inner` from `folder`, or `undefined` if it does not lie beneath it. */
+export function beneath(folder: string, inner: string): string | undefined {
+  if (folder === '.') return inner.startsWith('/') ? undefined : inner;
+  const prefix = folder.endsWith('/') ? folder : `${folder}/`;
+  return inner.startsWith(prefix) ? inner.slice(prefix.length) : undefined;
+}
+
+/** The last segment of a path. */
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}

@@ -1,0 +1,197 @@
+import type { Effect, PathEffect, Tree } from '../../policy/effect.js';
+import { foldName } from '../../policy/paths.js';
+import { escapeGlob } from '../../policy/shell/value.js';
+import { pathIn } from '../files/walk.js';
+import { refuseGuarded, refuseMisread } from './advice.js';
+import { type Disk, Stop } from './disk.js';
+import { expandGlob, splitGlob } from './glob.js';
+import { beneath, nameOf } from './names.js';
+import { type Reached, walkTree } from './tree.js';
+
+/** An effect whose path is known. */
+type Placed = PathEffect & { readonly path: string };
+
+/** Past this many, one effect adds only what is stricter than all that it has added. */
+const MAX_ADDED = 50;
+const SPLITS = { blanks: /[ \t\n]+/, lines: /\n/ } as const;
+
+/** What the same command does to one path that `effect` reaches. */
+function at({ kind, namesOnly, deletes, gitData, of }: PathEffect, path: string | null): PathEffect {
+  const effect: { -readonly [Key in keyof PathEffect]: PathEffect[Key] } = { kind, path };
+  if (namesOnly) effect.namesOnly = true;
+  if (deletes) effect.deletes = true;
+  if (gitData) effect.gitData = true;
+  if (of !== undefined) effect.of = of;
+  return effect;
+}
+
+/** One check of a list of effects against the disk. */
+export class Resolution {
+  readonly effects: Effect[];
+
+  constructor(
+    private readonly given: readonly Effect[],
+    private readonly disk: Disk,
+    private readonly isStricter: (effect: PathEffect, than: PathEffect) => boolean,
+  ) {
+    this.effects = [...given];
+  }
+
+  async resolve(given: PathEffect, index: number): Promise<void> {
+    if (given.path === null) return;
+    const glob = given.glob ? splitGlob(given.path) : undefined;
+    const path = glob?.base ?? given.path;
+    const spelled = given.spelled === undefined ? path : glob ? splitGlob(given.spelled).base : given.spelled;
+    const followLast = !(given.deletes || given.onLink) || given.tree?.find !== undefined;
+    const real = await this.disk.locate(spelled, glob !== undefined || followLast);
+    if (!real) return;
+
+    const { spelled: _, ...plain } = given;
+    const target = { ...plain, path: glob ? pathIn(escapeGlob(real.path), glob.rest.join('/')) : real.path };
+    const respelled = real.path !== path && (await this.#isSameName(path, real.path));
+    const effect = respelled ? target : (given as Placed);
+    if (respelled) this.effects[index] = target;
+    else if (real.path !== path) this.effects.push(target);
+
+    const top: Reached = { path: respelled ? real.path : path, real: real.path, type: real.type };
+    if (effect.receives) await this.#receive(effect, effect.receives, top);
+    else if (glob) await this.#reach(effect, await expandGlob(this.disk, top, glob.rest, followLast));
+    else if (top.type === 'folder' && (effect.tree || effect.deletes)) await this.#reach(effect, [top]);
+  }
+
+  /** Whether two paths differ only in letter case, Unicode form, or a link on the way to the root. */
+  async #isSameName(path: string, real: string): Promise<boolean> {
+    const { paths, workspace } = this.disk;
+    if (foldName(path) === foldName(real)) {
+      const own = await workspace.locate(path, { followLast: false });
+      return own.ok && own.type !== 'link';
+    }
+    if (paths.isInside(path) || !paths.isInside(real) || !(real === '.' || path.endsWith(`/${real}`))) return false;
+    const root = await workspace.locate(real === '.' ? path : path.slice(0, -real.length));
+    return root.ok && root.path === '.';
+  }
+
+  /** Keeps each effect that is stricter than `than`. What lies in a folder that is kept is compared with the folder. */
+  #collector(than: PathEffect, kept: PathEffect[]): (effect: PathEffect, isFolder: boolean) => void {
+    const folders: PathEffect[] = [];
+    return (effect, isFolder) => {
+      const holder = folders.findLast((folder) => beneath(folder.path as string, effect.path as string) !== undefined);
+      if (!this.isStricter(effect, holder ?? than)) return;
+      if (kept.length >= MAX_ADDED && !kept.every((other) => this.isStricter(effect, other))) return;
+      kept.push(effect);
+      if (isFolder) folders.push(effect);
+    };
+  }
+
+  async #reach(effect: Placed, matched: readonly Reached[]): Promise<void> {
+    const { asWords, namesOnly, kind } = effect;
+    // Moving a folder takes all that it holds along.
+    const tree = effect.tree ?? (effect.deletes ? {} : undefined);
+    const stricter: PathEffect[] = [];
+    const collect = this.#collector(effect, stricter);
+    const words: string[] = [];
+    const visit = ({ path, real, type }: Reached): void => {
+      if (asWords && /(?:^|\/)-|[\s'"\\*?]/.test(path)) words.push(path);
+      const opens = namesOnly ? type === 'folder' && real !== path : type !== 'folder' && type !== 'link';
+      if (kind === 'read' && !opens && !(effect.onLink && type === 'link')) return;
+      if (!namesOnly) collect(at(effect, path), type === 'folder');
+      if (real !== path && !asWords) collect(at(effect, real), type === 'folder');
+    };
+    if (effect.glob) matched.forEach(visit);
+    const direct = stricter.length > 0;
+    // Names alone are no secret, so a listing matters only where it follows links or its names become words.
+    if (tree && (!namesOnly || tree.followLinks || asWords))
+      for (const top of matched) if (top.type === 'folder') await this.#walk(effect, top, tree, visit);
+    for (const path of words) await this.#checkWord(effect, path);
+    if (stricter.length === 0) return;
+    // A pattern that spells out how the name begins, like `.env*`, means that very file.
+    const aimed = direct && /^(?:\.|[^*?[]{2})/.test(nameOf(effect.path));
+    if (kind === 'read' && !aimed && !this.#asksAnyway(effect)) {
+      const run = this.given[effect.of ?? -1];
+      const files = stricter.map(({ path }) => path as string);
+      throw new Stop(refuseGuarded(effect, run?.kind === 'run' ? run : undefined, files, direct));
+    }
+    this.effects.push(...stricter);
+  }
+
+  /** Walks a tree. A write that reaches too much to check is one to a path that cannot be told. */
+  async #walk(effect: Placed, top: Reached, tree: Tree, visit: (reached: Reached) => void): Promise<void> {
+    try {
+      await walkTree(this.disk, top, tree, visit);
+    } catch (error) {
+      if (!(error instanceof Stop && error.refusal.code === 'too_broad' && effect.kind === 'write')) throw error;
+      this.effects.push(at(effect, null));
+    }
+  }
+
+  /** Whether the program aims at a guarded file in so many words, or moves or copies it, so that it cannot be left out. */
+  #asksAnyway(effect: Placed): boolean {
+    const folder = at(effect, pathIn(effect.glob ? splitGlob(effect.path).base : effect.path, 'ordinary'));
+    return this.given.some(
+      (other) =>
+        other.of === effect.of &&
+        ((other.kind === 'write' && (other.receives !== undefined || other.deletes === true)) ||
+          (other.kind === 'read' &&
+            other.path !== null &&
+            this.disk.paths.isInside(other.path) === this.disk.paths.isInside(effect.path) &&
+            this.isStricter(other, folder))),
+    );
+  }
+
+  /** Stops at a name that, as a word, would be a flag or lead to some other file that matters. */
+  async #checkWord(effect: Placed, path: string): Promise<void> {
+    const { from = '.', split } = effect.asWords ?? {};
+    const word = beneath(from, path) ?? path;
+    // What `find` prints starts with the folder that it was given.
+    if (word.startsWith('-') && word !== '-' && !effect.tree?.find) throw new Stop(refuseMisread(word, false));
+    const pieces = split ? word.split(SPLITS[split]).map((piece) => piece.replace(/['"\\]/g, '').trim()) : [];
+    if (pieces.length === 1 && pieces[0] === word && (split === 'lines' || !/[*?]/.test(word))) return;
+    for (const [index, piece] of pieces.entries()) {
+      if (piece === '') continue;
+      const spelled = piece.startsWith('/') ? piece : pathIn(from, piece);
+      const real = await this.disk.locate(spelled);
+      const matters = (['read', 'write'] as const).some(
+        (kind) => real && this.isStricter({ kind, path: real.path }, { kind, path: pathIn(from, 'ordinary') }),
+      );
+      const isFlag = index > 0 && /^-./.test(piece);
+      if (matters || isFlag || /[*?]/.test(piece) || (real?.type === 'folder' && index > 0))
+        throw new Stop(refuseMisread(word, true));
+    }
+  }
+
+  /** Adds the guarded names that a copy or a move would create, and the links that it would write through. */
+  async #receive(effect: Placed, source: NonNullable<PathEffect['receives']>, target: Reached): Promise<void> {
+    const { disk } = this;
+    const glob = source.glob ? splitGlob(source.path) : undefined;
+    const from = await disk.locate(glob?.base ?? source.path);
+    if (!from) return;
+    const start: Reached = { path: glob?.base ?? source.path, real: from.path, type: from.type };
+    const arrivals: string[] = [];
+    for (const top of glob ? await expandGlob(disk, start, glob.rest, true) : [start]) {
+      const inFolder = target.type === 'folder' ? [pathIn(target.real, nameOf(top.path))] : [];
+      const homes = source.merges || inFolder.length === 0 ? [target.real, ...inFolder] : inFolder;
+      arrivals.push(...inFolder);
+      if (top.type !== 'folder') continue;
+      await this.#walk(effect, top, {}, ({ path }) => {
+        for (const home of homes) arrivals.push(pathIn(home, beneath(top.path, path) ?? path));
+      });
+    }
+    const stricter: PathEffect[] = [];
+    const collect = this.#collector(effect, stricter);
+    const present = new Map<string, readonly string[]>();
+    for (const path of arrivals) {
+      collect(at(effect, path), true);
+      const folder = path.slice(0, Math.max(path.lastIndexOf('/'), 0)) || '.';
+      if (!present.has(folder)) present.set(folder, await this.#linksIn(folder));
+      const real = present.get(folder)?.includes(nameOf(path)) ? await disk.locate(path) : undefined;
+      if (real) collect(at(effect, real.path), true);
+    }
+    this.effects.push(...stricter);
+  }
+
+  async #linksIn(folder: string): Promise<string[]> {
+    const real = await this.disk.locate(folder);
+    const entries = real?.type === 'folder' ? await this.disk.entries(real.path) : [];
+    return entries.filter(({ type }) => type === 'link').map(({ name }) => name);
+  }
+}

@@ -1,0 +1,135 @@
+import type { Tree } from '../../policy/effect.js';
+import { pathIn } from '../files/walk.js';
+import type { Entry, EntryType } from '../workspace/workspace.js';
+import type { Disk } from './disk.js';
+import { evaluateFind } from './find.js';
+import { findRepository, trackedEntries } from './git-index.js';
+import { type IgnoreRule, lastMatch, parseIgnore } from './ignore.js';
+import { beneath, matches, nameOf } from './names.js';
+
+/** Something that a pattern or a tree reaches. */
+export interface Reached {
+  /** As the command comes to it. */
+  readonly path: string;
+  /** Where that really is. */
+  readonly real: string;
+  readonly type: EntryType | null;
+}
+
+/** What holds within one folder of a walk. */
+interface Level {
+  readonly depth: number;
+  /** One list for each of the tree's ignore files, outermost folder first. */
+  readonly ignored: readonly (readonly IgnoreRule[])[];
+  readonly inRepository: boolean;
+  /** A folder above was reached as a whole. */
+  readonly whole: boolean;
+}
+
+const MAX_IGNORE_BYTES = 1024 * 1024;
+
+class Walk {
+  readonly #entered = new Set<string>();
+  readonly #overrides: readonly IgnoreRule[];
+  #tracked: ReadonlyMap<string, readonly Entry[]> | undefined;
+
+  constructor(
+    private readonly disk: Disk,
+    private readonly top: Reached,
+    private readonly tree: Tree,
+    private readonly visit: (reached: Reached) => void,
+  ) {
+    this.#overrides = parseIgnore(tree.overrides?.patterns ?? [], tree.overrides?.from ?? '.');
+  }
+
+  async run(): Promise<void> {
+    const { disk, top, tree } = this;
+    if (tree.tracked) this.#tracked = await trackedEntries(disk, top.real);
+    // A start such as `.` or `src/` is matched as it was written.
+    const { reached, pruned } = this.#find(
+      top.path,
+      nameOf(tree.find?.start.replace(/\/+$/, '') || top.path),
+      'folder',
+    );
+    const whole = reached && tree.wholeFolders === true;
+    if (pruned && !whole) return;
+    const inRepository = tree.ignoreFiles !== undefined && (await findRepository(disk, top.real)) !== undefined;
+    let level: Level = { depth: 1, ignored: [], inRepository, whole };
+    const above = tree.ignoreFiles && top.path === top.real && top.real !== '.' && disk.paths.isInside(top.real);
+    for (const [index] of above ? top.real.split('/').entries() : []) {
+      const folder = top.real.split('/', index).join('/') || '.';
+      level = await this.#readIgnoreFiles(folder, folder, await disk.entries(folder), level);
+    }
+    await this.#enter(top.path, top.real, level);
+  }
+
+  async #readIgnoreFiles(path: string, real: string, entries: readonly Entry[], level: Level): Promise<Level> {
+    const has = (name: string): boolean => entries.some((entry) => entry.name === name);
+    const startsRepository = has('.git');
+    const ignored: (readonly IgnoreRule[])[] = [];
+    for (const [index, name] of (this.tree.ignoreFiles ?? []).entries()) {
+      // Git's ignore files count only within their own repository.
+      const isGits = name === '.gitignore';
+      const inherited = isGits && startsRepository ? [] : (level.ignored[index] ?? []);
+      const counts = has(name) && (!isGits || level.inRepository || startsRepository);
+      const bytes = counts ? await this.disk.bytes(pathIn(real, name), MAX_IGNORE_BYTES) : undefined;
+      const lines = bytes && new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes).split('\n');
+      ignored.push(lines ? [...inherited, ...parseIgnore(lines, path)] : inherited);
+    }
+    return { ...level, ignored, inRepository: level.inRepository || startsRepository };
+  }
+
+  #find(path: string, name: string, type: EntryType): { reached: boolean; pruned: boolean } {
+    const { find } = this.tree;
+    if (!find) return { reached: true, pruned: false };
+    const relative = path === this.top.path ? undefined : (beneath(this.top.path, path) ?? path.slice(1));
+    const printed = relative === undefined ? find.start : `${find.start.replace(/\/$/, '')}/${relative}`;
+    return evaluateFind(find.test, find.action, { name, type, path: find.start ? printed : undefined });
+  }
+
+  /** Whether the filters of `grep`, `rg` and their like let a name through, in ripgrep's order. */
+  #admits(path: string, name: string, isFolder: boolean, level: Level): boolean {
+    const { tree } = this;
+    const entry = { path, name, isFolder };
+    const override = lastMatch(this.#overrides, entry, false);
+    if (override) return !override.negated;
+    if (!isFolder && this.#overrides.some((rule) => !rule.negated)) return false;
+    let ignore: IgnoreRule | undefined;
+    for (const rules of level.ignored) ignore = lastMatch(rules, entry, true) ?? ignore;
+    if (ignore && !ignore.negated) return false;
+    if ((isFolder ? tree.excludeFolders : tree.exclude)?.some((pattern) => matches(pattern, name))) return false;
+    if (!isFolder && tree.include) return tree.include.some((pattern) => matches(pattern, name) !== false);
+    if (tree.tracked && name === '.git') return false;
+    return !tree.skipHidden || ignore !== undefined || !name.startsWith('.');
+  }
+
+  async #enter(folder: string, realFolder: string, outer: Level): Promise<void> {
+    const { disk, tree } = this;
+    if (!outer.whole && outer.depth > (tree.maxDepth ?? Number.POSITIVE_INFINITY)) return;
+    // Like the programs, it leaves out only a link that leads back to a folder it is in.
+    if (this.#entered.has(realFolder)) return;
+    this.#entered.add(realFolder);
+    const entries = this.#tracked ? (this.#tracked.get(realFolder) ?? []) : await disk.entries(realFolder);
+    if (this.#tracked) await disk.count(entries.length);
+    const level = tree.ignoreFiles ? await this.#readIgnoreFiles(folder, realFolder, entries, outer) : outer;
+    for (const { name, type } of entries) {
+      const path = pathIn(folder, name);
+      const own = folder === realFolder ? path : pathIn(realFolder, name);
+      const target = type === 'link' && tree.followLinks ? await disk.locate(own) : undefined;
+      const seen = target?.type ?? type;
+      if (!level.whole && !this.#admits(path, name, seen === 'folder', level)) continue;
+      const { reached, pruned } = level.whole ? { reached: true, pruned: false } : this.#find(path, name, seen);
+      const end = target ?? (reached && type === 'link' && tree.opensLinks ? await disk.locate(own) : undefined);
+      if (reached) this.visit({ path, real: end?.path ?? own, type: end?.type ?? type });
+      const whole = level.whole || (reached && tree.wholeFolders === true);
+      if ((seen === 'folder' && !pruned) || (whole && (end?.type ?? type) === 'folder'))
+        await this.#enter(path, end?.path ?? own, { ...level, depth: level.depth + 1, whole });
+    }
+    this.#entered.delete(realFolder);
+  }
+}
+
+/** Visits what a tree reaches beneath a folder, each folder before what it holds. */
+export function walkTree(disk: Disk, top: Reached, tree: Tree, visit: (reached: Reached) => void): Promise<void> {
+  return new Walk(disk, top, tree, visit).run();
+}
