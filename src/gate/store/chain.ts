@@ -9,6 +9,7 @@ export interface ChainHead {
 
 /** Puts an entry after `head` in a scope's chain. A store calls this while it holds that scope's lock. */
 export function chainRecord(scope: string, head: ChainHead | undefined, entry: AuditEntry): StoredRecord {
-  const record = { ...entry, scope, seq: (head?.seq ?? 0) + 1, previous: head?.hash ?? null };
+  // Not a spread: V8 is several times slower to add fields to an object that a spread made.
+  const record = Object.assign({}, entry, { scope, seq: (head?.seq ?? 0) + 1, previous: head?.hash ?? null });
   return Object.assign(record, { hash: digestOf(record) });
 }

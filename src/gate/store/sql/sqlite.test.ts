@@ -119,6 +119,19 @@ describe.each(drivers)('%s', (_, Database) => {
     expect(readFileSync(file).includes('exact bytes')).toBe(false);
   });
 
+  test("another connection's commit wakes the watchers of its scope alone", async () => {
+    const { file, store } = open();
+    const [mine, others] = [vi.fn(), vi.fn()];
+    await store.commit(batch);
+    onTestFinished(await store.watch('é a', mine));
+    onTestFinished(await store.watch('other', others));
+    await vi.waitFor(() => expect(others).toHaveBeenCalled(), { timeout: 30_000 });
+    vi.clearAllMocks();
+    await open(file).store.commit({ scope: 'é a', audit: entries(1) });
+    await vi.waitFor(() => expect(mine).toHaveBeenCalled(), { timeout: 30_000 });
+    expect(others).not.toHaveBeenCalled();
+  });
+
   test('rejects once the handle is closed', async () => {
     const { db, store } = open();
     await store.commit(batch);

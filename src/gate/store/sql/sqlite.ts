@@ -1,15 +1,16 @@
 import { CountersignError, messageOf } from '../../../core/errors.js';
 import type { Store } from '../store.js';
 import { Watchers } from '../watchers.js';
-import type { Dialect, Engine, Program, SqlRow, SqlValue, Statement } from './engine.js';
+import type { Dialect, Engine, Program, SqlRow, Statement } from './engine.js';
+import { keyOf } from './key.js';
 import { sqlStore } from './sql-store.js';
 
 /** What a store needs of a prepared SQLite statement. */
 export interface SqliteStatement {
   /** Runs a query and gives its rows. */
-  all(...values: SqlValue[]): unknown[];
+  all(...values: unknown[]): unknown[];
   /** Runs a write. */
-  run(...values: SqlValue[]): unknown;
+  run(...values: unknown[]): unknown;
 }
 
 /** An open database of `node:sqlite`, better-sqlite3 or libsql. */
@@ -24,6 +25,7 @@ export interface SqliteDatabase {
 
 const BUSY_WAIT_MS = 30_000;
 const POLL_MS = 25;
+const SCOPES_SINCE = 'SELECT DISTINCT scope FROM countersign_audit NOT INDEXED WHERE rowid > ?';
 // The drivers spell error codes in three ways, but all pass on SQLite's own text.
 const BUSY = /database (table )?is locked/;
 const DAMAGE = /malformed|not a database|no such (table|column|index)|has no column named/;
@@ -51,10 +53,10 @@ function sqliteEngine(db: SqliteDatabase): Engine {
   const prepared = new Map<string, SqliteStatement>();
   const watchers = new Watchers();
   let polling: ReturnType<typeof setInterval> | undefined;
-  let newest: unknown;
+  let seen = 0;
 
   function execute([sql, ...values]: Statement): readonly SqlRow[] {
-    // libsql goes on running prepared statements after `close`, and aborts the process on a new one.
+    // libsql goes on running prepared statements after `close`.
     if (db.open === false) throw new Error('The database is closed.');
     const statement = prepared.get(sql) ?? db.prepare(sql);
     prepared.set(sql, statement);
@@ -99,13 +101,16 @@ function sqliteEngine(db: SqliteDatabase): Engine {
   function stopPolling(): void {
     clearInterval(polling);
     polling = undefined;
+    seen = 0;
   }
 
   function poll(): void {
     try {
-      const seen = newest;
-      newest = execute(['SELECT max(rowid) AS newest FROM countersign_audit'])[0]?.newest;
-      if (newest !== seen) watchers.wakeAll();
+      const newest = Number(execute(['SELECT max(rowid) AS newest FROM countersign_audit'])[0]?.newest);
+      if (newest === seen) return;
+      if (seen === 0 || newest < seen) watchers.wakeAll();
+      else for (const { scope } of execute([SCOPES_SINCE, seen])) watchers.wake(String(scope));
+      seen = newest;
     } catch (error) {
       if (BUSY.test(messageOf(error))) return;
       // A closed database has no more news, and must not keep the process alive.
@@ -120,11 +125,11 @@ function sqliteEngine(db: SqliteDatabase): Engine {
     read: (program) => whenFree(() => run(program())),
     async write({ scope, announce }, program) {
       const result = await whenFree(() => transact(program()));
-      if (announce && result !== undefined) watchers.wake(scope);
+      if (announce && result !== undefined) watchers.wake(keyOf(scope));
       return result;
     },
     async watch(scope, listener) {
-      const remove = watchers.add(scope, listener);
+      const remove = watchers.add(keyOf(scope), listener);
       polling ??= setInterval(poll, POLL_MS);
       return () => {
         remove();
