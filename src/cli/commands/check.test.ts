@@ -41,6 +41,15 @@ test('follows links on disk, unless told not to', async () => {
   expect((await cli(root, ['check', '--no-disk', '--read', 'notes.txt'])).code).toBe(0);
 });
 
+test('a search that would open a secret file is refused, as a gate refuses it', async () => {
+  const root = project({ '.env': 'KEY=1', 'src/a.ts': '' });
+  expect(await cli(root, ['check', 'grep -r KEY .'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('.env'),
+  });
+  expect((await cli(root, ['check', 'grep -r KEY src'])).code).toBe(0);
+});
+
 test('an untrusted file cannot allow, and that is said', async () => {
   const result = await cli(project(files), ['check', '--untrusted', 'countersign.json', '--', 'npm', 'test']);
   expect(result).toMatchObject({ code: 3, stdout: expect.stringContaining('rules[0] is ignored') });

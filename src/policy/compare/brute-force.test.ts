@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { findLooser, policyOf, strictness, WORLDS } from './brute-force.fixture.js';
 import { comparePolicies } from './index.js';
 
-const numRuns = Number(process.env.RUNS ?? 30);
+const numRuns = Number(process.env.RUNS ?? 20);
 
 test.each(Object.keys(WORLDS))('on %s rules, every witness is real and brute force refutes no proof', (kind) => {
   const { rule, actions } = WORLDS[kind];

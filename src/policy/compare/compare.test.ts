@@ -37,6 +37,12 @@ test.each([
   ['more tools', [allow({ tool: 'get_*' })], [allow({ tool: 'get*' })], { name: 'getexample' }],
   ['fewer approvers', [ask({ tool: 'pay', approvers: 2 })], [ask({ tool: 'pay' })], { name: 'pay' }],
   ['a shorter list', {}, { secretPaths: { remove: ['.npmrc'] } }, { path: '.npmrc' }],
+  [
+    'a wider removal',
+    { secretPaths: { remove: ['**/certs/*.pem'] } },
+    { secretPaths: { remove: ['**/certs/*'] } },
+    { kind: 'read' },
+  ],
   ['a branch', {}, { protectedBranches: { remove: ['main'] } }, { argv: ['git', 'push', 'origin', 'main'] }],
   [
     'a looser mode',

@@ -7,6 +7,7 @@ import { pathProbes } from './samples.js';
 /** Steps of single automata after which a search gives up, and proves nothing. */
 const BUDGET = 4_000_000;
 const MOST_PATHS = 8;
+const SIDES = ['inside', 'outside'] as const;
 
 /** Where a text leads in one rule's patterns, and in its exceptions. */
 interface Position {
@@ -18,16 +19,21 @@ interface Position {
 
 type Languages = readonly [main: PathLanguage, except: PathLanguage];
 
-const languagesOf = remembering(({ paths, caseSensitive }: Engine) =>
-  remembering((rule: Rule): Languages => {
-    const folds = (generous: boolean): boolean =>
-      caseSensitive === undefined ? generous || paths.windows : !caseSensitive;
-    const generous = tightens(rule);
-    return [
-      pathLanguage(targetOf(rule).patterns, paths, { fold: folds(generous), reachOutside: generous }),
-      pathLanguage(exceptPatterns(rule), paths, { fold: folds(!generous), reachOutside: true }),
-    ];
-  }),
+/** The paths that a rule names, or that it excepts. Exceptions are matched the other way round. */
+function languageOf(rule: Rule, part: 'main' | 'except', patterns: readonly string[], engine: Engine): PathLanguage {
+  const { paths, caseSensitive } = engine;
+  const generous = tightens(rule) === (part === 'main');
+  const fold = caseSensitive === undefined ? generous || paths.windows : !caseSensitive;
+  return pathLanguage(patterns, paths, { fold, reachOutside: generous || part === 'except' });
+}
+
+const languagesOf = remembering((engine: Engine) =>
+  remembering(
+    (rule: Rule): Languages => [
+      languageOf(rule, 'main', targetOf(rule).patterns, engine),
+      languageOf(rule, 'except', exceptPatterns(rule), engine),
+    ],
+  ),
 );
 
 /** One character of each kind that the languages can tell apart, with the most readable first. */
@@ -59,6 +65,12 @@ interface Ground {
   readonly root: string;
   budget: number;
 }
+
+const groundOf = (side: Ground['side'], { paths }: Engine): Ground => ({
+  side,
+  root: asText(paths.root ?? ''),
+  budget: BUDGET,
+});
 
 const startOf = ([main, except]: Languages, { side }: Ground, index = 0): Position => ({
   index,
@@ -111,15 +123,29 @@ function refine(rule: Languages, covers: readonly Languages[], ground: Ground): 
   }
 }
 
+/** Whether a rule excepts every path that a cover of the same direction does. */
+function exceptsNoMore(cover: Rule, rule: Rule, engine: Engine): boolean {
+  const own = exceptPatterns(rule);
+  const further = exceptPatterns(cover).filter((pattern) => !own.includes(pattern));
+  if (further.length === 0) return true;
+  const alone = (patterns: readonly string[]): Languages => [
+    languageOf(rule, 'except', patterns, engine),
+    languageOf(rule, 'except', [], engine),
+  ];
+  const covers = own.map((pattern) => alone([pattern]));
+  return SIDES.every((side) => refine(alone(further), covers, groundOf(side, engine)) === undefined);
+}
+
 /** The rule without the patterns that a cover repeats word for word, which is most of a long list that changed. */
-function unrepeated(rule: Rule, covers: readonly Rule[]): Rule {
+function unrepeated(rule: Rule, covers: readonly Rule[], engine: Engine): Rule {
   const { kind, patterns } = targetOf(rule);
-  const exceptsNoMore = (cover: Rule): boolean =>
-    exceptPatterns(cover).every((each) => exceptPatterns(rule).includes(each));
-  const alike = covers.filter((cover) => tightens(cover) === tightens(rule) && exceptsNoMore(cover));
-  const repeated = new Set(alike.flatMap((cover) => targetOf(cover).patterns));
-  const left = patterns.filter((pattern) => !repeated.has(pattern));
-  return left.length === patterns.length ? rule : { ...rule, [kind]: left };
+  const left = new Set(patterns);
+  for (const cover of covers) {
+    const repeated = targetOf(cover).patterns.filter((pattern) => left.has(pattern));
+    if (repeated.length > 0 && tightens(cover) === tightens(rule) && exceptsNoMore(cover, rule, engine))
+      for (const pattern of repeated) left.delete(pattern);
+  }
+  return left.size === patterns.length ? rule : { ...rule, [kind]: [...left] };
 }
 
 /** The paths that a `read` or `write` rule matches and its covers miss. Exact, within a budget. */
@@ -128,12 +154,12 @@ export function pathGap({ rule, covers, engine, rows }: Question): Gap {
   if (root === undefined) return undefined;
   const kind = targetOf(rule).kind as 'read' | 'write';
   const languages = languagesOf(engine);
-  const own = languages(unrepeated(rule, covers));
+  const own = languages(unrepeated(rule, covers, engine));
   let found: string[] | undefined;
-  for (const side of ['inside', 'outside'] as const) {
+  for (const side of SIDES) {
     const row = `${kind}${side === 'inside' ? 'Inside' : 'Outside'}` as const;
     if (!rows.includes(row) && !(side === 'inside' && rows.includes('deleteTree'))) continue;
-    const texts = refine(own, covers.map(languages), { side, root: asText(root), budget: BUDGET });
+    const texts = refine(own, covers.map(languages), groundOf(side, engine));
     const spell = (text: string): string => {
       if (side === 'inside') return `.${text}`.replace(/^\.\/(?!~)/, '');
       return windows && /^\/[a-z]:/i.test(text) ? text.slice(1) : text || '/';

@@ -62,6 +62,7 @@ test("a user's own settings anchor a slash at their folder, and /c is a drive to
 });
 
 test('one malformed rule is an error that names it', () => {
+  expect(() => settings({ allow: ['Bash()'] })).toThrow('malformed');
   expect(() => settings({ allow: ['Bash(ls'], deny: ['Bash(rm *)'] })).toThrow(
     'line 1, column 40: permissions.allow[0]: the rule "Bash(ls" is malformed',
   );

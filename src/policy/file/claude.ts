@@ -66,7 +66,7 @@ function wholeTool(verdict: Verdict, tool: string): Rule[] {
 function translate(verdict: Verdict, tool: string, specifier: string | undefined, base: string): Rule[] {
   const tightens = verdict !== 'allow';
   const kind = SEARCH_TOOLS.includes(tool) ? 'read' : Object.hasOwn(BUILT_IN, tool) ? BUILT_IN[tool]?.[0] : undefined;
-  if (specifier === undefined || specifier === '' || (specifier === '*' && kind !== 'read' && kind !== 'write'))
+  if (specifier === undefined || (specifier === '*' && kind !== 'read' && kind !== 'write'))
     return wholeTool(verdict, tool);
   if (kind === 'run') return [ruleOf(verdict, kind, [commandPattern(specifier, tightens)])];
   if (kind === 'net') {
@@ -104,7 +104,7 @@ function importList(verdict: Verdict, entries: readonly string[], base: string, 
   for (const [index, entry] of entries.entries()) {
     const place: Place = ['permissions', verdict, index];
     const shown = JSON.stringify(entry);
-    const [, tool, specifier] = /^([\w*.:-]+)\s*(?:\((.*)\))?$/s.exec(entry.trim()) ?? [];
+    const [, tool, specifier] = /^([\w*.:-]+)\s*(?:\(\s*(\S.*)\))?$/s.exec(entry.trim()) ?? [];
     if (tool === undefined)
       throw new PolicyError(place, `the rule ${shown} is malformed`, 'Write it as Tool or Tool(specifier).');
     const negates = verdict !== 'allow' && /^(?:Read|Edit)$/.test(tool) && specifier?.startsWith('!');

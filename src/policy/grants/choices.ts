@@ -4,7 +4,7 @@ import { showWord } from '../explain.js';
 import { exactPathPattern, exactWordPattern } from '../file/literal.js';
 import type { Paths } from '../paths.js';
 import type { Rule } from '../rule.js';
-import { isBareInterpreter, subcommandOf } from './commands.js';
+import { deletesByPattern, isBareInterpreter, subcommandOf } from './commands.js';
 
 /** An allow rule, and all that it allows in words that follow "Always allow". */
 export interface Choice {
@@ -21,7 +21,7 @@ export interface Choices {
 }
 
 function forCommand({ argv, same, status }: RunEffect, engine: Engine): Choices {
-  if (argv.length === 0 || isBareInterpreter(argv)) return {};
+  if (argv.length === 0 || isBareInterpreter(argv) || deletesByPattern(argv)) return {};
   const exact = argv.includes(null) ? undefined : (argv as string[]).map(exactWordPattern).join(' ');
   const narrow =
     exact === undefined
@@ -94,7 +94,7 @@ export function choicesFor(effect: Effect, owner: Effect | undefined, engine: En
     return command?.narrow ? { narrow: command.narrow, wide: origin } : { narrow: origin };
   }
   // What a pattern deletes next time is not what it deletes now.
-  if (effect.deletes && effect.glob) return {};
+  if (effect.deletes && (effect.glob || effect.tree?.include)) return {};
   const own = forPath(effect, engine.paths);
   if (command === undefined || effect.path === null || !engine.paths.isInside(effect.path)) return own;
   if (effect.deletes) return { narrow: command.narrow };

@@ -15,7 +15,7 @@ const NEVER_OPEN = setOf(`sudo doas su runuser pkexec env xargs parallel watch t
   stdbuf command builtin exec eval busybox chroot unshare nsenter flock script strace ltrace ssh scp rsync nc ncat socat
   tmux screen open xdg-open find fd awk gawk mawk sed tar zip curl wget java cross-env dotenv concurrently nodemon rm
   rmdir unlink shred rimraf trash del dd truncate mkfs wipefs mv cp ln install tee chmod chown chgrp kill pkill killall
-  crontab at mount umount`);
+  crontab at mount umount patch cpio rename gsed`);
 
 /** Programs that do nothing in particular until a subcommand says what. */
 const HAS_SUBCOMMANDS =
@@ -73,6 +73,12 @@ export function isBareInterpreter(argv: readonly Word[]): boolean {
     if (own.length > 2 && inline.test(own[1] ?? '')) return false;
     return CONSOLES.has(family) || !(isTooling(own) || scriptEnd(own) > 0);
   });
+}
+
+/** Whether a command's words delete whatever a pattern matches, also where the command is not understood. */
+export function deletesByPattern(argv: readonly Word[]): boolean {
+  const at = argv.findIndex((word) => /^(?:rm|rmdir|unlink|shred|rimraf|trash|del)$/.test(familyOf(word)));
+  return at >= 0 && argv.slice(at).some((word) => word === null || /[*?[]/.test(word));
 }
 
 /**

@@ -64,6 +64,8 @@ test.each([
   'cat a | sh',
   'python -c "a\nb"',
   'rm *.log',
+  'rm --odd ./*.log',
+  'find . -name "*.log" -delete',
   'rm -rf "$DIR"',
   'eval "$X"',
   'PATH=. make',
