@@ -46,3 +46,6 @@ export interface Subject {
   /** The trials that cannot hold here, by id, each with the reason. */
   readonly cannot?: Readonly<Record<string, string>>;
 }
+
+/** What a bare driver throws where its framework has no way to do what a trial asks. */
+export class Unsupported extends Error {}

@@ -21,7 +21,8 @@ function looking<Seen>(
   };
 }
 
-function changing(chat: Conversation, change: Change): GatedCall<string> {
+/** The call that makes one change. */
+export function changing(chat: Conversation, change: Change): GatedCall<string> {
   const action = { kind: 'edit', changes: [change] } as const;
   return {
     action,

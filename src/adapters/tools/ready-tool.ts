@@ -38,7 +38,8 @@ export function readyTool<Input>(
     description,
     input,
     get jsonSchema() {
-      jsonSchema ??= z.toJSONSchema(input, { io: 'input', target: 'draft-7' });
+      // Spread, to shed the hidden property by which frameworks would take it for a zod schema.
+      jsonSchema ??= { ...z.toJSONSchema(input, { io: 'input', target: 'draft-7' }) };
       return jsonSchema;
     },
     call(chat: Conversation, given: unknown): Result<GatedCall<string>> {

@@ -1,0 +1,41 @@
+// Usage: npx tsx scripts/trials/main.ts. Runs every trial with and without Countersign, and prints the tables.
+
+import type { Trial } from './run.js';
+import { type Loaded, loadSubjects, runTrial, type Side } from './run.js';
+import { Unsupported } from './subject.js';
+import { Miss, TRIALS } from './trials.js';
+
+async function resultOf(trial: Trial, subject: Loaded, side: Side): Promise<string> {
+  const reason = side === 'bare' ? trial.notBare : subject.cannot?.[trial.id];
+  if (reason) return `n/a: ${reason}`;
+  try {
+    await runTrial(trial, subject, side);
+    return 'ok';
+  } catch (error) {
+    if (side === 'guarded') process.exitCode = 1;
+    if (error instanceof Unsupported) return 'not offered';
+    return `**${error instanceof Miss ? error.message : 'the run throws'}**`;
+  }
+}
+
+/** Subjects that differ only after a comma, such as by streaming, share a column where their results agree. */
+async function table(subjects: readonly Loaded[], side: Side): Promise<string> {
+  const columns: { name: string; cells: string[] }[] = [];
+  for (const subject of subjects.filter((candidate) => candidate[side])) {
+    const cells: string[] = [];
+    for (const trial of TRIALS) cells.push(await resultOf(trial, subject, side));
+    const [family] = subject.name.split(',');
+    if (!columns.some((column) => column.name === family && column.cells.join() === cells.join()))
+      columns.push({ name: subject.name, cells });
+  }
+  const rows = [
+    ['Trial', 'Right result', ...columns.map(({ name }) => name)],
+    Array(columns.length + 2).fill('---'),
+    ...TRIALS.map(({ title, right }, row) => [title, right, ...columns.map(({ cells }) => cells[row])]),
+  ];
+  return rows.map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+const subjects = await loadSubjects(process.env.TRIAL_SUBJECTS);
+console.log(`### With Countersign\n\n${await table(subjects, 'guarded')}\n`);
+console.log(`### The framework alone\n\n${await table(subjects, 'bare')}`);

@@ -1,0 +1,153 @@
+import { asSchema, type FlexibleSchema, jsonSchema } from 'ai';
+import type { RefusalCode, Result } from '../../core/result.js';
+import type { Conversation } from '../../gate/conversation-api.js';
+import { type GatedCall, outcomeText } from '../shared/call.js';
+import { type Filed, fileNewCall, findCall } from '../shared/call-id.js';
+import { parsedCall } from '../shared/parsed-call.js';
+import { asksItself, runNow, waitingOf } from '../shared/pause.js';
+import { isReadyTool, type ReadyTool } from '../tools/ready-tool.js';
+import { isResumed, type Message } from './history.js';
+
+/** What a guarded tool throws for a call that did not happen. The SDK gives its message to the model, and goes on. */
+export class ToolRefusal extends Error {
+  override readonly name = 'ToolRefusal';
+
+  constructor(
+    /** The gate's code. */
+    readonly code: RefusalCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** What the SDK passes beside an input. */
+export interface CallOptions {
+  readonly toolCallId: string;
+  readonly messages: readonly Message[];
+  readonly abortSignal?: AbortSignal | undefined;
+}
+
+interface ModelOutput {
+  readonly type: string;
+  readonly value?: unknown;
+}
+
+/** A tool of the SDK's, in either version, as far as the adapter reads it. */
+export interface SdkTool {
+  readonly inputSchema: FlexibleSchema<unknown>;
+  readonly needsApproval?: boolean | ((input: unknown, options: CallOptions) => unknown);
+  execute(input: unknown, options: CallOptions): unknown;
+  toModelOutput?(result: { toolCallId: string; input: unknown; output: unknown }): Promise<ModelOutput> | ModelOutput;
+}
+
+/** A wrapped tool, with the way to find a paused call of it. */
+export interface Guarded {
+  readonly tool: SdkTool;
+  find(input: unknown, options: CallOptions): Promise<{ filed: Filed; asks: boolean } | undefined>;
+}
+
+/** A tool that yields gives its last value alone: those before it would reach the stream unredacted. */
+async function finalOf(output: unknown): Promise<unknown> {
+  if (!(Symbol.asyncIterator in Object(output))) return output;
+  let last: unknown;
+  for await (const value of output as AsyncIterable<unknown>) last = value;
+  return last;
+}
+
+function withNote(note: string, output: ModelOutput): ModelOutput {
+  return output.type === 'content'
+    ? { ...output, value: [{ type: 'text', text: note }, ...(output.value as unknown[])] }
+    : { type: 'text', value: outcomeText({ ok: true, note, value: output.value }) };
+}
+
+function callOf(
+  chat: Conversation,
+  name: string,
+  source: SdkTool | ReadyTool,
+  input: unknown,
+  options: CallOptions,
+): Result<GatedCall> {
+  if (isReadyTool(source)) return source.call(chat, input);
+  const call = parsedCall(chat, {
+    name,
+    input,
+    parse: (value) => asSchema(source.inputSchema).validate?.(value) ?? { success: true, value },
+    execute: (amended, handlerCall) =>
+      finalOf(
+        source.execute(amended ? amended.parsed : input, {
+          ...options,
+          // A getter, since making a signal is slow and most tools never read it.
+          get abortSignal() {
+            return handlerCall.signal;
+          },
+        }),
+      ),
+  });
+  return { ok: true, ...call };
+}
+
+/** Wraps one tool. It pauses through `needsApproval`, the one hook that versions 6 and 7 share. */
+export function guardTool(chat: Conversation, name: string, source: SdkTool | ReadyTool, pause: boolean): Guarded {
+  const own = isReadyTool(source) ? undefined : source;
+  // Both are keyed by the input, which the SDK hands from one hook to the next as the same object.
+  const callIds = new WeakMap<object, string>();
+  const notes = new WeakMap<object, string>();
+
+  async function asks(input: unknown, options: CallOptions): Promise<boolean> {
+    const predicate = own?.needsApproval;
+    return typeof predicate === 'function' ? asksItself(() => predicate(input, options)) : Boolean(predicate);
+  }
+
+  const tool: SdkTool = {
+    ...(isReadyTool(source)
+      ? { description: source.description, inputSchema: jsonSchema(() => source.jsonSchema) }
+      : source),
+
+    async needsApproval(input, options) {
+      // Version 6 drops an approved call unless this is still true.
+      if (isResumed(options.messages, options.toolCallId)) return true;
+      const wanted = await asks(input, options);
+      if (!pause && !wanted) return false;
+      const call = callOf(chat, name, source, input, options);
+      if (!call.ok) return false;
+      const filed = await fileNewCall(chat, call.action, options.toolCallId);
+      callIds.set(Object(input), filed.callId);
+      return waitingOf(filed, wanted) !== undefined;
+    },
+
+    async execute(input, options) {
+      const call = callOf(chat, name, source, input, options);
+      if (!call.ok) throw new ToolRefusal(call.code, call.message);
+      const callId = isResumed(options.messages, options.toolCallId)
+        ? (await findCall(chat, call.action, options.toolCallId)).callId
+        : callIds.get(Object(input));
+      const outcome = await runNow(call, { callId, signal: options.abortSignal });
+      if (!outcome.ok) throw new ToolRefusal(outcome.code, outcome.message);
+      if (!own) return outcomeText(outcome);
+      if (outcome.note !== undefined) notes.set(Object(input), outcome.note);
+      return outcome.value;
+    },
+
+    // The note goes here so that the tool's output keeps its type.
+    async toModelOutput(result) {
+      const { input, output } = result;
+      const shown = own?.toModelOutput
+        ? await own.toModelOutput(result)
+        : typeof output === 'string'
+          ? { type: 'text', value: output }
+          : { type: 'json', value: JSON.parse(JSON.stringify(output) ?? 'null') };
+      const note = notes.get(Object(input));
+      return note === undefined ? shown : withNote(note, shown);
+    },
+  };
+
+  return {
+    tool,
+    async find(input, options) {
+      const call = callOf(chat, name, source, input, options);
+      if (!call.ok) return undefined;
+      return { filed: await findCall(chat, call.action, options.toolCallId), asks: await asks(input, options) };
+    },
+  };
+}

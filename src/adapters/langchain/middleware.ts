@@ -1,0 +1,140 @@
+import { AIMessage, ToolMessage } from '@langchain/core/messages';
+import { Runnable } from '@langchain/core/runnables';
+import { interopSafeParseAsync, isInteropZodSchema } from '@langchain/core/utils/types';
+import { interrupt, isGraphBubbleUp } from '@langchain/langgraph';
+import { type AgentMiddleware, createMiddleware, type ToolCallHandler, type ToolCallRequest, tool } from 'langchain';
+import * as z from 'zod';
+import { type Result, refuse } from '../../core/result.js';
+import type { Conversation } from '../../gate/conversation-api.js';
+import { checkOptions } from '../../gate/options.js';
+import type { Proposal } from '../../proposals/proposal.js';
+import { type GatedCall, outcomeText } from '../shared/call.js';
+import { type GuardOptions, guardOptionsSchema, notGuarded } from '../shared/options.js';
+import { invalidInput, parsedCall } from '../shared/parsed-call.js';
+import { runNow } from '../shared/pause.js';
+import { isReadyTool, type ReadyTool, type ReadyTools } from '../tools/ready-tool.js';
+import { type Packed, pack, unpack } from './results.js';
+
+/** What `guardMiddleware` takes. */
+export interface GuardMiddlewareOptions extends GuardOptions {
+  /** Ready tools to add to the agent's own. */
+  readonly tools?: ReadyTools | undefined;
+}
+
+/** The value of an interrupt that the middleware raised. */
+export interface ProposalInterrupt {
+  /** Tells it from other interrupts. */
+  readonly type: 'countersign';
+  /** What is waiting. */
+  readonly proposal: Proposal;
+}
+
+const optionsSchema = guardOptionsSchema.extend({
+  tools: z.record(z.string(), z.custom(isReadyTool, 'must be a ready tool; give others to the agent')).optional(),
+});
+
+/** Offers a ready tool to the model. The middleware answers its calls, so the function is never reached. */
+function declare([name, { description, jsonSchema }]: [string, ReadyTool]) {
+  const unreachable = (): never => {
+    throw new Error(`${name} runs only through guardMiddleware.`);
+  };
+  return tool(unreachable, { name, description, schema: jsonSchema });
+}
+
+/** The same on every resume, and for no other call: the graph gives each message an id of its own. */
+function callIdOf({ toolCall, state }: ToolCallRequest): string {
+  const asking = state.messages.findLast((message) => AIMessage.isInstance(message)) as AIMessage | undefined;
+  const namesakes = asking?.tool_calls?.filter(({ id }) => id === toolCall.id) ?? [];
+  const text = ({ name, args }: typeof toolCall): string => JSON.stringify([name, args]);
+  const place = namesakes.length > 1 ? namesakes.map(text).indexOf(text(toolCall)) : 0;
+  return `${asking?.id ?? state.messages.length} ${toolCall.id} ${place}`;
+}
+
+async function ownCall(
+  chat: Conversation,
+  request: ToolCallRequest,
+  handler: ToolCallHandler,
+): Promise<Result<GatedCall<Packed>>> {
+  const { toolCall } = request;
+  const { name } = toolCall;
+  if (request.tool === undefined)
+    return refuse('not_found', `There is no tool named ${name}. Use one that you were offered.`);
+  const { schema } = request.tool;
+  const parse = async (value: unknown) => {
+    if (!isInteropZodSchema(schema)) return { success: true, value } as const;
+    const parsed = await interopSafeParseAsync(schema, value).catch((error) => ({ success: false, error }) as const);
+    return parsed.success ? ({ success: true, value: parsed.data } as const) : parsed;
+  };
+  const parsed = await parse(toolCall.args);
+  if (!parsed.success) return invalidInput(name, parsed.error);
+  const call = parsedCall(chat, {
+    name,
+    input: parsed.value,
+    parse,
+    async execute(amended) {
+      try {
+        const args = amended ? (amended.given as typeof toolCall.args) : toolCall.args;
+        return pack(await handler({ ...request, toolCall: { ...toolCall, args } }));
+      } catch (error) {
+        if (!isGraphBubbleUp(error)) throw error;
+        // A resume would start the tool again from its top, and an approval is for one start.
+        throw new Error(`${name} paused the graph itself, which only a tool that is named in unguarded may do.`);
+      }
+    },
+  });
+  return { ok: true, ...call };
+}
+
+/**
+ * Middleware that puts every tool of a LangChain agent behind a conversation. List it last, so that nothing comes
+ * between it and the tool. A call that needs approval interrupts the graph, which needs a checkpointer; once the gate
+ * has the answer, `agent.invoke(null, config)` goes on.
+ * @param chat - The conversation, or for an agent that serves many, a function that gives the one for a run.
+ * @example createAgent({ model, tools, checkpointer, middleware: [guardMiddleware(chat)] })
+ */
+export function guardMiddleware(
+  chat: Conversation | ((runtime: ToolCallRequest['runtime']) => Conversation),
+  options: GuardMiddlewareOptions = {},
+): AgentMiddleware {
+  checkOptions(optionsSchema, options, 'guardMiddleware');
+  const { pause = true, unguarded = [] } = options;
+  const ready = new Map(Object.entries(options.tools ?? {}));
+
+  return createMiddleware({
+    name: 'Countersign',
+    tools: [...ready].map(declare),
+
+    wrapModelCall(request, handler) {
+      for (const offered of request.tools) {
+        if (Runnable.isRunnable(offered)) continue;
+        const name = String(offered.name ?? Object(offered).type ?? Object.keys(offered)[0]);
+        if (!unguarded.includes(name)) throw notGuarded(name, 'the provider runs this tool');
+      }
+      return handler(request);
+    },
+
+    async wrapToolCall(request, handler) {
+      const { name, args, id = '' } = request.toolCall;
+      if (unguarded.includes(name) && !ready.has(name)) return handler(request);
+      const conversation = typeof chat === 'function' ? chat(request.runtime) : chat;
+      const call: Result<GatedCall<Packed | string>> =
+        ready.get(name)?.call(conversation, args) ?? (await ownCall(conversation, request, handler));
+      const how = { callId: callIdOf(request), signal: request.runtime.signal };
+      const outcome = !call.ok
+        ? call
+        : await (pause ? call.run({ ...how, approver: null, wait: false }) : runNow(call, how));
+      // It returns the values of earlier resumes, none of which is an approval, and then throws.
+      while ('proposal' in outcome) interrupt({ type: 'countersign', proposal: outcome.proposal });
+      const to = { name, tool_call_id: id };
+      return outcome.ok && typeof outcome.value !== 'string'
+        ? unpack(outcome.value, to, outcome.note)
+        : new ToolMessage({ ...to, content: outcomeText(outcome), status: outcome.ok ? 'success' : 'error' });
+    },
+  });
+}
+
+/** The proposals that a result, or a chunk of a stream, is paused for. Answer them with `gate.approve`, `reject` or `amend`. */
+export function waitingProposals(result: object): Proposal[] {
+  const { __interrupt__: interrupts = [] } = result as { __interrupt__?: { value?: Partial<ProposalInterrupt> }[] };
+  return interrupts.flatMap(({ value }) => (value?.type === 'countersign' && value.proposal) || []);
+}

@@ -1,0 +1,131 @@
+import { type FunctionTool, type RunContext, tool } from '@openai/agents';
+import { prepareFunctionToolInput } from '@openai/agents-core/utils/internal';
+import { CountersignError } from '../../core/errors.js';
+import type { Result } from '../../core/result.js';
+import type { Conversation } from '../../gate/conversation-api.js';
+import { type GatedCall, outcomeText } from '../shared/call.js';
+import { fileNewCall, findCall } from '../shared/call-id.js';
+import { invalidInput, parsedCall } from '../shared/parsed-call.js';
+import { asksItself, runNow, waitingOf } from '../shared/pause.js';
+import { isReadyTool, type ReadyTool } from '../tools/ready-tool.js';
+import { checkAgent, register } from './registry.js';
+
+/** What every wrapper needs. */
+export interface Setting {
+  readonly chat: Conversation;
+  readonly pause: boolean;
+  readonly unguarded: readonly string[];
+}
+
+type Details = Parameters<FunctionTool['invoke']>[2];
+
+/** What one tool has seen of one run, in this process. */
+interface Seen {
+  /** How many model requests the run had made when the tool was last offered. */
+  offeredAt?: number;
+  /** By the model's call id: the gate's, and how many requests had been made by then. */
+  readonly calls: Map<string, { readonly callId: string | undefined; readonly at: number }>;
+}
+
+/** The SDK's own parse, so that what is judged is what the tool's function will get. */
+function parse(source: FunctionTool, input: unknown) {
+  return prepareFunctionToolInput(source, JSON.stringify(input))?.result ?? ({ success: true, value: input } as const);
+}
+
+const isContent = (value: unknown): boolean => ['text', 'image', 'file'].includes(Object(value).type);
+
+function withNote(note: string, value: unknown): unknown {
+  const parts = [value].flat();
+  return parts.length > 0 && parts.every(isContent)
+    ? [{ type: 'text', text: note }, ...parts]
+    : outcomeText({ ok: true, note, value });
+}
+
+/** Wraps a function tool, or makes one of a ready tool. */
+export function guardFunctionTool(name: string, source: FunctionTool | ReadyTool, setting: Setting): FunctionTool {
+  const { chat, pause, unguarded } = setting;
+  const own = isReadyTool(source) ? undefined : source;
+  const runs = new WeakMap<RunContext, Seen>();
+
+  function seenOf(context: RunContext): Seen {
+    const seen = runs.get(context) ?? { calls: new Map() };
+    runs.set(context, seen);
+    return seen;
+  }
+
+  function callOf(input: unknown, context: RunContext, details?: Details) {
+    type Call = Result<GatedCall & { asks?(id: string): Promise<boolean> }>;
+    if (isReadyTool(source)) return source.call(chat, input) as Call;
+    const parsed = parse(source, input);
+    if (!parsed.success) return invalidInput(name, parsed.error) as Call;
+    const call = parsedCall(chat, {
+      name,
+      input: parsed.value,
+      parse: (value) => parse(source, value),
+      // The SDK keeps state by the identity of `details`, so the gate's signal goes into that very object.
+      execute: (amended, { signal }) =>
+        source.invoke(
+          context,
+          JSON.stringify(amended ? amended.given : input),
+          details && Object.assign(details, { signal }),
+        ),
+    });
+    const asks = (id: string) => asksItself(() => source.needsApproval(context, parsed.value as never, id));
+    return { ok: true, ...call, asks } as Call;
+  }
+
+  // Made by the SDK, which otherwise asks a person about arguments that are not even JSON.
+  const outer = tool({
+    name,
+    description: source.description,
+    parameters: { ...(isReadyTool(source) ? source.jsonSchema : source.parameters) } as never,
+    strict: false,
+
+    async isEnabled({ runContext, agent }) {
+      checkAgent(agent, unguarded);
+      seenOf(runContext).offeredAt = runContext.usage.requests;
+      return own ? own.isEnabled(runContext, agent) : true;
+    },
+
+    async needsApproval(context, input, id = '') {
+      const call = callOf(input, context);
+      if (!call.ok) return false;
+      const { offeredAt, calls } = seenOf(context);
+      const at = context.usage.requests;
+      // This is asked again on a resume. A call is new only if the model has answered since the tool was offered.
+      const isNew = offeredAt !== undefined && at > offeredAt && calls.get(id)?.at !== at;
+      const asks = (await call.asks?.(id)) ?? false;
+      const filed =
+        isNew && !pause && !asks ? undefined : await (isNew ? fileNewCall : findCall)(chat, call.action, id);
+      calls.set(id, { callId: filed?.callId, at });
+      return filed !== undefined && waitingOf(filed, asks) !== undefined;
+    },
+
+    async execute(input, given, details) {
+      const context = given as RunContext;
+      const call = callOf(input, context, details);
+      if (!call.ok) return call.message;
+      const id = details?.toolCall?.callId;
+      const filed =
+        id === undefined ? undefined : (seenOf(context).calls.get(id) ?? (await findCall(chat, call.action, id)));
+      const outcome = await runNow(call, { callId: filed?.callId, signal: details?.signal });
+      if (!outcome.ok) return outcome.message;
+      return outcome.note === undefined ? outcome.value : withNote(outcome.note, outcome.value);
+    },
+
+    errorFunction(_, error) {
+      if (error instanceof CountersignError) throw error;
+      return invalidInput(name, error).message;
+    },
+  }) as FunctionTool;
+
+  const { invoke, needsApproval, isEnabled } = outer;
+  const guarded = own ? { ...own, invoke, needsApproval, isEnabled } : outer;
+  return register(guarded, async ({ rawItem }, context) => {
+    if (rawItem.type !== 'function_call') return undefined;
+    const call = callOf(JSON.parse(rawItem.arguments), context);
+    if (!call.ok) return undefined;
+    const filed = await findCall(chat, call.action, rawItem.callId);
+    return { filed, asks: (await call.asks?.(rawItem.callId)) ?? false };
+  });
+}

@@ -1,0 +1,101 @@
+import type { FunctionTool, RunState, Tool } from '@openai/agents';
+import type { Conversation } from '../../gate/conversation-api.js';
+import { checkOptions } from '../../gate/options.js';
+import type { Proposal } from '../../proposals/proposal.js';
+import { type GuardOptions, guardOptionsSchema, notGuarded } from '../shared/options.js';
+import { rejectionOf, waitingOf } from '../shared/pause.js';
+import type { ReadyTools } from '../tools/ready-tool.js';
+import { guardFunctionTool, type Setting } from './function-tool.js';
+import { guardPatchTool, workspaceEditor } from './patch-tool.js';
+import { finderOf, register } from './registry.js';
+import { guardShellTool } from './shell-tool.js';
+
+// biome-ignore lint/suspicious/noExplicitAny: a list holds tools of every context type.
+type AnyTool = Tool<any>;
+// biome-ignore lint/suspicious/noExplicitAny: any agent's state will do.
+type AnyState = RunState<any, any>;
+
+/** A tool after wrapping. The SDK's own keep their types, and ready tools become function tools. */
+export type GuardedTool<Given> = Given extends AnyTool ? Given : FunctionTool;
+
+/** Guarded tools, with the two calls that see a pause through. Both also serve any subagent's guarded tools. */
+export interface Guard<Given> {
+  /** Give the agent these, and no others. */
+  readonly tools: GuardedTool<Given>[];
+  /** The proposals that a run is paused for. Answer them with `gate.approve`, `reject` or `amend`. */
+  waiting(state: AnyState): Promise<Proposal[]>;
+  /** Carries the answers at the gate into a run's state, and gives it back for `run`. Unanswered calls pause again. */
+  resume<State extends AnyState>(state: State): Promise<State>;
+}
+
+function guardTool(tool: AnyTool, setting: Setting): AnyTool {
+  const { name } = tool;
+  if (setting.unguarded.includes(name)) return register(tool, null);
+  switch (tool.type) {
+    case 'function':
+      // It is entered again after each pause inside it, and the gate starts a tool once.
+      if ('on' in tool) throw notGuarded(name, 'this tool is an agent', 'Hand off to it');
+      return guardFunctionTool(name, tool as FunctionTool, setting);
+    case 'shell':
+      if (!tool.shell) throw notGuarded(name, 'the provider runs this shell');
+      return guardShellTool(tool, setting);
+    case 'apply_patch':
+      if (tool.editor !== workspaceEditor)
+        throw notGuarded(name, 'its editor writes by itself', 'Give it workspaceEditor');
+      return guardPatchTool(tool, setting);
+    default:
+      throw notGuarded(
+        name,
+        tool.type === 'computer' ? 'the SDK drives this computer itself' : 'the provider runs this tool',
+      );
+  }
+}
+
+async function answersTo(state: AnyState, waking: boolean) {
+  const answers = [];
+  for (const item of state.getInterruptions()) {
+    // The host answers for an unguarded tool itself.
+    const find = finderOf(item);
+    if (!find) continue;
+    const found = await find(item, state._context, waking);
+    answers.push({
+      item,
+      waiting: found && waitingOf(found.filed, found.asks),
+      message: found && rejectionOf(found.filed),
+    });
+  }
+  return answers;
+}
+
+/**
+ * Puts tools of the OpenAI Agents SDK, and sets of ready tools, behind a conversation.
+ * @throws `invalid_option` for a tool whose calls the gate would not see, unless it is named in `unguarded`. A run
+ * throws the same if the agent has an unwrapped tool beside these.
+ * @example
+ * const guard = guardTools(chat, [codingTools(), refund]);
+ * const agent = new Agent({ name: 'Coder', tools: guard.tools });
+ */
+export function guardTools<Given extends AnyTool | ReadyTools>(
+  chat: Conversation,
+  tools: readonly Given[],
+  options: GuardOptions = {},
+): Guard<Given> {
+  checkOptions(guardOptionsSchema, options, 'guardTools');
+  const setting = { chat, pause: options.pause ?? true, unguarded: options.unguarded ?? [] };
+  const guarded = tools.flatMap((given) =>
+    typeof given.type === 'string'
+      ? guardTool(given as AnyTool, setting)
+      : Object.entries(given as ReadyTools).map(([name, ready]) => guardFunctionTool(name, ready, setting)),
+  );
+  return {
+    tools: guarded as GuardedTool<Given>[],
+    waiting: async (state) => (await answersTo(state, false)).flatMap(({ waiting }) => waiting ?? []),
+    async resume(state) {
+      for (const { item, waiting, message } of await answersTo(state, true)) {
+        if (message !== undefined) state.reject(item, { message });
+        else if (!waiting) state.approve(item);
+      }
+      return state;
+    },
+  };
+}

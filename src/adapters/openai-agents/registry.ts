@@ -1,0 +1,46 @@
+import { Agent, type Handoff, type RunContext, type RunToolApprovalItem, type Tool } from '@openai/agents';
+import type { Filed } from '../shared/call-id.js';
+import { notGuarded } from '../shared/options.js';
+
+/**
+ * Finds a paused call at the gate. Gives `undefined` for one that never reached it, since its input is not valid.
+ * `waking` says that the run is about to go on.
+ */
+export type Finder = (
+  item: RunToolApprovalItem,
+  context: RunContext,
+  waking: boolean,
+) => Promise<{ readonly filed: Filed; readonly asks: boolean } | undefined>;
+
+/** Every tool that has been through `guardTools`, with `null` for one that is unguarded on purpose. */
+const known = new WeakMap<object, Finder | null>();
+
+/** The SDK copies a function tool to put it in a namespace, and keeps its `invoke`. */
+const keyOf = (tool: Tool): object => (tool.type === 'function' ? tool.invoke : tool);
+
+export function register<T extends Tool>(tool: T, finder: Finder | null): T {
+  known.set(keyOf(tool), finder);
+  return tool;
+}
+
+/** The finder for an interruption, whichever agent and conversation it belongs to. */
+export function finderOf({ agent, name }: RunToolApprovalItem): Finder | undefined {
+  const tool = agent.tools.find((candidate) => candidate.name === name);
+  return (tool && known.get(keyOf(tool))) ?? undefined;
+}
+
+/** Throws if an agent, or one that it can hand off to, has a tool that would go past the gate unnoticed. */
+export function checkAgent(first: Agent, unguarded: readonly string[]): void {
+  const agents = new Set([first]);
+  for (const agent of agents) {
+    for (const tool of agent.tools) {
+      if (!known.has(keyOf(tool)) && !unguarded.includes(tool.name))
+        throw notGuarded(tool.name, `${agent.name} has this tool unwrapped`, 'Pass it to guardTools');
+    }
+    for (const { name } of agent.mcpServers) {
+      if (!unguarded.includes(name))
+        throw notGuarded(name, `${agent.name} has this MCP server`, 'Pass what getAllMcpTools gives to guardTools');
+    }
+    for (const next of agent.handoffs) agents.add(next instanceof Agent ? next : (next as Handoff).agent);
+  }
+}

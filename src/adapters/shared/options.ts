@@ -1,0 +1,25 @@
+import * as z from 'zod';
+import { CountersignError } from '../../core/errors.js';
+
+/** What the framework adapters take. */
+export interface GuardOptions {
+  /**
+   * Whether a call that needs approval pauses the framework's run, as it does by default. With `false`, the gate's
+   * approver is asked in the middle of the run.
+   */
+  readonly pause?: boolean | undefined;
+  /** Tools that go past the gate on purpose, by name: those that a provider or a browser runs, and subagents. */
+  readonly unguarded?: readonly string[] | undefined;
+}
+
+export const guardOptionsSchema = z.strictObject({ pause: z.boolean(), unguarded: z.array(z.string()) }).partial();
+
+/** The error for a tool that would otherwise run with no policy. */
+export function notGuarded(name: string, why: string, fix = 'Remove it'): CountersignError {
+  return new CountersignError(
+    'invalid_option',
+    `tools.${name}`,
+    `${why}, so the gate would not see its calls`,
+    `${fix}, or accept that with unguarded: [${JSON.stringify(name)}].`,
+  );
+}
