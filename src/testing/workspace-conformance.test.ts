@@ -1,19 +1,12 @@
-import { rmSync } from 'node:fs';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { makeTree } from '../proposals/workspace/disk.fixture.js';
 import { nodeWorkspace } from '../proposals/workspace/disk.node.js';
 import { memoryWorkspace } from '../proposals/workspace/memory.js';
 import { workspaceConformance } from './workspace-conformance.js';
 
-function onDisk(files) {
-  const root = makeTree(files);
-  onTestFinished(() => rmSync(root, { recursive: true }));
-  return nodeWorkspace(root);
-}
-
 describe.each([
   ['memoryWorkspace', memoryWorkspace],
-  ['nodeWorkspace', onDisk],
+  ['nodeWorkspace', (files) => nodeWorkspace(makeTree(files))],
 ])('%s', (_, create) => {
   for (const { name, run } of workspaceConformance(create)) test(name, run);
 });

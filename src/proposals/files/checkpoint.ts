@@ -17,8 +17,6 @@ import {
   splitLines,
 } from './text.js';
 
-export { writesOf } from './plan.js';
-
 /** Puts old bytes back over the applied ones from `start` up to `end`: as `text`, or as `hex` if they are not text. */
 type Undo = { readonly start: number; readonly end: number } & ({ readonly text: string } | { readonly hex: string });
 

@@ -78,8 +78,10 @@ function checkWritten(text: string, old: Uint8Array, place: string): Refusal | u
   }
   const written = findMarkers(text);
   if (written.length === 0) return undefined;
-  const had = new Set(findMarkers(decode(old)));
-  if (written.every((marker) => had.has(marker))) return undefined;
+  const had = new Map<string, number>();
+  for (const marker of findMarkers(decode(old))) had.set(marker, (had.get(marker) ?? 0) + 1);
+  for (const marker of written) had.set(marker, (had.get(marker) ?? 0) - 1);
+  if ([...had.values()].every((left) => left >= 0)) return undefined;
   return refuse('redacted_content', `${place} would write a redaction marker into the file. ${AROUND_MARKERS}`);
 }
 

@@ -2,7 +2,7 @@ import type { Change } from '../../core/action.js';
 import { sha256 } from '../../core/digest.js';
 import { type Result, refuse } from '../../core/result.js';
 import type { Paths } from '../../policy/paths.js';
-import { refuseClash } from '../workspace/refusals.js';
+import { refuseClash, refuseReadOnly } from '../workspace/refusals.js';
 import type { FileAttributes, FileWrite, Location, Workspace } from '../workspace/workspace.js';
 import { applyContent, applyEdits } from './edits.js';
 import { MAX_FILE_BYTES } from './text.js';
@@ -91,7 +91,10 @@ async function planChange(change: Change, options: PlanOptions): Promise<Plan> {
         : ({ ok: true, bytes: before } as const);
   if (!made.ok) return made;
   const kept = { ...gone, after: made.bytes, result: made.bytes === before ? base : sha256(made.bytes) };
-  if (!('moveTo' in change)) return { ok: true, files: [{ ...kept, replacesWhole: 'content' in change }] };
+  if (!('moveTo' in change)) {
+    const refusal = kept.result === base ? undefined : refuseReadOnly(change.path, attributes?.mode);
+    return refusal ?? { ok: true, files: [{ ...kept, replacesWhole: 'content' in change }] };
+  }
 
   const target = await locate(change.moveTo, false, options);
   if (!target.ok) return target;

@@ -1,38 +1,55 @@
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { sha256 } from '../../core/digest.js';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { writeTree } from '../../../scripts/crash/trees.js';
 
-/** A new temporary folder that holds these files. The caller removes it. */
+export { MADE_FOLDERS, NEW, OLD, readTree, writesBetween } from '../../../scripts/crash/trees.js';
+
+/** A folder that holds these files until the test ends. */
 export function makeTree(files = {}) {
   const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'countersign-files-')));
-  for (const [path, content] of Object.entries(files)) {
-    fs.mkdirSync(dirname(join(root, path)), { recursive: true });
-    fs.writeFileSync(join(root, path), content);
-  }
+  onTestFinished(() => fs.rmSync(root, { recursive: true, force: true }));
+  writeTree(root, files);
   return root;
 }
 
-/** All that a folder holds, helper files included: texts by path, `->` for links, and `''` for empty folders. */
-export function readTree(root, prefix = '') {
-  const entries = fs.readdirSync(join(root, prefix), { withFileTypes: true });
-  const found = entries.length === 0 && prefix ? { [prefix]: '' } : {};
-  for (const entry of entries) {
-    const path = prefix + entry.name;
-    if (entry.isDirectory()) Object.assign(found, readTree(root, `${path}/`));
-    else if (entry.isSymbolicLink()) found[path] = `-> ${fs.readlinkSync(join(root, path))}`;
-    else found[path] = entry.isFile() ? fs.readFileSync(join(root, path), 'utf8') : 'other';
-  }
-  return found;
-}
+const CALLS =
+  'open close read write writeFile fstat lstat fchmod fchown link copyFile rename unlink mkdir rmdir readdir';
 
-/** The writes that turn one set of files into another. */
-export function writesBetween(from, to) {
-  return Object.keys({ ...from, ...to })
-    .filter((path) => from[path] !== to[path])
-    .map((path) => ({
-      path,
-      base: path in from ? sha256(from[path]) : null,
-      bytes: path in to ? new TextEncoder().encode(to[path]) : null,
-    }));
+export const failure = (code) => Object.assign(new Error(code), { code });
+
+/** Runs `body`, and calls `before` ahead of each of its file operations. `before` may throw, or use the disk itself. */
+export async function intercept(before, body) {
+  const real = {
+    ...Object.fromEntries(CALLS.split(' ').map((name) => [`${name}Sync`, fs[`${name}Sync`]])),
+    fsync: fs.fsync,
+  };
+  const { native } = fs.realpathSync;
+  let count = 0;
+  let inside = false;
+  const wrap =
+    (name, call) =>
+    (...args) => {
+      if (inside) return call(...args);
+      inside = true;
+      try {
+        // A close that reports an error has still closed the file.
+        if (name === 'closeSync') call(...args);
+        before(count++, name, args);
+        // No test here depends on the disk's cache, and waiting for it is slow.
+        if (name === 'fsync') return args[1](null);
+        return name === 'closeSync' ? undefined : call(...args);
+      } finally {
+        inside = false;
+      }
+    };
+  for (const [name, call] of Object.entries(real)) fs[name] = wrap(name, call);
+  fs.realpathSync.native = wrap('realpath', native);
+  try {
+    return { result: await body(), count };
+  } finally {
+    Object.assign(fs, real);
+    fs.realpathSync.native = native;
+  }
 }

@@ -9,7 +9,7 @@ import fs from 'node:fs';
 import { posix } from 'node:path';
 import { sha256 } from '../../core/digest.js';
 import { COMMIT_ID } from './owner.node.js';
-import { isReal, placeIfFree, remove, snapshotOf, statOf, withFile } from './system.node.js';
+import { isReal, placeIfFree, remove, removeIfEmpty, snapshotOf, statOf, withFile } from './system.node.js';
 
 /** No file of the user's has changed. To recover is to clean up. */
 export const PREPARING = 'P';
@@ -168,7 +168,7 @@ export function settle(journal: Journal, phase: Phase): boolean {
   }
   for (const folder of journal.locked) if (real.has(folder)) remove(helperPath(folder, journal.id, 'lock'));
   for (const folder of (phase === DONE ? journal.removed : journal.created).toReversed()) {
-    if (isReal(folder) && statOf(folder)?.isDirectory() && fs.readdirSync(folder).length === 0) fs.rmdirSync(folder);
+    removeIfEmpty(folder);
   }
   remove(helperPath(journal.home, journal.id, 'journal'));
   return phase !== SWAPPING || reachable.length === journal.files.length;

@@ -19,6 +19,12 @@ export const refuseLarge = (path: string, maxBytes: number): Refusal =>
 export const refuseStale = (path: string): Refusal =>
   refuse('stale', `${path} has changed since it was read, so nothing was done. Read it again.`);
 
+/** Refuses to replace a file that nobody may write. A rename would get around the file's own permission. */
+export const refuseReadOnly = (path: string, mode: number | undefined): Refusal | undefined =>
+  mode !== undefined && (mode & 0o222) === 0
+    ? refuse('io_failed', `${path} is read-only, so nothing was changed. Ask the user to make it writable.`)
+    : undefined;
+
 /** Refuses a commit that names one path twice, or as both a file and a folder. */
 export function refuseClash(paths: readonly string[]): Refusal | undefined {
   const seen = new Set<string>();

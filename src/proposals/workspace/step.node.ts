@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { sha256 } from '../../core/digest.js';
-import { type Result, refuse } from '../../core/result.js';
-import { refuseStale } from './refusals.js';
+import type { Result } from '../../core/result.js';
+import { refuseReadOnly, refuseStale } from './refusals.js';
 import { codeOf, flushAndClose, placeIfFree, type Snapshot, snapshotOf, statOf, tryLink } from './system.node.js';
 import type { FileAttributes, FileWrite } from './workspace.js';
 
@@ -28,10 +28,8 @@ export function checkBase(target: Target, changes: boolean): Result<{ readonly o
   const old = snapshotOf(absolute);
   if (!old || sha256(old.bytes) !== base) return refuseStale(path);
   if (changes && bytes) {
-    // A rename needs only the folder's permission, and so would get around the file's own.
-    if ((old.stats.mode & 0o222) === 0) {
-      return refuse('io_failed', `${path} is read-only, so nothing was changed. Ask the user to make it writable.`);
-    }
+    const refusal = refuseReadOnly(path, old.stats.mode);
+    if (refusal) return refusal;
     if (old.stats.uid !== process.geteuid?.()) fs.accessSync(absolute, fs.constants.W_OK);
   }
   return { ok: true, old };

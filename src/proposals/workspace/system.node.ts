@@ -64,6 +64,15 @@ export function isReal(path: string): boolean {
   }
 }
 
+/** Removes a real folder, unless it holds something or may not be removed. */
+export function removeIfEmpty(folder: string): void {
+  try {
+    if (isReal(folder)) fs.rmdirSync(folder);
+  } catch (error) {
+    if (!isMissing(error) && !['ENOTEMPTY', 'EEXIST', 'EACCES', 'EPERM', 'EBUSY'].includes(codeOf(error))) throw error;
+  }
+}
+
 /** Opens a file for as long as `use` takes. */
 export function withFile<Value>(path: string, flags: string | number, use: (fd: number) => Value): Value {
   const fd = fs.openSync(path, flags, 0o600);
@@ -149,7 +158,11 @@ export async function flushAndClose(fd: number): Promise<void> {
 }
 
 /** Runs a task for each item, a few at a time. If one fails, it waits for those under way before it throws. */
-export async function inParallel<Item>(items: readonly Item[], task: (item: Item) => Promise<void>): Promise<void> {
+export async function inParallel<Item>(
+  items: readonly Item[],
+  task: (item: Item) => Promise<void>,
+  lanes = 16,
+): Promise<void> {
   let next = 0;
   const failures: unknown[] = [];
   const work = async (): Promise<void> => {
@@ -157,7 +170,7 @@ export async function inParallel<Item>(items: readonly Item[], task: (item: Item
       await task(items[next++] as Item).catch((error) => failures.push(error));
     }
   };
-  await Promise.all(Array.from({ length: Math.min(items.length, 16) }, work));
+  await Promise.all(Array.from({ length: Math.min(items.length, lanes) }, work));
   if (failures.length > 0) throw failures[0];
 }
 
