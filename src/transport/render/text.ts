@@ -7,6 +7,7 @@ import {
   NO_NEWLINE,
   numberLines,
   originOf,
+  type RenderOptions,
   SIGNS,
   STATUS_LABELS,
   timeLeft,
@@ -14,13 +15,11 @@ import {
 import { wrap } from './wrap.js';
 
 /** What `renderText` takes. */
-export interface TextOptions {
+export interface TextOptions extends RenderOptions {
   /** Whether to use ANSI colours. Defaults to `false`. */
   readonly color?: boolean | undefined;
   /** The terminal's columns. Defaults to 80; a card needs 32. */
   readonly width?: number | undefined;
-  /** The time, in milliseconds since the epoch, from which the time left is counted. Defaults to the present. */
-  readonly now?: number | undefined;
 }
 
 const ANSI = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 } as const;

@@ -1,6 +1,13 @@
+import type { Verdict } from '../../policy/verdict.js';
 import type { DiffHunk, DiffLine } from '../../proposals/files/diff.js';
 import type { Status } from '../../proposals/proposal.js';
 import type { Review, ReviewFile } from '../../proposals/review.js';
+
+/** What every renderer takes. */
+export interface RenderOptions {
+  /** The time, in milliseconds since the epoch, from which the time left is counted. Defaults to the present. */
+  readonly now?: number | undefined;
+}
 
 /** A card's heading, by status. */
 export const STATUS_LABELS: Readonly<Record<Status, string>> = {
@@ -25,6 +32,8 @@ export const CHANGE_LABELS: Readonly<Record<ReviewFile['change'], string>> = {
   delete: 'Delete',
   move: 'Move',
 };
+
+export const VERDICT_LABELS: Readonly<Record<Verdict, string>> = { allow: 'Allowed', ask: 'Asks', deny: 'Denied' };
 
 export const HIDDEN_NOTICE = 'A secret is hidden here. What runs has the real value.';
 export const NO_NEWLINE = 'No line break at the end of the file';

@@ -1,0 +1,82 @@
+import { type Refusal, refuse } from '../../core/result.js';
+import type { CallOptions, Outcome } from '../channel/manifest.js';
+import { splitFrames } from '../channel/port.js';
+import { APPROVALS_VERSION } from './constants.js';
+import type { ApprovalsClient } from './protocol.js';
+
+/** What `httpApprovals` takes. */
+export interface HttpApprovalsOptions {
+  /** Sends each request. Wrap the global one to add a token; a page's own cookies need nothing. */
+  readonly fetch?: ((url: string | URL, init: RequestInit) => Promise<Response>) | undefined;
+}
+
+const CALL_TIMEOUT_MS = 35_000;
+const DATA = 'data: ';
+
+function lost(signal: AbortSignal | undefined): Refusal<string> {
+  return signal?.aborted
+    ? refuse('cancelled', 'The call was cancelled. It may already have taken effect.')
+    : refuse('closed', 'The server cannot be reached. An answer on its way may still have arrived.');
+}
+
+/** A proxy or a sign-in page may have answered in the handler's place. */
+async function outcomeOf(response: Response): Promise<Outcome> {
+  const body = await response.json().catch(() => undefined);
+  if (body?.ok === true ? 'value' in body : typeof body?.code === 'string' && body.ok === false) return body;
+  if (response.status === 401 || response.status === 403 || response.type === 'opaqueredirect')
+    return refuse('not_granted', 'You are not signed in.');
+  return refuse('closed', `The server gave no answer in the approval protocol (HTTP ${response.status}).`);
+}
+
+async function* eventsOf(body: NonNullable<Response['body']>): AsyncGenerator<Outcome> {
+  const lines: string[] = [];
+  const feed = splitFrames({
+    maxFrameLength: Number.POSITIVE_INFINITY,
+    throttle: false,
+    frame: (line) => lines.push(line as string),
+    closed() {},
+  });
+  // Not `for await`, which Safari's streams lack.
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  try {
+    for (let step = await reader.read(); !step.done; step = await reader.read()) {
+      feed(step.value);
+      for (const line of lines.splice(0)) if (line.startsWith(DATA)) yield JSON.parse(line.slice(DATA.length));
+    }
+  } finally {
+    reader.cancel().catch(() => {});
+  }
+}
+
+/** A client for the route at which `approvalsHandler` is mounted. It sends nothing twice, and follows no redirect. */
+export function httpApprovals(url: string | URL, options: HttpApprovalsOptions = {}): ApprovalsClient {
+  const post = (command: string, input: unknown, signal: AbortSignal | undefined): Promise<Response> =>
+    (options.fetch ?? fetch)(url, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ version: APPROVALS_VERSION, command, input }),
+      redirect: 'manual',
+      signal,
+    });
+
+  return {
+    async call(command: string, input: unknown, { signal }: CallOptions = {}): Promise<Outcome> {
+      const timeout = AbortSignal.timeout(CALL_TIMEOUT_MS);
+      try {
+        return await outcomeOf(await post(command, input, signal ? AbortSignal.any([signal, timeout]) : timeout));
+      } catch {
+        return lost(signal);
+      }
+    },
+    async *stream(command: string, input: unknown, { signal }: CallOptions = {}): AsyncGenerator<Outcome> {
+      try {
+        const response = await post(command, input, signal);
+        const streams = response.headers.get('content-type')?.startsWith('text/event-stream');
+        if (streams && response.body) yield* eventsOf(response.body);
+        else yield await outcomeOf(response);
+      } catch {
+        yield lost(signal);
+      }
+    },
+  } as ApprovalsClient;
+}

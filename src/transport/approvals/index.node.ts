@@ -1,0 +1,1 @@
+export { type ServeInboxOptions, serveInbox } from './serve-inbox.node.js';

@@ -1,0 +1,17 @@
+export { type ApprovalsHandlerOptions, approvalsHandler } from './handler.js';
+export { type HttpApprovalsOptions, httpApprovals } from './http-client.js';
+export {
+  type ApprovalCommands,
+  type ApprovalsClient,
+  type ApprovalsUpdate,
+  approvalsManifest,
+  type ReviewPage,
+} from './protocol.js';
+export { type ReconnectingApprovals, reconnectingApprovals } from './reconnecting.js';
+export {
+  type ApprovalsCaller,
+  type ApprovalsServiceOptions,
+  approvalsService,
+  localApprovals,
+  type Reviewer,
+} from './service.js';

@@ -1,0 +1,62 @@
+import type { Result } from '../../core/result.js';
+import type { Gate } from '../../gate/gate-api.js';
+import { buildReview, type Review } from '../../proposals/review.js';
+import { PAGE_SIZE } from './constants.js';
+import type { ReviewPage } from './protocol.js';
+import { statusesOf } from './statuses.js';
+
+/** The longest review, in characters of JSON. With a batch before it, it still fits a channel's frame. */
+const MAX_REVIEW_LENGTH = 14 * 1024 * 1024;
+
+/** A page or an update is closed once it is this long. */
+export const BATCH_LENGTH = 1024 * 1024;
+
+const TOO_LARGE = 'This is too large to show, so it cannot be approved here. Ask for it in smaller parts.';
+const NO_PARTS = { effects: [], reasons: [], files: [], offers: [], details: [], hidden: false, revertible: false };
+
+export type SizedReview = Result<{ readonly review: Review; readonly length: number }>;
+
+/**
+ * A review that is fit to send. One that is damaged or too large must neither hold up the others nor go unseen, so it
+ * is sent without its content, and without the digest that would approve it.
+ */
+export async function sendableReview(gate: Gate, scope: string | undefined, id: string): Promise<SizedReview> {
+  const whole = await gate.review(id, { scope });
+  if (whole.ok) {
+    const { length } = JSON.stringify(whole.review);
+    if (length <= MAX_REVIEW_LENGTH) return { ...whole, length };
+  } else if (whole.code !== 'digest_mismatch') return whole;
+  const found = await gate.get(id, { scope });
+  if (!found.ok) return found;
+  const { action: _, ...summary } = found.proposal;
+  const review = {
+    ...buildReview(summary, NO_PARTS),
+    digest: '',
+    reasons: [whole.ok ? TOO_LARGE : whole.message],
+    revertible: whole.ok && whole.review.revertible,
+  };
+  return { ok: true, review, length: JSON.stringify(review).length };
+}
+
+/** One page of reviews. It is shorter where they are long. */
+export async function listReviews(
+  gate: Gate,
+  scope: string | undefined,
+  query: { readonly of: 'waiting' | 'history'; readonly cursor?: string | undefined },
+  limit = PAGE_SIZE,
+): Promise<Result<{ readonly page: ReviewPage }>> {
+  const listed = await gate.list({ scope, status: statusesOf(query.of), cursor: query.cursor, limit });
+  if (!listed.ok) return listed;
+  const reviews: Review[] = [];
+  let length = 0;
+  for (const { id } of listed.proposals) {
+    // Only the gate can say where a shorter page ends.
+    if (length > BATCH_LENGTH) return listReviews(gate, scope, query, reviews.length);
+    const sized = await sendableReview(gate, scope, id);
+    if (!sized.ok && sized.code === 'not_found') continue;
+    if (!sized.ok) return sized;
+    reviews.push(sized.review);
+    length += sized.length;
+  }
+  return { ok: true, page: { reviews, next: listed.next } };
+}

@@ -1,0 +1,107 @@
+import type { Refusal, RefusalCode } from '../../core/result.js';
+import type { Gate, ProposalResult } from '../../gate/gate-api.js';
+import type { Review } from '../../proposals/review.js';
+import type { CommandContext, Declined } from '../channel/invocation.js';
+import type { CallOptions } from '../channel/manifest.js';
+import { createService, type Handlers, type Service } from '../channel/service.js';
+import { type ApprovalCommands, type ApprovalsClient, approvalsManifest } from './protocol.js';
+import { listReviews, sendableReview } from './reviews.js';
+import { watchProposals } from './watch.js';
+
+/** A person, as your own authentication knows them. */
+export interface Reviewer {
+  /** Their name in approvals and in the audit trail, and the one that a rule's `approvers` must match. */
+  readonly by: string;
+  /** The one tenant whose proposals they see. Left out, it is that of conversations with no scope. */
+  readonly scope?: string | undefined;
+  /** A `viewer` can only look, and cannot reveal secrets. Defaults to `reviewer`. */
+  readonly role?: 'reviewer' | 'viewer' | undefined;
+}
+
+/** The `caller` of a channel or a socket that serves approvals. */
+export interface ApprovalsCaller extends Reviewer {
+  /** A `viewer` can only look, and cannot reveal secrets. */
+  readonly role: 'reviewer' | 'viewer';
+}
+
+/** What `approvalsService` takes. */
+export interface ApprovalsServiceOptions {
+  /** Gets what was thrown; the client gets only `failed`. By default it goes to `console.error`. */
+  readonly onError?: (error: unknown) => void;
+}
+
+type Context = CommandContext<ApprovalsCaller, RefusalCode>;
+
+const LOOKING = ['list', 'watch', 'review', 'get'] as const;
+
+const declined = (context: Context, { code, message }: Refusal): Declined => context.refuse(code, message);
+const personOf = ({ caller }: Context): Reviewer => ({ by: caller.by, scope: caller.scope });
+
+export const callerOf = (reviewer: Reviewer): ApprovalsCaller => ({ ...reviewer, role: reviewer.role ?? 'reviewer' });
+
+function handlersFor(gate: Gate): Handlers<ApprovalCommands, ApprovalsCaller> {
+  async function review({ id }: { readonly id: string }, context: Context): Promise<Review | Declined> {
+    const sized = await sendableReview(gate, context.caller.scope, id);
+    return sized.ok ? sized.review : declined(context, sized);
+  }
+  async function reviewAfter(step: ProposalResult, context: Context): Promise<Review | Declined> {
+    const done = await step;
+    return done.ok ? review(done.proposal, context) : declined(context, done);
+  }
+  return {
+    review,
+    async list(query, context) {
+      const listed = await listReviews(gate, context.caller.scope, query);
+      return listed.ok ? listed.page : declined(context, listed);
+    },
+    async *watch({ after }, context) {
+      for await (const item of watchProposals({ gate, scope: context.caller.scope, signal: context.signal }, after)) {
+        yield 'ok' in item ? declined(context, item) : item;
+      }
+    },
+    async reveal({ id }, context) {
+      const revealed = await gate.review(id, { ...personOf(context), reveal: true });
+      return revealed.ok ? revealed.review : declined(context, revealed);
+    },
+    async get({ id }, context) {
+      const found = await gate.get(id, { scope: context.caller.scope });
+      return found.ok ? found.proposal : declined(context, found);
+    },
+    answer(given, context) {
+      const person = personOf(context);
+      if (given.decision === 'approve')
+        return reviewAfter(gate.approve(given.id, { ...person, digest: given.digest, always: given.always }), context);
+      if (given.decision === 'amend')
+        return reviewAfter(gate.amend(given.id, { ...person, digest: given.digest, action: given.action }), context);
+      return reviewAfter(gate.reject(given.id, { ...person, reason: given.reason }), context);
+    },
+    resolve: ({ id, outcome }, context) => reviewAfter(gate.resolve(id, { ...personOf(context), outcome }), context),
+    async revert({ id }, context) {
+      const reverted = await gate.revert(id, personOf(context));
+      return reverted.ok ? review({ id }, context) : declined(context, reverted);
+    },
+  };
+}
+
+/**
+ * Serves a gate's approvals on a channel or a socket. Who answers, and in which scope, is the connection's `caller`.
+ * @example serveChannel(approvalsService(gate), port, { caller: { role: 'reviewer', by: 'ada' } })
+ */
+export function approvalsService(gate: Gate, options: ApprovalsServiceOptions = {}): Service<ApprovalsCaller> {
+  return createService({
+    manifest: approvalsManifest,
+    handlers: handlersFor(gate),
+    grants: { viewer: LOOKING, reviewer: [...LOOKING, 'reveal', 'answer', 'resolve', 'revert'] },
+    onError: options.onError,
+  });
+}
+
+/** A client for a gate in the same process, such as one that runs in the page. */
+export function localApprovals(gate: Gate, reviewer: Reviewer): ApprovalsClient {
+  const service = approvalsService(gate);
+  const caller = callerOf(reviewer);
+  return {
+    call: (name: string, input: unknown, options?: CallOptions) => service.call(caller, name, input, options),
+    stream: (name: string, input: unknown, options?: CallOptions) => service.stream(caller, name, input, options),
+  } as ApprovalsClient;
+}

@@ -1,0 +1,129 @@
+import type { Refusal, Result } from '../../core/result.js';
+import type { GateEvent } from '../../gate/events.js';
+import type { Gate } from '../../gate/gate-api.js';
+import type { Review } from '../../proposals/review.js';
+import { HEARTBEAT_MS, PAGE_SIZE } from './constants.js';
+import type { ApprovalsUpdate } from './protocol.js';
+import { BATCH_LENGTH, sendableReview } from './reviews.js';
+import { statusesOf } from './statuses.js';
+
+const GATE_PAGE = 1000;
+
+/** A place in the audit trail. The hash tells it from the same number in another store. */
+type Position = Pick<GateEvent, 'seq' | 'hash'>;
+const START: Position = { seq: 0, hash: '' };
+
+/** The proposals that a watcher must be told of, to have everything up to `position`. */
+interface News {
+  readonly reset: boolean;
+  readonly ids: readonly string[];
+  readonly position: Position;
+  /** Whether the trail goes on. */
+  readonly more?: boolean;
+}
+
+/** What a watch reads from. */
+export interface Watched {
+  readonly gate: Gate;
+  readonly scope: string | undefined;
+  readonly signal: AbortSignal;
+}
+
+async function positionOf({ gate, scope }: Watched, cursor: string | undefined): Promise<Position | undefined> {
+  const [, digits, hash] = /^(\d{1,15})\.(\w*)$/.exec(cursor ?? '') ?? [];
+  if (digits === undefined) return undefined;
+  if (Number(digits) === 0) return START;
+  const read = await gate.audit({ scope, after: Number(digits) - 1, limit: 1 });
+  return read.ok && read.events[0]?.hash === hash ? read.events[0] : undefined;
+}
+
+async function everything({ gate, scope }: Watched): Promise<Result<News>> {
+  // Read first, so that whatever happens during the listing is told again afterwards.
+  const head = await gate.audit({ scope, newestFirst: true, limit: 1 });
+  if (!head.ok) return head;
+  const ids: string[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await gate.list({ scope, status: statusesOf('waiting'), limit: GATE_PAGE, cursor });
+    if (!page.ok) return page;
+    ids.push(...page.proposals.map(({ id }) => id));
+    cursor = page.next;
+  } while (cursor !== undefined);
+  const history = await gate.list({ scope, status: statusesOf('history'), limit: PAGE_SIZE });
+  if (!history.ok) return history;
+  ids.push(...history.proposals.map(({ id }) => id));
+  return { ok: true, reset: true, ids: [...new Set(ids)].reverse(), position: head.events[0] ?? START };
+}
+
+async function newsSince(watched: Watched, position: Position | undefined): Promise<Result<News>> {
+  if (position === undefined) return everything(watched);
+  const read = await watched.gate.audit({ scope: watched.scope, after: position.seq, limit: GATE_PAGE });
+  if (!read.ok) return read;
+  const { events } = read;
+  // The store has dropped that part of its trail.
+  if (events[0] && events[0].seq !== position.seq + 1) return everything(watched);
+  const ids = new Set(events.flatMap((event) => ('proposal' in event ? event.proposal : [])));
+  const more = events.length === GATE_PAGE;
+  return { ok: true, reset: false, ids: [...ids], position: events.at(-1) ?? position, more };
+}
+
+/** Tells the news in updates of bounded length. Gives whether it all could be told. */
+async function* tell({ gate, scope }: Watched, news: News): AsyncGenerator<ApprovalsUpdate, Result> {
+  let { reset } = news;
+  let reviews: Review[] = [];
+  let length = 0;
+  for (const id of news.ids) {
+    if (length > BATCH_LENGTH) {
+      yield { reset, reviews };
+      [reset, reviews, length] = [false, [], 0];
+    }
+    const sized = await sendableReview(gate, scope, id);
+    if (!sized.ok && sized.code === 'not_found' && news.reset) continue;
+    if (!sized.ok) return sized;
+    reviews.push(sized.review);
+    length += sized.length;
+  }
+  yield { reset, reviews, cursor: `${news.position.seq}.${news.position.hash}` };
+  return { ok: true };
+}
+
+/**
+ * Follows a scope's proposals until `signal` aborts, or the gate refuses. Events only wake it, and it reads what
+ * happened from the audit trail, so a slow reader costs no memory and misses nothing.
+ */
+export async function* watchProposals(
+  watched: Watched,
+  after: string | undefined,
+): AsyncGenerator<ApprovalsUpdate | Refusal, void> {
+  const { gate, scope, signal } = watched;
+  let woken = false;
+  let resume: (() => void) | undefined;
+  const wake = (): void => {
+    woken = true;
+    resume?.();
+  };
+  const unsubscribe = gate.subscribe((event) => 'proposal' in event && wake(), { scope });
+  // A gate has no timer of its own: listing is what makes it notice that a proposal has expired.
+  const heartbeat = setInterval(() => gate.list({ scope, status: 'pending', limit: 1 }).then(wake, wake), HEARTBEAT_MS);
+  signal.addEventListener('abort', wake);
+  try {
+    let position = await positionOf(watched, after);
+    while (!signal.aborted) {
+      woken = false;
+      const news = await newsSince(watched, position);
+      if (!news.ok) return yield news;
+      const told = yield* tell(watched, news);
+      if (!told.ok && told.code !== 'not_found') return yield told;
+      // Of a proposal that the store has dropped, only a fresh start can tell that it no longer waits.
+      position = told.ok ? news.position : undefined;
+      if (woken || news.more || !told.ok) continue;
+      await new Promise<void>((resolve) => {
+        resume = resolve;
+      });
+    }
+  } finally {
+    unsubscribe();
+    clearInterval(heartbeat);
+    signal.removeEventListener('abort', wake);
+  }
+}

@@ -1,0 +1,11 @@
+export { type HttpApprovalsOptions, httpApprovals } from './transport/approvals/http-client.js';
+export type { ApprovalsClient } from './transport/approvals/protocol.js';
+export { defineInboxElement, type InboxElement } from './transport/inbox/element.js';
+export { createInbox } from './transport/inbox/inbox.js';
+export type { Inbox, InboxResult, InboxSnapshot, Shown } from './transport/inbox/inbox-api.js';
+export { pageFetch } from './transport/loopback/page-fetch.js';
+export { reviewCss } from './transport/render/css.js';
+export { renderHtml } from './transport/render/html.js';
+export { renderMarkdown } from './transport/render/markdown.js';
+export { renderText, type TextOptions } from './transport/render/text.js';
+export type { RenderOptions } from './transport/render/wording.js';
