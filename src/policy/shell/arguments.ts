@@ -1,6 +1,6 @@
 import { type Call, shown } from './call.js';
 import { type Program, type Role, wordsOf } from './description.js';
-import { dropStart, isUntold, mayBeFlag, oneOf, type Vague, type Value } from './value.js';
+import { dropStart, isUntold, mayBeFlag, oneOf, startOf, type Vague, type Value } from './value.js';
 
 interface Flag {
   readonly roles: readonly Role[];
@@ -122,15 +122,10 @@ class Parser {
   #long(word: Value, text: string): void {
     const equals = text.indexOf('=');
     const name = equals < 0 ? text : text.slice(0, equals);
-    const flag = this.#flags.get(name) ?? this.#abbreviated(name);
+    const flag = this.#flags.get(/^-\d+$/.test(name) && !this.#flags.has(name) ? '-#' : name);
     if (flag && (equals < 0 || flag.roles.length > 0))
       this.#take(name, flag, equals < 0 ? undefined : dropStart(word, equals + 1));
     else this.#unknown(name, word);
-  }
-
-  /** For programs whose flags are words, `-#` still stands for a number. */
-  #abbreviated(name: string): Flag | undefined {
-    return /^-\d+$/.test(name) ? this.#flags.get('-#') : undefined;
   }
 
   #short(word: string): void {
@@ -155,6 +150,10 @@ class Parser {
       const own = index > 0 || attached === undefined;
       const value = own ? this.words[this.#next++] : attached;
       parsed.flags.push({ name, role, value, late: own && parsed.operands.length > 0 });
+      // Were the table wrong about this flag's taking a value, a flag that acts could hide as one.
+      if (own && role === 'text' && !this.program.harmless && !isListed(this.program.instead ?? '', name))
+        if (/^--?[a-zA-Z][\w-]*(?:=|$)|^-[a-zA-Z]\S*$/.test(startOf(value ?? '')))
+          this.call.doubt(`the value of ${name} looks like a flag`);
       if (!own || typeof value !== 'object' || !(value.many || value.optional)) continue;
       // The flag takes one word. Any others are operands or flags, and with none it takes the word after.
       if (mayBeFlag(value)) this.#mayBeFlag(value);

@@ -4,7 +4,7 @@ import { type Call, shown } from './call.js';
 import type { BuiltIn, BuiltIns } from './described.js';
 import { forgetVariables, joinFolders } from './scope.js';
 import { guessEffects } from './unknown.js';
-import { baseName, dropStart, isUntold, oneOf, startOf, toWords, UNTOLD, type Value } from './value.js';
+import { baseName, dropStart, isNumber, isUntold, oneOf, startOf, toWords, UNTOLD, type Value } from './value.js';
 import { assign, isVariableName, lookUp } from './variables.js';
 
 const EVALUATES = 'a variable whose name is not plain may run commands';
@@ -21,23 +21,17 @@ function builtin(flags: string, read: (call: Call, args: Arguments) => void): Bu
   };
 }
 
-function alterShell(call: Call): void {
-  const why = `${call.name} changes how later commands run`;
-  call.doubt(why);
-  call.reading.change({ altered: why });
-}
-
 function changeFolder(call: Call): void {
   const { reading } = call;
   const { folders, previous } = reading.scope;
   const flags = call.args.filter((arg) => typeof arg === 'string' && /^-./.test(arg));
   const [target = lookUp(reading, 'HOME'), ...others] = call.args.filter((arg) => !flags.includes(arg));
-  const plain = others.length === 0 && flags.every((flag) => flag === '--' || flag === '-L' || flag === '-P');
+  const plain = others.length === 0 && flags.every((flag) => flag === '--' || flag === '-L');
   const rotates = call.name !== 'cd' && (call.args.length === 0 || /^[-+]/.test(startOf(call.args[0] ?? '')));
   if (call.name === 'pushd') reading.pushed = joinFolders(reading.pushed, folders);
   if (rotates) call.folders = call.args.length === 0 ? joinFolders(reading.pushed, folders) : [null];
   else if (target === '-') call.folders = previous ?? [null];
-  else call.changeFolder(plain ? target : UNTOLD, !flags.includes('-P'));
+  else call.changeFolder(plain ? target : UNTOLD, true);
   if (call.name !== 'cd') reading.differsIn('sh', call.name);
   reading.change({ folders: call.folders, previous: folders });
   call.mayFail = true;
@@ -121,7 +115,18 @@ function source(call: Call): void {
   call.reading.change(forgetVariables(call.reading.scope));
 }
 
-const nothing: BuiltIn = { read() {} };
+/** For the builtins whose one argument is a count. */
+function takeCount(call: Call): void {
+  const { reading, args, name } = call;
+  const plain = args.length <= 1 && args.every(isNumber);
+  if (!plain) {
+    reading.mayAbandon();
+    reading.differsIn('zsh', `the argument of ${name}`);
+    if (name === 'history') call.doubt('history may read or write a file');
+  }
+  if (name === 'shift') reading.change({ parameters: undefined });
+  if (name === 'exit' && plain && typeof args[0] !== 'object') reading.change({ exited: true });
+}
 
 /** The commands that the shell runs itself, and that change it. The others are described as programs. */
 export const BUILTINS: BuiltIns = {
@@ -132,7 +137,7 @@ export const BUILTINS: BuiltIns = {
   read: builtin('-rse -a= -d= -n= -N= -p= -t= -u= -i=', readLine),
   'mapfile readarray': builtin('-t -d= -n= -O= -s= -u=', (call, args) => setVariables(call, args.operands, UNTOLD)),
   set: { read: setOptions },
-  shift: { read: (call) => call.reading.change({ parameters: undefined }) },
+
   shopt: builtin('-supqo', (call, args) => {
     if (args.has('-s -u') && args.operands.length > 0) call.doubt('shopt changes how the rest is read', 'unreadable');
   }),
@@ -142,26 +147,17 @@ export const BUILTINS: BuiltIns = {
     call.reading.differsIn('sh', 'what follows an alias');
     call.reading.differsIn('zsh', 'what follows an alias');
   }),
-  'umask ulimit hash': {
-    read(call) {
-      if (!call.args.every((arg) => typeof arg === 'string' && /^-[a-oq-zA-Z]+$/.test(arg))) alterShell(call);
-    },
-  },
-  exit: {
-    read(call) {
-      if (call.args.length <= 1 && call.args.every((arg) => /^\d+$/.test(startOf(arg)) && typeof arg === 'string'))
-        call.reading.change({ exited: true });
-    },
-  },
-  ': break continue return dirs times help unalias disown': nothing,
+  hash: builtin('-lrt', () => {}),
+  'exit shift break continue return history': { read: takeCount },
+  ': dirs times help unalias disown umask ulimit': { read() {} },
   wait: builtin('-nf', () => {}),
   jobs: builtin('-lnprs', () => {}),
-  history: builtin('', () => {}),
+
   type: { harmless: true, flags: '-afptP', operands: 'text...' },
   command: builtin('-pvV', (call, args) => runInShell(call, args.has('-v -V') ? [] : args.operands)),
   builtin: builtin('', (call, args) => runInShell(call, args.operands)),
   exec: builtin('', (call, args) => {
-    if (args.operands.length > 0) call.output = call.start(args.operands, call.launch.stdin).output;
+    if (args.operands.length > 0) call.output = call.start(args.operands, call.launch.stdin);
   }),
   'source .': { read: source },
   eval: { read: (call) => evaluateText(call, call.args) },

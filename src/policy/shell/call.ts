@@ -92,12 +92,13 @@ export class Call {
     this.folders = joinFolders([], folders);
   }
 
-  /** Reads a command that the program starts. */
-  start(argv: readonly Value[], stdin: Value | undefined): Call {
+  /** Reads a command that the program starts, and gives what is known of its output: it may never get to start. */
+  start(argv: readonly Value[], stdin: Value | undefined): Value {
     const { reading } = this;
     return reading.isolated(() => {
       if (reading.scope.folders !== this.folders) reading.change({ folders: this.folders });
-      return reading.reader.command(reading, argv, { stdin });
+      const { output } = reading.reader.command(reading, argv, { stdin });
+      return typeof output === 'string' ? UNTOLD : output;
     });
   }
 }

@@ -134,7 +134,7 @@ function applyOperands(call: Call, program: BuiltIn, args: Arguments): void {
     const vague = typeof value === 'string' ? undefined : value;
     if (repeated === 'command' && least >= head.length) {
       if (most > least) call.doubt('where the command starts cannot be told', 'unreadable');
-      call.output = call.start(operands.slice(index), call.launch.stdin).output;
+      call.output = call.start(operands.slice(index), call.launch.stdin);
       return;
     }
     if (vague?.many) most = Number.POSITIVE_INFINITY;

@@ -13,7 +13,10 @@ const NUMERAL = /^(?:\d+|0[xX][\da-fA-F]+|\d+#\w+)$/;
 
 /** Checks a value that bash evaluates as arithmetic, where `a[$(id)]` would run a command. */
 export function requireNumber(reading: Reading, value: Value): void {
-  if (!isNumber(isVariableName(value) ? lookUp(reading, value) : value)) reading.unreadable(UNKNOWN_ARITHMETIC);
+  const operand = isVariableName(value) ? lookUp(reading, value) : value;
+  const isPlain = typeof operand === 'string' ? /^\s*(?:[-+]?\d+\s*)?$/.test(operand) : isNumber(operand);
+  if (!isPlain) reading.unreadable(UNKNOWN_ARITHMETIC);
+  reading.mayAbandon();
 }
 
 function outputOf(reading: Reading, script: ParsedScript | undefined): Value {
@@ -22,7 +25,8 @@ function outputOf(reading: Reading, script: ParsedScript | undefined): Value {
     return UNTOLD;
   }
   const output = reading.reader.script(reading, script, UNTOLD);
-  if (typeof output !== 'string') return isUntold(output) ? UNTOLD : output;
+  // A program that fails prints nothing.
+  if (typeof output !== 'string') return isUntold(output) ? UNTOLD : { ...output, optional: true };
   let end = output.length;
   while (output[end - 1] === '\n') end--;
   return output.slice(0, end);
@@ -37,6 +41,7 @@ export function evaluate(
 ): void {
   if (!node) return;
   reading.enter();
+  reading.mayAbandon();
   const set = (target: ArithmeticExpression): void => {
     if (target.type !== 'ArithmeticWord' || !isVariableName(target.value)) reading.unreadable(UNKNOWN_ARITHMETIC);
     else assign(reading, target.value, certain || isNumber(lookUp(reading, target.value)) ? NUMBER : UNTOLD);
@@ -71,8 +76,11 @@ export function checkArithmetic(reading: Reading, text: string, node: Arithmetic
 
 function variable(reading: Reading, name: string): Value {
   if (name === '@' || name === '*') return UNTOLD_WORDS;
-  if (isSecretName(name) && !reading.scope.variables.has(name)) readEnvironment(reading);
-  return lookUp(reading, name);
+  const value = lookUp(reading, name);
+  // One that the script sets only in some cases may still be the host's, whose names are in upper case.
+  const isOwn = reading.scope.variables.has(name) && (value !== UNTOLD || /[a-z]/.test(name));
+  if (!isOwn && isSecretName(name)) readEnvironment(reading);
+  return value;
 }
 
 function parameter(reading: Reading, part: ParameterExpansionPart, quoted: boolean, expandText: ExpandText): Value {
@@ -133,6 +141,7 @@ export function substitute(reading: Reading, part: Substitution, quoted: boolean
       return variable(reading, part.text.slice(1).replaceAll('\\\n', ''));
     case 'ParameterExpansion': {
       reading.enter();
+      if (part.operation || part.index || !isVariableName(part.parameter)) reading.mayAbandon();
       const value = parameter(reading, part, quoted, expandText);
       reading.leave();
       return value;

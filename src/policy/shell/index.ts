@@ -39,6 +39,9 @@ function readAction(reading: Reading, action: ShellAction | ExecAction): void {
   if (action.env) for (const [name, value] of Object.entries(action.env)) assign(reading, name, value, true);
   if (action.kind === 'shell') readScript(reading, action.command, action.stdin);
   else reading.reader.command(reading, action.argv, { stdin: action.stdin });
+  // The variables reach the shell itself, also where it runs no program.
+  const { altered } = reading.scope;
+  if (altered !== undefined && !reading.effects.some(({ kind }) => kind === 'run')) reading.unreadable(altered);
   if (reading.placements.length > 0) followPlacements(reading);
   if (reading.swapsStreams && reading.reopensStreams) touch(reading, WRITE, UNTOLD);
 }

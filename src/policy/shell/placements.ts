@@ -9,18 +9,22 @@ export interface Placement {
   /** `null` where it cannot be told. */
   readonly from: string | null;
   readonly to: string;
+  /** Both are folders, and only some of what is in the one arrives in the other. */
+  readonly partial?: boolean;
 }
 
 const isWithin = (path: string, folder: string): boolean =>
   folder === '.' ? !path.startsWith('/') : path === folder || path.startsWith(`${folder}/`);
 
 /** The effect as it would be through the placement, or `undefined` if it does not get there. */
-function through(effect: PathEffect & { path: string }, { from, to }: Placement): PathEffect | undefined {
+function through(effect: PathEffect & { path: string }, { from, to, partial }: Placement): PathEffect | undefined {
+  if (partial && (effect.path === to || !isWithin(effect.path, to))) return undefined;
   const { spelled, receives, asWords, glob, ...plain } = effect;
   if (spelled?.includes(`/${to}/`)) return { ...plain, path: null };
   if (isWithin(effect.path, to)) {
     if (effect.path === to && (effect.deletes || effect.onLink)) return undefined;
-    const path = from === null ? null : `${from}${effect.path.slice(to.length)}`.replace(/^\.\//, '');
+    const rest = to === '.' ? `/${effect.path}` : effect.path.slice(to.length);
+    const path = from === null ? null : `${from}${rest}`.replace(/^(?:\.\/|\/(?=\/))/, '');
     return { ...plain, path, ...(glob && { glob }) };
   }
   const segments = effect.path.split('/');

@@ -3,7 +3,7 @@ import type { Paths } from '../paths.js';
 import type { Call, Launch } from './call.js';
 import { MAX_NESTING, MAX_STEPS, PastLimit } from './limits.js';
 import type { Placement } from './placements.js';
-import type { Folders, Scope } from './scope.js';
+import { type Folders, joinScopes, type Scope } from './scope.js';
 import type { ParsedScript } from './syntax.js';
 import { UNTOLD, type Value } from './value.js';
 
@@ -29,6 +29,8 @@ export class Reading {
   output: Value = UNTOLD;
   /** Inside a loop or a function: every scope that it has passed through, any of which a `break` may leave. */
   passed: Scope[] | undefined;
+  /** The scope in which an error may have made bash drop the rest of a line and go on with the next. */
+  abandoned: Scope | undefined;
   /** The folders that `pushd` has left. */
   pushed: Folders = [];
   /** Links and moves, which give a file a second name within the same text. */
@@ -67,6 +69,11 @@ export class Reading {
     this.passed?.push(this.scope);
   }
 
+  /** Records that an error here, such as a division by zero, would drop the rest of the line. */
+  mayAbandon(): void {
+    this.abandoned = joinScopes(this.abandoned ?? this.scope, this.scope);
+  }
+
   /** Counts work against the limit. */
   spend(steps = 1): void {
     this.#steps += steps;
@@ -85,13 +92,14 @@ export class Reading {
 
   /** Reads something that runs in a process of its own, so that what it changes is lost. */
   isolated<T>(read: () => T): T {
-    const { scope, passed, dialect, source } = this;
+    const { scope, passed, dialect, source, abandoned } = this;
     this.passed = undefined;
     const result = read();
     this.scope = scope;
     this.passed = passed;
     this.dialect = dialect;
     this.source = source;
+    this.abandoned = abandoned;
     return result;
   }
 }

@@ -11,6 +11,13 @@ export interface Streams {
   stdin: Value | undefined;
   /** Whether its output is just what it prints there itself. */
   keepsOutput: boolean;
+  /** Whether a redirect may fail, so that the command does not run. */
+  mayFail?: boolean;
+}
+
+/** What comes out of a command that prints `output`. Known text is no longer known if there may be none. */
+export function outputThrough(streams: Streams, output: Value): Value {
+  return streams.keepsOutput && !(streams.mayFail && typeof output === 'string') ? output : UNTOLD;
 }
 
 function hereDocument(reading: Reading, node: Extract<Redirection, { type: 'HereDoc' }>): Value {
@@ -43,6 +50,7 @@ export function redirect(reading: Reading, node: Redirection, streams: Streams):
   const { operator, descriptor } = node;
   if (descriptor?.type === 'FileDescriptorVariable') reading.unreadable('a redirect sets a variable');
   const number = descriptor?.type === 'FileDescriptor' ? descriptor.value : operator[0] === '<' ? 0 : 1;
+  streams.mayFail ||= number > 2;
   if (number > 9) reading.differsIn('sh', 'a descriptor above 9');
   if (number === 1) streams.keepsOutput = false;
   if (number === 0) streams.stdin = undefined;
@@ -53,6 +61,7 @@ export function redirect(reading: Reading, node: Redirection, streams: Streams):
     if (number === 0) streams.stdin = node.type === 'HereString' && typeof text === 'string' ? `${text}\n` : text;
     return;
   }
+  streams.mayFail ||= node.target?.text !== '/dev/null';
   if (operator[0] === '&') reading.differsIn('sh', operator);
   if (node.target?.text.startsWith('!')) reading.differsIn('zsh', `${operator}!`);
   const targets: Value[] = [];

@@ -55,7 +55,10 @@ function joinMaps<T>(
 
 function joinValues(a: Value | undefined, b: Value | undefined): Value {
   if (a === undefined || b === undefined) return UNTOLD;
-  return a === b ? a : isNumber(a) && isNumber(b) ? NUMBER : UNTOLD;
+  if (a === b) return a;
+  if (!isNumber(a) || !isNumber(b)) return UNTOLD;
+  // One that may be empty covers the other.
+  return [a, b].find((value) => typeof value !== 'string' && value.optional) ?? NUMBER;
 }
 
 /** What holds whichever of two ways was taken. Gives `a` itself if `b` adds nothing. */

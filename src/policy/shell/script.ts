@@ -1,7 +1,7 @@
 import { readCondition } from './conditions.js';
 import { checkArithmetic, evaluate } from './expansions.js';
 import type { Reading } from './reading.js';
-import { redirect, type Streams } from './redirects.js';
+import { outputThrough, redirect, type Streams } from './redirects.js';
 import { joinScopes, type Scope, type ShellFunction } from './scope.js';
 import { readSimpleCommand } from './simple-command.js';
 import {
@@ -37,16 +37,28 @@ export function readScript(reading: Reading, script: string | ParsedScript, stdi
     const tree = typeof script === 'string' ? parseScript(script) : script;
     reading.source = tree.source ?? reading.source;
     if (tree.errors?.[0]) reading.unreadable(`it has a syntax error: ${tree.errors[0].message.slice(0, 80)}`);
-    readList(reading, tree.commands, stdin);
-    return reading.output;
+    reading.abandoned = undefined;
+    readList(reading, tree.commands, stdin, true);
+    return reading.abandoned && typeof reading.output === 'string' ? UNTOLD : reading.output;
   });
 }
 
-function readList(reading: Reading, statements: readonly Statement[], stdin: Value | undefined): Scope {
+function readList(
+  reading: Reading,
+  statements: readonly Statement[],
+  stdin: Value | undefined,
+  outermost = false,
+): Scope {
   let failed = reading.scope;
   const input = statements.length === 1 ? stdin : shared(stdin);
-  for (const { command, background } of statements) {
+  let previousEnd = 0;
+  for (const { command, background, pos, end } of statements) {
     reading.scope = joinScopes(reading.scope, failed);
+    if (outermost && reading.abandoned && reading.source.slice(previousEnd, pos).includes('\n')) {
+      reading.scope = joinScopes(reading.scope, reading.abandoned);
+      reading.abandoned = undefined;
+    }
+    previousEnd = end;
     if (background) reading.isolated(() => readNode(reading, command, input));
     failed = background ? reading.scope : readNode(reading, command, input);
   }
@@ -127,7 +139,12 @@ function readFor(reading: Reading, node: For, stdin: Value | undefined): void {
   const words: Value[] = node.wordlist ? [] : [...(reading.scope.parameters ?? [UNTOLD_WORDS])];
   for (const word of node.wordlist ?? []) expandWord(reading, word, words);
   if (!isVariableName(node.name.text)) reading.unreadable('the variable of a loop has no plain name');
-  const values = words.length > 3 && words.every(isNumber) ? [NUMBER] : words.length > 0 ? words.map(oneOf) : [UNTOLD];
+  const values =
+    words.length > 3 && words.every((word) => typeof word === 'string' && isNumber(word))
+      ? [NUMBER]
+      : words.length > 0
+        ? words.map(oneOf)
+        : [UNTOLD];
   readLoop(reading, () => {
     const start = reading.scope;
     for (const value of values) {
@@ -234,7 +251,7 @@ function readNode(reading: Reading, node: SyntaxNode, stdin: Value | undefined):
     const streams: Streams = { stdin, keepsOutput: true };
     for (const item of node.redirects) redirect(reading, item, streams);
     failed = joinScopes(reading.scope, readNode(reading, node.command, streams.stdin));
-    if (!streams.keepsOutput) reading.output = UNTOLD;
+    reading.output = outputThrough(streams, reading.output);
   } else {
     readCompound(reading, node, stdin);
     failed = reading.scope;

@@ -1,6 +1,6 @@
 import { requireNumber } from './expansions.js';
 import type { Reading } from './reading.js';
-import { redirect, type Streams } from './redirects.js';
+import { outputThrough, redirect, type Streams } from './redirects.js';
 import { joinScopes, type Scope, type ShellFunction } from './scope.js';
 import { type Assignment, type Command, coversText, type WordNode } from './syntax.js';
 import { concatenate, UNTOLD, UNTOLD_WORDS, type Value } from './value.js';
@@ -78,7 +78,7 @@ export function readSimpleCommand(
     if (redirected) readRedirects();
     if (redirected) reading.differsIn('zsh', 'a redirect without a command');
     reading.output = UNTOLD;
-    return reading.scope;
+    return redirected ? joinScopes(before, reading.scope) : reading.scope;
   }
 
   const prepared = reading.scope;
@@ -88,7 +88,7 @@ export function readSimpleCommand(
   else {
     if (definition === null) reading.unreadable('a function is defined only in some cases');
     const call = reading.reader.command(reading, argv, { stdin: streams.stdin, inShell: true });
-    reading.output = streams.keepsOutput ? call.output : UNTOLD;
+    reading.output = outputThrough(streams, call.output);
     mayFail ||= call.mayFail;
   }
   if (prepared !== before) leavePrefix(reading, before, prepared, argv[0]);

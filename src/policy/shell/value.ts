@@ -16,7 +16,7 @@ export interface Vague {
   readonly start: string;
   /** It may be several words. Unless `pattern` or `found` describes them, only the first has that beginning. */
   readonly many?: boolean;
-  /** It may be no word at all. */
+  /** It may be empty, and so no word at all. */
   readonly optional?: boolean;
   /** A shell pattern that each word matches. */
   readonly pattern?: string;
@@ -49,7 +49,7 @@ export function isUntold(value: Value): boolean {
 
 /** Whether the value is a number, so that arithmetic on it runs nothing. */
 export function isNumber(value: Value): boolean {
-  return typeof value === 'string' ? /^\s*[-+]?\d*\s*$/.test(value) : value.inert === 'number';
+  return typeof value === 'string' ? /^\d+$/.test(value) : value.inert === 'number';
 }
 
 /** What the value certainly begins with. */
@@ -97,7 +97,15 @@ export function concatenate(values: readonly Value[]): Value {
   const firstVague = parts.findIndex((part) => typeof part !== 'string');
   if (firstVague < 0) return parts.join('');
   const start = parts.slice(0, firstVague + 1).map(startOf);
-  const patterns = parts.map((part) => (typeof part === 'string' ? escapeGlob(part) : part.pattern));
+  const patterns = parts.map((part, index) => {
+    if (typeof part === 'string') return escapeGlob(part);
+    if (!part.optional || part.pattern === undefined) return part.pattern;
+    // Where it is empty, what follows may start a flag, an absolute path or a hidden name, which `*` does not match.
+    const [before = '/', after = '_'] = [parts[index - 1], parts[index + 1]];
+    const leads = typeof before !== 'string' || before.endsWith('/');
+    const exposes = typeof after !== 'string' || (index === 0 ? /^\W/ : /^\./).test(after);
+    return part.inert && !(leads && exposes) ? '*' : undefined;
+  });
   if (patterns.includes(undefined)) return { start: start.join('') };
   const inert = !start[0]?.startsWith('-') && parts.every((part) => typeof part === 'string' || part.inert);
   return { start: start.join(''), pattern: patterns.join(''), inert: inert ? 'name' : undefined };

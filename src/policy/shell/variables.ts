@@ -23,10 +23,13 @@ const INFLUENTIAL =
 const ZSH_SPECIAL = /^(?:(?:cd|f|man|module_)?path|argv|commands|functions|aliases|options)$/;
 // The shell computes these, and evaluates what is assigned to some of them.
 const COMPUTED =
-  /^(?:BASH\w*|S?RANDOM|SECONDS|LINENO|OPTIND|OPTARG|HISTCMD|MAILCHECK|EPOCH\w+|E?UID|PPID|GROUPS|FUNCNAME|PIPESTATUS|DIRSTACK|SHELLOPTS|POSIXLY_CORRECT)$/;
-const NUMERIC = /^(?:[?$#!]|S?RANDOM|SECONDS|LINENO|E?UID|PPID|BASHPID|SHLVL|EPOCHSECONDS)$/;
+  /^(?:BASH\w*|S?RANDOM|SECONDS|LINENO|OPTIND|OPTARG|HISTCMD|MAILCHECK|EPOCH\w+|E?UID|PPID|GROUPS|FUNCNAME|PIPESTATUS|DIRSTACK|MAPFILE|SHELLOPTS|POSIXLY_CORRECT)$/;
+const NUMERIC = /^(?:[?$#]|S?RANDOM|SECONDS|LINENO|E?UID|PPID|BASHPID|SHLVL|EPOCHSECONDS)$/;
 const SECRET =
   /KEY|TOKEN|SECRET|PASS(?:W|PHRASE|$)|CREDENTIAL|AUTH(?!OR)|COOKIE|_DSN$|_PAT$|_PWD$|(?:DATABASE|DB|REDIS)_UR[LI]/i;
+
+const MAYBE_NAME: Value = { ...NAME, optional: true };
+const MAYBE_NUMBER: Value = { ...NUMBER, optional: true };
 
 /** Whether text is a plain variable name. In `a[$(id)]`, bash would evaluate the subscript. */
 export function isVariableName(name: Value): name is string {
@@ -76,6 +79,8 @@ export function lookUp(reading: Reading, name: string): Value {
   }
   if (name === 'HOME') return reading.reader.paths.home ?? UNTOLD;
   if (name === 'PWD') return workingFolder(reading);
-  if (name === 'USER' || name === 'LOGNAME' || name === 'HOSTNAME') return NAME;
-  return NUMERIC.test(name) ? NUMBER : UNTOLD;
+  if (name === 'USER' || name === 'LOGNAME' || name === 'HOSTNAME') return MAYBE_NAME;
+  if (name === '!') return MAYBE_NUMBER;
+  // Of those with names, sh sets none.
+  return NUMERIC.test(name) ? (name.length === 1 ? NUMBER : MAYBE_NUMBER) : UNTOLD;
 }

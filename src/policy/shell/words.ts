@@ -146,7 +146,8 @@ function splitFields(reading: Reading, text: string, pieces: readonly Piece[], w
     if (field === '') continue;
     reading.spend();
     const value = expandGlobs(reading, field, pieces);
-    if (!loose || typeof value === 'string') words.push(value);
+    if (typeof value === 'string') words.push(value);
+    else if (!loose) words.push(value.optional ? { ...value, optional: false } : value);
     else if (isUntold(value) || reading.scope.variables.has('IFS')) words.push(UNTOLD_WORDS);
     else {
       becomeWords(reading, value, 'blanks');

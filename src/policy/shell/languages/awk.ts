@@ -11,7 +11,7 @@ const EXPECTS_OPERAND = /^(?:print|printf|return|case|do|else|in|exit|delete)$/;
 // After these, a slash starts a pattern in one awk and divides in another.
 const AMBIGUOUS = /^(?:\+\+|--|length|getline|condition\))$/;
 // Looked for in the raw text, so that no misread string or pattern can hide them.
-const ESCAPES = /system[\s\\]*\(|ARG[VC]|SYMTAB|extension[\s\\]*\(/;
+const ESCAPES = /system[\s\\]*\(|\w\\\n\w|ARG[VC]|SYMTAB|extension[\s\\]*\(/;
 
 function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
   pattern.lastIndex = at;
@@ -48,7 +48,11 @@ function onlyPrints(call: Call, text: string): boolean {
     else if (token === 'getline') readsLine = true;
     else if (token === '(') openers.push(previous);
     else if (token === ')' && /^(?:if|while|for|switch)$/.test(openers.pop() ?? '')) token = 'condition)';
-    else if (token === ';' || token === '}' || (token === '\n' && afterOperand)) {
+    else if (
+      token === ';' ||
+      token === '}' ||
+      (token === '\n' && afterOperand && openers.length <= (printDepth ?? 0))
+    ) {
       printDepth = undefined;
       readsLine = false;
     }

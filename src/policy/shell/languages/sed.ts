@@ -68,7 +68,8 @@ class SedScript {
     if ('lqQ'.includes(letter)) this.#skip(/[ \t]*\d*/y);
     else if (':btT'.includes(letter)) this.#skip(/[ \t]*[^\s;}#]*/y);
     else if (letter === '#') this.#skip(REST_OF_LINE);
-    else if ('aic'.includes(letter)) this.#skip(TEXT);
+    // Versions of sed differ on whether text goes on after several backslashes at the end of a line.
+    else if ('aic'.includes(letter)) return !this.#skip(TEXT).includes('\\\\\n');
     else if ('rR'.includes(letter)) this.call.touch(READ, this.#skip(REST_OF_LINE).trimStart());
     else if ('wW'.includes(letter)) this.call.touch(WRITE, this.#skip(REST_OF_LINE).trimStart());
     else if (letter === 's' || letter === 'y') {

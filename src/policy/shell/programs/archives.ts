@@ -30,7 +30,11 @@ function tar(call: Call): void {
   guessEffects(call, args.strays);
   for (const archive of args.values('-f --file')) {
     // GNU tar takes `host:file` for a file on another machine.
-    if (typeof archive === 'string' ? /^[^/]*:/.test(archive) : !archive.found && !archive.pattern) {
+    if (
+      typeof archive === 'string'
+        ? /^[^/]*:/.test(archive)
+        : !archive.found?.every(({ tree }) => tree.find) && !/^[^:]*\//.test(archive.start)
+    ) {
       call.doubt('the archive may be on another machine');
       if (typeof archive === 'string') call.connect(null, null);
     }
@@ -61,18 +65,19 @@ function tar(call: Call): void {
   }
 }
 
-const KEEPS_FILES = '-c -l -t --stdout --to-stdout --list --test';
-
 function compressor(suffix: string, expands = false): BuiltIn {
   return {
     flags:
       '-#cdfklnqtv --stdout --to-stdout --decompress --uncompress --force --keep --list --no-name --quiet --test --verbose --fast --best',
     operands: 'read...',
     refine(call: Call, args: Arguments) {
-      for (const file of args.has(KEEPS_FILES) ? [] : args.operands) {
+      const decompresses = args.has('-d --decompress --uncompress');
+      // For some, the last of `-t` and `-d` holds.
+      if (args.has('-c --stdout --to-stdout') || (args.has('-l -t --list --test') && !decompresses)) return;
+      for (const file of args.operands) {
         if (file === '-') continue;
         const expanded = typeof file === 'string' && file.endsWith(suffix) ? file.slice(0, -suffix.length) : UNTOLD;
-        call.touch(WRITE, expands || args.has('-d --decompress --uncompress') ? expanded : concatenate([file, suffix]));
+        call.touch(WRITE, expands || decompresses ? expanded : concatenate([file, suffix]));
         if (!args.has('-k --keep')) call.touch(DELETE, file);
       }
     },

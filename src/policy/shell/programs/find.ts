@@ -34,12 +34,18 @@ class Expression {
   followLinks = false;
   acts = false;
   printsOnlyNames = true;
+  readonly #prunes: boolean;
   #at = 0;
 
   constructor(
     private readonly call: Call,
     private readonly words: readonly Value[],
-  ) {}
+  ) {
+    // With `-depth`, which `-delete` implies, `-prune` does nothing, and above `-mindepth` it is not evaluated.
+    this.#prunes = !call.args.some(
+      (word) => word === '-depth' || word === '-d' || word === '-delete' || word === '-mindepth',
+    );
+  }
 
   parse(): FindTest {
     const test = this.#either();
@@ -110,10 +116,7 @@ class Expression {
       return TRUE;
     }
     this.followLinks ||= word === '-follow';
-    // With `-depth`, which `-delete` implies, `-prune` does nothing.
-    const bottomUp =
-      word === '-prune' && this.words.some((other) => other === '-depth' || other === '-d' || other === '-delete');
-    if (word === '-prune') return bottomUp ? TRUE : { is: 'prune' };
+    if (word === '-prune') return this.#prunes ? { is: 'prune' } : TRUE;
     if (OPTION.test(word)) return TRUE;
     if (TEST_OF_FILE.test(word)) call.touch(LIST, this.#value());
     else if (TEST_OF_TEXT.test(word)) this.#value();

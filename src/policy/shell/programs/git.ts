@@ -192,6 +192,8 @@ const SUBCOMMANDS: BuiltIns = {
   config: {
     flags: `-lz --list --get --get-all --get-regexp --global --system --local --show-origin --show-scope --name-only --bool
       --int --type= --default= --add --unset --unset-all --replace-all`,
+    // `git config core.pager --list` sets the pager to `--list`.
+    style: 'ordered',
     operands: 'text...',
     refine: config,
   },
@@ -244,7 +246,8 @@ const SUBCOMMANDS: BuiltIns = {
       '-3Rv -p= --check --stat --numstat --summary --cached --index --reverse --3way --verbose --whitespace= --reject',
     operands: 'read...',
     refine(call, args) {
-      if (args.has('--check --stat --numstat --summary') && args.strays.length === 0) return;
+      if (args.has('--check --stat --numstat --summary') && args.strays.length === 0 && !args.has('--reject -3 --3way'))
+        return;
       call.doubt('the patch decides which files are written');
       call.touch(WRITE, '.');
     },
@@ -258,6 +261,7 @@ export const GIT: BuiltIns = {
       --git-dir=unknown --work-tree=unknown --namespace=unknown --config-env=unknown`,
     subcommands: SUBCOMMANDS,
     refine(call, args) {
+      if (typeof args.operands[0] === 'object') call.doubt('the subcommand cannot be told', 'destructive');
       const setting = args.values('-c').find((value) => typeof value !== 'string' || !HARMLESS_SETTING.test(value));
       if (setting !== undefined)
         call.doubt(`the setting ${shown(startOf(setting).split('=')[0] ?? '')} may change what git runs`);

@@ -103,7 +103,7 @@ export const SYSTEM: BuiltIns = {
   lsb_release: query('-acdirs --all --short'),
   mount: { flags: '-l -t=' },
   findmnt: query('-DJlnr -o= -t= -T='),
-  ifconfig: { flags: '-as', operands: 'text' },
+  ifconfig: { flags: '-as', operands: 'text', when: { '-a': '' } },
   netstat: {
     flags: '-aeilnoprstuvwxW46 --numeric --listening --tcp --udp --all',
     refine: (call, args) => {

@@ -20,7 +20,7 @@ function startWithVariables(call: Call, words: readonly Value[]): boolean {
       const name = startOf(setting).split('=', 1)[0] ?? '';
       assign(call.reading, name, dropStart(setting, name.length + 1), true);
     }
-    call.output = call.start(words.slice(start), call.launch.stdin).output;
+    call.output = call.start(words.slice(start), call.launch.stdin);
   });
   return true;
 }
@@ -63,7 +63,7 @@ function inputWords(call: Call, args: Arguments, byLine: boolean): readonly Valu
   const delimiters = args.values('-d --delimiter');
   if (args.has('-a --arg-file') || stdin === undefined || isUntold(stdin)) return [UNTOLD_WORDS];
   if (typeof stdin === 'string') {
-    const plain = !/['"\\]/.test(stdin) && !args.has('-0 --null -d --delimiter -E -e');
+    const plain = !/['"\\\0-\x08\x0b-\x1f]/.test(stdin) && !args.has('-0 --null -d --delimiter -E -e');
     const words = plain ? (stdin.match(byLine ? /[^ \t\n][^\n]*/g : /[^ \t\n]+/g) ?? []) : [];
     // Split over several runs, each word may come first or last.
     const batched = words.length > 1 && !byLine && args.has('-n -L -l -s --max-args --max-lines --max-chars');
@@ -78,14 +78,16 @@ function inputWords(call: Call, args: Arguments, byLine: boolean): readonly Valu
 function xargs(call: Call, args: Arguments): void {
   requireKnownFlags(call, args);
   const command = args.operands.length > 0 ? args.operands : ['echo'];
-  const replaces = args.has('-I -i -J --replace');
-  const marker = args.values('-I -i -J --replace').at(-1) ?? '{}';
+  const replacing = args.flags.findLast(({ name }) => ['-I', '-i', '-J', '--replace'].includes(name));
+  const replaces = replacing !== undefined;
+  const marker = replacing?.value ?? '{}';
   const words = inputWords(call, args, replaces);
-  if (typeof marker !== 'string' || marker === '')
+  // Some versions replace within the program's name, and others do not.
+  if (typeof marker !== 'string' || marker === '' || (replaces && startOf(command[0] ?? '').includes(marker)))
     return void call.doubt('what xargs replaces cannot be told', 'unreadable');
   // A later `-n` or `-L` turns replacing off again, and BSD's `-J` puts all the words in one place.
   if (!replaces || args.has('-L -l -J --max-lines') || args.values('-n --max-args').some((count) => count !== '1')) {
-    const { output } = call.start([...command, ...words], undefined);
+    const output = call.start([...command, ...words], undefined);
     if (!replaces && typeof output === 'object' && output.found) call.output = output;
   }
   for (const word of replaces ? words : []) {
@@ -124,7 +126,7 @@ function readScript(
     reading.inFunction = false;
     const output = reading.reader.script(reading, script, stdin);
     reading.inFunction = inFunction;
-    return output;
+    return typeof output === 'string' ? UNTOLD : output;
   });
 }
 

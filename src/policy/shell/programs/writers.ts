@@ -17,10 +17,10 @@ function endsOf(args: Arguments): { sources: readonly Value[]; target: Value; in
 }
 
 /** Records the writes at the far end. With `keepsLinks`, the new name may lead where the old one did. */
-export function place(call: Call, args: Arguments, keepsLinks: boolean): void {
+function place(call: Call, args: Arguments, keepsLinks: boolean): void {
   const { sources, target, intoFolder } = endsOf(args);
   const { paths } = call.reading.reader;
-  const symbolic = call.name !== 'mv' && args.has('-s --symbolic --symbolic-link') && !args.has('--relative');
+
   for (const source of sources) {
     const spelled = typeof source === 'string' ? source : source.pattern;
     const name = spelled === undefined ? undefined : baseName(spelled);
@@ -39,20 +39,35 @@ export function place(call: Call, args: Arguments, keepsLinks: boolean): void {
           : { path: from.path, ...(from.glob && { glob: true }), ...(merges && { merges }) };
       call.touch({ ...WRITE, ...(receives && { receives }) }, target);
     }
-    if (!keepsLinks) continue;
-    for (const folder of call.folders) {
-      const to = typeof target === 'string' ? placeOf(paths, target, folder).path : null;
-      if (to === null) continue;
-      const names =
-        typeof source === 'string' ? [...(intoFolder && !merges ? [] : [to]), paths.resolve(`./${name}`, to)] : [to];
-      for (const newName of names) {
-        // What a symbolic link holds is relative to the link's own folder.
-        const base = symbolic && newName !== null ? paths.resolve('..', newName) : folder;
-        const from = typeof source === 'string' ? placeOf(paths, source, base).path : null;
-        if (newName !== null && newName !== '.' && (from !== null || symbolic || typeof source === 'string'))
-          call.reading.placements.push({ of: call.index, from, to: newName });
-      }
-    }
+    if (keepsLinks) for (const folder of call.folders) noteNewNames(call, args, source, folder);
+  }
+}
+
+/** Notes the names under which one source may be found afterwards. */
+function noteNewNames(call: Call, args: Arguments, source: Value, folder: string | null): void {
+  const { placements, reader } = call.reading;
+  const { target, intoFolder } = endsOf(args);
+  const symbolic = call.name !== 'mv' && args.has('-s --symbolic --symbolic-link');
+  const to = typeof target === 'string' ? placeOf(reader.paths, target, folder).path : null;
+  if (symbolic && (to === null || typeof source !== 'string')) call.touch(WRITE, UNTOLD);
+  if (to === null) return;
+  if (typeof source !== 'string') {
+    const parent = source.pattern?.replace(/[^/]*\/?$/, '');
+    const from = parent === undefined ? undefined : placeOfPattern(reader.paths, parent || '.', folder);
+    if (from && !from.glob) placements.push({ of: call.index, from: from.path, to, partial: true });
+    return;
+  }
+  const inside = reader.paths.resolve(`./${baseName(source)}`, to);
+  for (const name of new Set(intoFolder ? [inside] : [to, inside])) {
+    if (name === null) continue;
+    // What a symbolic link holds is relative to the link's own folder.
+    const base = symbolic && !args.has('--relative') ? reader.paths.resolve('..', name) : folder;
+    placements.push({
+      of: call.index,
+      from: placeOf(reader.paths, source, base).path,
+      to: name,
+      partial: name === '.',
+    });
   }
 }
 

@@ -1,0 +1,52 @@
+// Usage: npm run test:oracle [-- [--seed <n>] [--count <n>] [<corpus.jsonl>...]]
+// Runs every command that a gate lets through unasked, and fails on anything it does that its effects did not cover.
+// Needs bubblewrap, strace and git. It uses the library by its public names alone, and none of the analyser's code.
+import { parseArgs } from 'node:util';
+import { createGate, definePolicy } from 'countersign';
+import { nodeWorkspace } from 'countersign/node';
+import { CORPUS_ROOT, readCorpus } from '../shell-coverage/corpus.js';
+import { generateCommands } from './generate.js';
+import { faultsOf } from './judge.js';
+import { Project } from './project.js';
+import { trace } from './trace.js';
+
+const { values, positionals } = parseArgs({
+  options: { seed: { type: 'string', default: '1' }, count: { type: 'string', default: '2000' } },
+  allowPositionals: true,
+});
+const commands =
+  positionals.length > 0
+    ? positionals.flatMap(readCorpus).map(({ command }) => command)
+    : generateCommands(Number(values.seed), Number(values.count));
+
+const project = new Project();
+try {
+  // An oracle that sees nothing would pass everything.
+  for (const command of ['cat a.txt', ': >new.txt', 'stranger', ': </dev/tcp/127.0.0.1/9', 'echo $API_KEY'])
+    if (faultsOf(project, [], trace(project, command)).length === 0)
+      throw new Error(`The oracle is blind to: ${command}`);
+
+  const policy = definePolicy({ root: project.root, home: '/home/user' });
+  const gate = createGate({ policy, workspace: nodeWorkspace(project.root) });
+  const counts = { plan: 0, 'accept-edits': 0, faulty: 0 };
+  for (const original of new Set(commands)) {
+    const action = { kind: 'shell', command: original.replaceAll(CORPUS_ROOT, project.root) } as const;
+    const mode = (['plan', 'accept-edits'] as const).find(
+      (mode) => policy.decide(action, { mode }).verdict === 'allow',
+    );
+    const asked = mode && (await gate.conversation({ mode }).propose(action));
+    if (!mode || !asked?.ok || asked.proposal.status !== 'approved') continue;
+    counts[mode]++;
+    const faults = faultsOf(project, asked.proposal.effects, trace(project, action.command));
+    if (faults.length === 0) continue;
+    counts.faulty++;
+    console.log(`${JSON.stringify(original)}, allowed in ${mode} mode:\n  ${faults.slice(0, 3).join('\n  ')}`);
+  }
+  console.log(
+    `Of ${commands.length} commands, ran ${counts.plan} that plan mode allows and ${counts['accept-edits']} more that ` +
+      `accept-edits allows. ${counts.faulty} did something that their effects did not cover.`,
+  );
+  if (counts.faulty > 0 || counts.plan === 0) process.exitCode = 1;
+} finally {
+  project.remove();
+}
