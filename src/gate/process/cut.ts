@@ -1,27 +1,48 @@
-// A redactor knows a secret by its whole shape, or by the words before it. These cuts keep both together.
+import { redact } from '../../redaction/redactor.js';
+import type { Finding } from '../../redaction/rules/rule.js';
 
-// A line longer than this, such as minified JSON, is cut between its fields instead of being dropped.
+// A redactor knows a secret by its whole shape, or by the words around it. These cuts never part it from either.
+
+// A line longer than this, such as minified JSON, is cut between words instead of being dropped.
 const LONG_LINE = 2048;
-const FIELD_END = /["}\]],|[.;] /g;
-const KEY_BEGINS = /-----BEGIN [A-Z0-9 ]*PRIVATE KEY/g;
-const KEY_ENDS = /-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----/g;
+const MAX_TRIES = 8;
 
-const endOf = (match: RegExpExecArray | undefined): number | undefined => match && match.index + match[0].length;
-
-/** The start of a text that was cut at its end, without anything that could be the first part of a secret. */
-export function safeHead(text: string): string {
-  let end = text.lastIndexOf('\n') + 1;
-  if (text.length - end > LONG_LINE) end = Math.max(end, endOf([...text.matchAll(FIELD_END)].at(-1)) ?? 0);
-  const head = text.slice(0, end);
-  const begins = [...head.matchAll(KEY_BEGINS)].at(-1)?.index;
-  return begins !== undefined && head.slice(begins).search(KEY_ENDS) < 0 ? head.slice(0, begins) : head;
+/** The secrets that reach into a part of a text, but which the redactor does not find whole in that part alone. */
+function spoiled(text: string, secrets: readonly Finding[], from: number, to: number): Finding[] {
+  const inside = secrets.filter(({ start, end }) => start < to && end > from);
+  if (inside.length === 0) return [];
+  const found = new Set(redact(text.slice(from, to)).findings.map(({ start, end }) => `${from + start} ${from + end}`));
+  return inside.filter(({ start, end }) => !found.has(`${start} ${end}`));
 }
 
-/** The end of a text that was cut at its start, without anything that could be the last part of a secret. */
-export function safeTail(text: string): string {
-  let start = text.indexOf('\n') + 1 || text.length;
-  if (start > LONG_LINE) start = Math.min(start, endOf([...text.matchAll(FIELD_END)][0]) ?? start);
-  const tail = text.slice(start);
-  const ends = endOf([...tail.matchAll(KEY_ENDS)][0]);
-  return ends !== undefined && tail.slice(0, ends).search(KEY_BEGINS) < 0 ? tail.slice(ends) : tail;
+/**
+ * At most `length` characters from the start of a text. The cut falls between lines or words, which also keeps whole a
+ * secret that only the host knows.
+ */
+export function safeHead(text: string, length: number): string {
+  const head = text.slice(0, length);
+  const secrets = redact(text).findings;
+  let to = head.lastIndexOf('\n') + 1;
+  if (head.length - to > LONG_LINE) to = Math.max(to, head.lastIndexOf(' ') + 1, head.lastIndexOf(',') + 1);
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
+    const [first] = spoiled(text, secrets, 0, to);
+    if (!first) return text.slice(0, to);
+    to = first.start;
+  }
+  return '';
+}
+
+/** At most `length` characters from the end of a text, cut as {@link safeHead} cuts. */
+export function safeTail(text: string, length: number): string {
+  const tail = text.slice(text.length - length);
+  const secrets = redact(text).findings;
+  let skipped = tail.indexOf('\n') + 1 || tail.length;
+  if (skipped > LONG_LINE) skipped = tail.search(/[\n ,]/) + 1 || tail.length;
+  let from = text.length - tail.length + skipped;
+  for (let tries = 0; tries < MAX_TRIES; tries++) {
+    const last = spoiled(text, secrets, from, text.length).at(-1);
+    if (!last) return text.slice(from);
+    from = last.end;
+  }
+  return '';
 }

@@ -1,4 +1,5 @@
 import { delimiter, isAbsolute } from 'node:path';
+import { redact } from '../../redaction/redactor.js';
 
 /** Environment variables. One whose value is `undefined` is not set. */
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -18,11 +19,12 @@ const SECRET_NAME =
 // Named like a secret, but only say where one is kept, or are a plain setting.
 const POINTER_NAME = /_(SOCK|FILE|PATH|DIR)$/i;
 const SETTING_NAME = /^GIT_CONFIG_KEY_\d+$/;
+const SWITCH = /^(true|false|0|1|)$/i;
 const URL_WITH_PASSWORD = /:\/\/[^\s/:@]*:[^\s@]+@/;
 
 function isSecret(name: string, value: string): boolean {
-  if (SETTING_NAME.test(name) || (POINTER_NAME.test(name) && isAbsolute(value))) return false;
-  return SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(value);
+  if (SWITCH.test(value) || SETTING_NAME.test(name) || (POINTER_NAME.test(name) && isAbsolute(value))) return false;
+  return SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(value) || redact(value).findings.length > 0;
 }
 
 /** A search path on which no file of the project can stand in for a program of the system. */

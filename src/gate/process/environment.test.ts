@@ -7,6 +7,7 @@ test.each([
     .split(/\s+/)
     .map((name) => [name, 'value']),
   ['DATABASE_URL', 'postgres://app:hunter2@localhost/app'],
+  ['PLAIN_NAME', `ghp_${'Zk3Vq8Lw2Xn7'.repeat(3)}`],
   ['REDIS_URL', 'redis://:hunter2@localhost'],
 ])('drops %s', (name, value) => {
   expect(filterEnvironment({ [name]: value })).not.toHaveProperty(name);
@@ -19,6 +20,7 @@ test('keeps what builds need', () => {
     HOME: '/home/ada',
     LANG: 'en_GB.UTF-8',
     CI: 'true',
+    SKIP_AUTH: '1',
     JAVA_HOME: '/opt/java',
     SSH_AUTH_SOCK: '/run/agent',
     GIT_AUTHOR_NAME: 'Ada',

@@ -1,3 +1,4 @@
+import { REACH } from '../../redaction/rules/rule.js';
 import { safeHead, safeTail } from './cut.js';
 
 const NEWLINE = 0x0a;
@@ -5,13 +6,16 @@ const NEWLINE = 0x0a;
 /** Keeps the start and the end of a stream of any length, in bounded memory. */
 export class OutputBuffer {
   readonly #half: number;
-  #head: Buffer[] = [];
-  #tail: Buffer[] = [];
+  /** Each end is kept with a margin, in which a secret that lies across the cut can still be seen whole. */
+  readonly #kept: number;
+  readonly #head: Buffer[] = [];
+  readonly #tail: Buffer[] = [];
   #tailBytes = 0;
   #total = 0;
 
   constructor(maxBytes: number) {
     this.#half = Math.ceil(maxBytes / 2);
+    this.#kept = this.#half + REACH;
   }
 
   get truncated(): boolean {
@@ -19,13 +23,11 @@ export class OutputBuffer {
   }
 
   add(chunk: Buffer): void {
-    const room = Math.max(0, this.#half - this.#total);
+    if (this.#total < 2 * this.#kept) this.#head.push(chunk);
     this.#total += chunk.length;
-    if (room > 0) this.#head.push(chunk.subarray(0, room));
-    if (chunk.length <= room) return;
-    this.#tail.push(chunk.subarray(room));
-    this.#tailBytes += chunk.length - room;
-    while (this.#tail[0] && this.#tailBytes - this.#tail[0].length >= this.#half) {
+    this.#tail.push(chunk);
+    this.#tailBytes += chunk.length;
+    while (this.#tail[0] && this.#tailBytes - this.#tail[0].length >= this.#kept) {
       this.#tailBytes -= this.#tail[0].length;
       this.#tail.shift();
     }
@@ -33,12 +35,13 @@ export class OutputBuffer {
 
   /** @param ended - If not, a line that is still being written is held back, since it may be half of a secret. */
   text(ended: boolean): string {
-    const settled = (bytes: Buffer): string =>
-      bytes.toString('utf8', 0, ended ? undefined : bytes.lastIndexOf(NEWLINE) + 1);
-    if (!this.truncated) return settled(Buffer.concat([...this.#head, ...this.#tail]));
-    const head = safeHead(Buffer.concat(this.#head).toString());
-    const tail = safeTail(settled(Buffer.concat(this.#tail).subarray(this.#tailBytes - this.#half)));
-    const missing = this.#total - Buffer.byteLength(head + tail);
+    const settled = (bytes: Buffer): Buffer => (ended ? bytes : bytes.subarray(0, bytes.lastIndexOf(NEWLINE) + 1));
+    const first = Buffer.concat(this.#head);
+    if (!this.truncated) return settled(first).toString();
+    const last = Buffer.concat(this.#tail);
+    const head = safeHead(first.toString('utf8', 0, this.#kept), first.toString('utf8', 0, this.#half).length);
+    const tail = safeTail(settled(last).toString(), settled(last.subarray(last.length - this.#half)).toString().length);
+    const missing = Math.max(0, this.#total - Buffer.byteLength(head + tail));
     return `${head}${head === '' || head.endsWith('\n') ? '' : '\n'}[${missing} bytes of output left out]\n${tail}`;
   }
 }
