@@ -123,13 +123,14 @@ function sqlite() {
 async function postgres(server) {
   const pool = new pg.Pool({ connectionString: await server.createDatabase() });
   const client = await pool.connect();
+  const query = (text, values) => client.query({ text, values, name: values && text.slice(0, 30) });
   // What the server would have done by itself while a store grew, and would otherwise do during the timing.
   const settle = () => client.query('VACUUM ANALYZE').then(() => client.query('CHECKPOINT'));
   const close = () => {
     client.release();
     return pool.end();
   };
-  return { store: postgresStore(pool), query: client.query.bind(client), settle, close };
+  return { store: postgresStore(pool), query, settle, close };
 }
 
 async function durable(name, open) {

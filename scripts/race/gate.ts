@@ -1,7 +1,7 @@
 import { createGate, definePolicy, type Gate } from 'countersign';
+import { openSqlite } from 'countersign/node';
 import { postgresStore, type Store } from 'countersign/sql';
 import pg from 'pg';
-import { openSqlite } from '../../src/gate/store/open.node.js';
 
 /** A gate, on a connection of its own. */
 export interface Connected {

@@ -91,6 +91,15 @@ test.each(['stop();', ''])('a process ends once its pool has, with "%s" before',
   expect(await inAnotherProcess(code)).toBe('done\n');
 });
 
+test('carries on where sessions lose their prepared statements, as behind a pooler', async () => {
+  const { pool, store } = await open({ max: 1 });
+  for (const id of ['a', 'b', 'c']) {
+    expect(await store.commit({ ...batch, put: [row(id)] })).toHaveLength(1);
+    await pool.query('DISCARD ALL');
+  }
+  expect(await verifyAudit(store)).toMatchObject({ ok: true, count: 3 });
+});
+
 test('refuses a single client', () => {
   expect(() => postgresStore(new pg.Client())).toThrow('is not a connection pool');
 });

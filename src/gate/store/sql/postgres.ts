@@ -8,7 +8,7 @@ import { sqlStore } from './sql-store.js';
 /** What a store needs of a connection from the pool. */
 export interface PostgresClient {
   /** Runs SQL. */
-  query(sql: string, values?: SqlValue[]): Promise<{ rows: unknown[] }>;
+  query(query: { text: string; values?: SqlValue[]; name?: string }): Promise<{ rows: unknown[] }>;
   /** Gives the connection back, or with `true` closes it. */
   release(destroy?: boolean): void;
   /** Listens for the loss of the connection. */
@@ -29,7 +29,10 @@ export interface PostgresPool {
 
 // undefined_table, undefined_column, data_corrupted, index_corrupted
 const DAMAGE: readonly unknown[] = ['42P01', '42703', 'XX001', 'XX002'];
+// A prepared statement is missing, or already there: a pooler is sharing sessions between connections.
+const LOST_STATEMENT: readonly unknown[] = ['26000', '42P05'];
 
+const MAX_PREPARED = 100;
 const WRITES_AT_ONCE = 50;
 
 const dialect: Dialect = {
@@ -45,6 +48,7 @@ const dialect: Dialect = {
     }),
 };
 
+const codeOf = (error: unknown): unknown => (error as { code?: unknown } | undefined)?.code;
 const ignore = (): void => {};
 
 /** A number that stands for a scope in locks and notifications. Scopes that share one only wait for each other. */
@@ -65,22 +69,34 @@ function begin(scope: string, announce: boolean): string {
   ].join('; ');
 }
 
-async function run<T>(client: PostgresClient, program: Program<T>): Promise<T> {
-  let step = program.next();
-  while (!step.done) {
-    const [sql, ...values] = step.value;
-    let count = 0;
-    const numbered = sql.replaceAll('?', () => `$${++count}`);
-    step = program.next((await client.query(numbered, values)).rows as SqlRow[]);
-  }
-  return step.value;
-}
-
 function postgresEngine(pool: PostgresPool): Engine {
   const listen = createListener(pool);
+  // Planning a statement costs more than running it, so the usual ones are prepared.
+  const prepared = new Map<string, { text: string; name: string }>();
+  let canPrepare = true;
+
+  function queryOf(sql: string): { text: string; name?: string } {
+    const known = prepared.get(sql);
+    if (known) return canPrepare ? known : { text: known.text };
+    let count = 0;
+    const text = sql.replaceAll('?', () => `$${++count}`);
+    if (prepared.size === MAX_PREPARED) return { text };
+    prepared.set(sql, { text, name: `countersign_${sha256(text).slice(0, 32)}` });
+    return queryOf(sql);
+  }
+
+  async function run<T>(client: PostgresClient, program: Program<T>): Promise<T> {
+    let step = program.next();
+    while (!step.done) {
+      const [sql, ...values] = step.value;
+      step = program.next((await client.query({ ...queryOf(sql), values })).rows as SqlRow[]);
+    }
+    return step.value;
+  }
 
   async function borrow<T>(work: (client: PostgresClient) => Promise<T>): Promise<T> {
     const client = await pool.connect();
+    const mayPrepare = canPrepare;
     // A lost connection fails the query. Unheard, its event would end the process as well.
     client.on('error', ignore);
     try {
@@ -91,7 +107,10 @@ function postgresEngine(pool: PostgresPool): Engine {
     } catch (error) {
       // Closing the connection rolls back whatever it had begun.
       client.release(true);
-      throw error;
+      if (!mayPrepare || !LOST_STATEMENT.includes(codeOf(error))) throw error;
+      // Nothing was committed, so the work can be done again.
+      canPrepare = false;
+      return borrow(work);
     }
   }
 
@@ -100,13 +119,13 @@ function postgresEngine(pool: PostgresPool): Engine {
     read: (program) => borrow((client) => run(client, program())),
     write: ({ scope, announce }, program) =>
       borrow(async (client) => {
-        await client.query(begin(scope, announce));
+        await client.query({ text: begin(scope, announce) });
         const result = await run(client, program());
-        await client.query(result === undefined ? 'ROLLBACK' : 'COMMIT');
+        await client.query({ text: result === undefined ? 'ROLLBACK' : 'COMMIT' });
         return result;
       }),
     watch: (scope, listener) => listen(topicOf(scope), listener),
-    isDamage: (error) => DAMAGE.includes((error as { code?: unknown } | undefined)?.code),
+    isDamage: (error) => DAMAGE.includes(codeOf(error)),
   };
 }
 

@@ -65,7 +65,8 @@ export function* isSetUp(dialect: Dialect): Program<boolean> {
   const missing = TABLES.filter((table) => !found.includes(table));
   if (missing.length === TABLES.length) return false;
   // The format comes first: a later one may have other tables.
-  if (!missing.includes('countersign_meta')) checkFormat(yield ['SELECT * FROM countersign_meta']);
+  if (!missing.includes('countersign_meta'))
+    checkFormat(yield ['SELECT format, oldest_format, oldest_release FROM countersign_meta']);
   if (missing.length > 0) throw damaged('store', `has lost the table ${missing.join(' and ')}`);
   return true;
 }

@@ -1,0 +1,49 @@
+import { digestOf } from '../../core/digest.js';
+import { messageOf } from '../../core/errors.js';
+import { type Refusal, type Result, refuse } from '../../core/result.js';
+import type { RowKey, Store } from './store.js';
+
+/** Whether an id is, or until now was, unspent. */
+export type SingleUseResult = Result<unknown, 'spent' | 'spent_on_other' | 'store_failed'>;
+
+/** Ids that can be spent once, for as long as the store lasts. Nothing gives one back. */
+export interface SingleUse {
+  /** Says what `spend` would, and changes nothing. Use it to spare a person a question. */
+  check(id: string, terms: unknown): Promise<SingleUseResult>;
+  /** Spends an id durably. Of any number of callers, in any processes, at most one gets `ok`. Act only after that. */
+  spend(id: string, terms: unknown): Promise<SingleUseResult>;
+}
+
+const failure = (error: unknown): Refusal<'store_failed'> =>
+  refuse('store_failed', `The store could not be used, so nothing may run: ${messageOf(error)}`);
+
+/**
+ * Keeps single-use ids in a store. Unlike a call id, one belongs to no conversation, is not used up by a rejection, and
+ * is never dropped. `terms` is plain JSON that says what the id is spent on; only its digest is stored.
+ */
+export function singleUse(store: Store, { scope = '' }: { readonly scope?: string | undefined } = {}): SingleUse {
+  const keyOf = (id: string): RowKey => ({ kind: 'single_use', scope, id: digestOf(id) });
+
+  async function standing(key: RowKey, digest: string): Promise<SingleUseResult> {
+    const row = await store.get(key);
+    if (row === undefined) return { ok: true };
+    return row.data === digest
+      ? refuse('spent', 'This id has been used, and works only once. Ask again under a new one.')
+      : refuse('spent_on_other', 'This id has been used for something else. Ask again under a new one.');
+  }
+
+  return {
+    check: async (id, terms) => standing(keyOf(id), digestOf(terms)).catch(failure),
+    async spend(id, terms) {
+      const [key, data] = [keyOf(id), digestOf(terms)];
+      const row = { ...key, version: 1, status: 'spent', owner: '', tag: null, due: null, spare: false, data };
+      try {
+        if (await store.commit({ scope, put: [{ ...row, created: Date.now() }] })) return { ok: true };
+        const lost = await standing(key, data);
+        return lost.ok ? failure('it turned the write down') : lost;
+      } catch (error) {
+        return failure(error);
+      }
+    },
+  };
+}
