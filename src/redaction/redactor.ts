@@ -1,13 +1,9 @@
-import { AnchorIndex } from './anchors.js';
-import { tokenRules } from './rules/tokens.js';
+import { CountersignError } from '../core/errors.js';
+import { buildRuleSet, type RedactorOptions } from './rule-set.js';
 import { type RuleSet, Scanner } from './scanner.js';
 import { type RedactedText, type RedactedValue, redactValue } from './value.js';
 
-/** What a redactor hides besides the built-in kinds. */
-export interface RedactorOptions {
-  /** Exact values to hide. */
-  readonly values?: readonly (string | undefined)[];
-}
+export type { RedactorOptions };
 
 /** Removes secrets. It keeps no state between calls. */
 export interface Redactor {
@@ -19,35 +15,54 @@ export interface Redactor {
   stream(): TransformStream<string, string>;
 }
 
-/** Creates a redactor. */
-export function createRedactor(_options: RedactorOptions = {}): Redactor {
-  const rules: RuleSet = {
-    index: new AnchorIndex(tokenRules()),
-    patterns: [],
-    earliestStart: (_, at) => at,
-    isInMarker: () => false,
-  };
-  const text = (input: string): RedactedText => {
-    const scanner = new Scanner(rules);
-    return { text: scanner.push(input, true), findings: scanner.findings };
-  };
-  return {
-    text,
-    value: (value) => redactValue(value, text),
-    stream() {
-      const scanner = new Scanner(rules);
-      return new TransformStream({
-        transform: (chunk, output) => output.enqueue(scanner.push(chunk, false)),
-        flush: (output) => output.enqueue(scanner.push('', true)),
-      });
-    },
-  };
+let builtIn: RuleSet | undefined;
+
+function rulesFor(options?: RedactorOptions): RuleSet {
+  if (options) return buildRuleSet(options);
+  builtIn ??= buildRuleSet({});
+  return builtIn;
 }
 
-let standard: Redactor | undefined;
+function checkText(text: unknown, place: string): void {
+  if (typeof text === 'string') return;
+  const fix = 'Decode bytes first, and pass other values to `value`.';
+  throw new CountersignError('invalid_option', place, `expected a string, got ${typeof text}`, fix);
+}
 
-/** Replaces each secret in a text with `[redacted:<kind>]`. */
+function redactText(rules: RuleSet, text: string): RedactedText {
+  checkText(text, 'text');
+  const scanner = new Scanner(rules);
+  return { text: scanner.push(text, true), findings: scanner.findings };
+}
+
+function redactStream(rules: RuleSet): TransformStream<string, string> {
+  const scanner = new Scanner(rules);
+  let gathered = '';
+  return new TransformStream({
+    transform(chunk, output) {
+      checkText(chunk, 'chunk');
+      gathered += chunk;
+      // What is held is read again with each piece, so tiny chunks are gathered while a long secret is held.
+      if (scanner.held > Math.max(4096, gathered.length * 64)) return;
+      const text = scanner.push(gathered, false);
+      gathered = '';
+      if (text) output.enqueue(text);
+    },
+    flush(output) {
+      const text = scanner.push(gathered, true);
+      if (text) output.enqueue(text);
+    },
+  });
+}
+
+/** Creates a redactor for the built-in kinds and the host's own. Throws `invalid_option` for a bad option. */
+export function createRedactor(options?: RedactorOptions): Redactor {
+  const rules = rulesFor(options);
+  const text = (input: string): RedactedText => redactText(rules, input);
+  return { text, value: (value) => redactValue(value, text), stream: () => redactStream(rules) };
+}
+
+/** Replaces each secret in a text with `[redacted:<kind>]`, and keeps its lines. */
 export function redact(text: string): RedactedText {
-  standard ??= createRedactor();
-  return standard.text(text);
+  return redactText(rulesFor(), text);
 }

@@ -1,6 +1,6 @@
-import { type Container, open } from './containers.js';
+import { type Container, type Entry, open } from './containers.js';
 import { marker } from './marker.js';
-import { isSecretField } from './rules/names.js';
+import { classOf, isSecretField } from './rules/names.js';
 import type { Finding } from './rules/rule.js';
 
 /** Where a secret was in a structured value. `start` and `end` count within the string, or the key, at `path`. */
@@ -60,7 +60,9 @@ export function redactValue<T>(value: T, redactText: (text: string) => RedactedT
   function visit(item: unknown, holder: Part, key: unknown, name: string | undefined): unknown {
     let result: RedactedText | undefined;
     if (typeof item === 'string') result = redactField(item, name);
-    else if (typeof item === 'object' && item !== null) {
+    else if (typeof item === 'number' && name !== undefined && /pass(?:word|code)$/i.test(name) && item > 999) {
+      result = redactField(String(item), name);
+    } else if (typeof item === 'object' && item !== null) {
       const known = parts.get(item);
       const container = known || parts.size >= MAX_PARTS ? undefined : tryOpen(item);
       if (known) known.holders.push(holder);
@@ -74,6 +76,26 @@ export function redactValue<T>(value: T, redactText: (text: string) => RedactedT
     return result.text;
   }
 
+  /** A short flag, such as curl's `-u`, shows its meaning only in the whole command. */
+  function redactCommand(part: Part): void {
+    const { entries } = part.container;
+    if (!entries.some(([, item]) => typeof item === 'string' && /^-[a-z-]/i.test(item))) return;
+    const words = entries.map(([, item]) => (typeof item === 'string' ? item : ''));
+    const flags = redactText(words.join(' ')).findings.filter(({ kind }) => kind === 'secret-flag');
+    let offset = 0;
+    for (const [index, entry] of entries.entries()) {
+      const word = words[index] as string;
+      const found = flags.find(({ start }) => start >= offset && start < offset + word.length);
+      if (found) {
+        const start = found.start - offset;
+        entry[1] = word.slice(0, start) + marker(found.kind);
+        findings.push({ kind: found.kind, start, end: word.length, path: pathOf(part, entry[0]) });
+        changed.add(part);
+      }
+      offset += word.length + 1;
+    }
+  }
+
   const root: Part = {
     container: { entries: [[undefined, value]], shape: 'wrapper', create: (content) => content },
     holders: [],
@@ -84,13 +106,34 @@ export function redactValue<T>(value: T, redactText: (text: string) => RedactedT
   // A Map's iterator also gives what is added on the way, which makes it the queue.
   for (const part of parts.values()) {
     const { entries, shape } = part.container;
-    for (const entry of entries) {
+    let before: unknown;
+    for (const [index, entry] of entries.entries()) {
       const [key, item] = entry;
       if (shape === 'record') entry[0] = visit(key, part, undefined, undefined);
-      entry[1] = visit(item, part, entry[0], shape === 'record' && typeof key === 'string' ? key : part.name);
+      const name =
+        shape === 'record' ? nameOfField(key, entries) : (nameOfItem(before, index, entries.length) ?? part.name);
+      entry[1] = visit(item, part, entry[0], name);
+      before = item;
     }
+    if (shape === 'list') redactCommand(part);
   }
   return { value: changed.size === 0 ? value : (copyChanged(root, parts, changed) as T), findings };
+}
+
+/** A field's key, or in a pair such as `{ name: 'DB_PASSWORD', value }` the name beside it. */
+function nameOfField(key: unknown, entries: readonly Entry[]): string | undefined {
+  const isPair = key === 'value' || key === 'Value';
+  const name = isPair
+    ? entries.find(([other]) => typeof other === 'string' && /^(?:name|key)$/i.test(other))?.[1]
+    : key;
+  return typeof name === 'string' ? name : undefined;
+}
+
+/** The item before, where it is a flag, the first of a pair, or a header's name in a flat list. */
+function nameOfItem(before: unknown, index: number, length: number): string | undefined {
+  if (typeof before !== 'string' || !/^[\w-]+$/.test(before)) return undefined;
+  const isHeader = index % 2 === 1 && (length === 2 || /^(?:x-.*|.*authorization|(?:set-)?cookie)$/i.test(before));
+  return (before.startsWith('--') || isHeader) && classOf(before) ? before : undefined;
 }
 
 function tryOpen(value: object): Container | undefined {

@@ -1,13 +1,60 @@
-import { FORMATS } from './formats.js';
-import { endOf, type Rule } from './rule.js';
+import { FORMATS, type Format } from './formats.js';
+import { readsAsWords, SAMPLE, wordsOf } from './judge.js';
+import { endOf, matchAt, type Rule } from './rule.js';
 
-export function tokenRules(): Rule[] {
-  return FORMATS.map(([kind, prefixes, body]) => ({
+/** Not in the middle of a word or of base64 data. An escape (`\n`, `%20`) or a colour code ends a word. */
+const STARTS_WORD = /(?<![A-Za-z\d])(?<![A-Za-z\d+/]{48})|(?<=\\[nrt]|%[\dA-F]{2}|\\u[\dA-Fa-f]{4}|\[[\d;]{0,20}m)/y;
+const UNFINISHED = /[\w+/=.~$@-]{0,512}$/y;
+const REST_OF_WORD = /[A-Za-z\d]*/y;
+/** The header stops at the next possible start, so that no run is read twice. */
+const JWT_HEADER = /(?:(?!eyJ)[\w-]){5,}/y;
+const JWT_REST = /\.(?:[\w-]{8,}|e30|(?=\.[\w-]{8}))(?:\.{1,2}[\w-]+){0,3}/y;
+
+function formatRule([kind, prefixes, body, lead]: Format): Rule {
+  return {
     anchors: prefixes.split(' '),
+    waits: (text, at, after) =>
+      (lead !== undefined || mayStart(text, at, after)) && endOf(UNFINISHED, text, after) !== -1,
     match(text, at, after) {
+      if (!lead && !mayStart(text, at, after)) return undefined;
+      const sample = matchAt(body, text.slice(after, after + SAMPLE), 0)?.[0];
+      if (sample === undefined || /^(?:[\w-]{0,12}[xX]{12}|[0_-]+$)/.test(sample)) return undefined;
+      // Such as the class name `sk-circle-fade-delay`.
+      if (
+        /[_-].*[_-]|^(?:[A-Z]?[a-z]{2,}(?=[A-Z])){3}/.test(sample) &&
+        wordsOf(sample).length > 2 &&
+        readsAsWords(sample)
+      )
+        return undefined;
+      const leading = lead ? matchAt(lead, text, at)?.[1] : '';
       const end = endOf(body, text, after);
-      return end === -1 ? undefined : { kind, start: at, end };
+      if (leading === undefined || end === -1) return undefined;
+      return { kind, start: at - leading.length, end: endOf(REST_OF_WORD, text, end) };
     },
-    waits: (text, at) => endOf(/\S*$/y, text, at) !== -1,
-  }));
+  };
+}
+
+/** A prefix such as `ghp_` is telling enough to count even where it is glued to a word. */
+function mayStart(text: string, at: number, after: number): boolean {
+  return (after - at > 3 && text[after - 1] === '_') || endOf(STARTS_WORD, text, at) !== -1;
+}
+
+const jwt: Rule = {
+  anchors: ['eyJ'],
+  waits: (text, at, after) => mayStart(text, at, after) && endOf(UNFINISHED, text, jwtEnd(text, after).read) !== -1,
+  match(text, at, after) {
+    const end = mayStart(text, at, after) ? jwtEnd(text, after).end : -1;
+    return end === -1 ? undefined : { kind: 'jwt', start: at, end };
+  },
+};
+
+function jwtEnd(text: string, after: number): { end: number; read: number } {
+  const header = endOf(JWT_HEADER, text, after);
+  const end = header === -1 ? -1 : endOf(JWT_REST, text, header);
+  return { end, read: Math.max(after, header, end) };
+}
+
+/** The rules for every provider's format, and for JWTs. */
+export function tokenRules(): Rule[] {
+  return [...FORMATS.map(formatRule), jwt];
 }

@@ -1,0 +1,36 @@
+import { readFileSync } from 'node:fs';
+import npm from '@npmcli/redact';
+import { lintSource } from '@secretlint/core';
+import { creator } from '@secretlint/secretlint-rule-preset-recommend';
+import { redact } from 'countersign';
+import { race, report } from '../measure.js';
+
+const source = readFileSync(new URL('../../node_modules/typescript/lib/_tsc.js', import.meta.url), 'utf8').slice(
+  0,
+  1e6,
+);
+const line = (i) =>
+  `2027-01-02T10:00:${String(i % 60).padStart(2, '0')}Z INFO GET /v1/orders/${i * 7919} status=200 duration=${i % 97}ms worker=${i % 8} region=eu-west-1 ok\n`;
+const lines = Array.from({ length: 10_000 }, (_, i) => line(i));
+const config = { rules: [{ id: '@secretlint/secretlint-rule-preset-recommend', rule: creator }] };
+const secretlint = (content) =>
+  lintSource({ source: { content, filePath: 'a.txt', contentType: 'text' }, options: { config } });
+
+for (const [what, text, faster] of [
+  ['100-byte message', lines[1234], 1],
+  ['1 MB of source', source, 2],
+  ['1 MB of logs', lines.join(''), 2],
+]) {
+  const times = await race(
+    { ours: () => redact(text), npm: () => npm.redact(text), secretlint: () => secretlint(text) },
+    { rounds: 9 },
+  );
+  report(what, times.ours, '@npmcli/redact', times.npm, { faster });
+  report(what, times.ours, 'secretlint', times.secretlint, { faster });
+}
+
+for (const unit of ['a', 'eyJ', 'token=', '://a:', '-----BEGIN PRIVATE KEY-----\n']) {
+  const [small, large] = [1e5, 1e6].map((size) => unit.repeat(size / unit.length));
+  const times = await race({ small: () => redact(small), large: () => redact(large) }, { rounds: 3 });
+  report(`1 MB of \`${unit.trim()}\``, times.large, 'ten times 100 KB', times.small * 10, { within: 2 });
+}

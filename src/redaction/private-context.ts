@@ -1,0 +1,107 @@
+import { type Result, refuse } from '../core/result.js';
+import { type Redactor, redact } from './redactor.js';
+import { fence } from './untrusted/fence.js';
+
+/** A skill that a model may ask for by name. */
+export interface Skill {
+  /** Up to 64 characters on one line. Asking for it needs the exact case. */
+  readonly name: string;
+  /** When to use it, in up to 1,024 characters. */
+  readonly description: string;
+  /** Its instructions. Nothing that they refer to is loaded. */
+  readonly body: string;
+}
+
+/** The bounds of one private context. */
+export interface PrivateContextOptions {
+  /** The most UTF-8 bytes in one guidance file or skill body. The default is 32,768. */
+  readonly maxBytes?: number;
+  /** The most lines in one. The default is 400. */
+  readonly maxLines?: number;
+  /** Removes secrets. The default knows the built-in kinds. */
+  readonly redactor?: Redactor;
+}
+
+/** A fenced text for the model, or why there is none. A text over a bound is refused, never cut. */
+export type ContextBlock = Result<
+  { readonly text: string },
+  'too_large' | 'not_text' | 'not_found' | 'ambiguous_match'
+>;
+
+/** Guidance for one request, which can be taken out of the history afterwards. */
+export interface PrivateContext {
+  /** Fences a guidance file, such as `AGENTS.md`. */
+  guidance(source: string, text: string): ContextBlock;
+  /** Lists the names and descriptions of up to 32 skills. `skipped` names those that are invalid or past that bound. */
+  catalogue(skills: readonly Skill[]): { readonly text: string; readonly skipped: readonly string[] };
+  /** Fences the body of a skill that the catalogue lists. */
+  skill(skills: readonly Skill[], name: string): ContextBlock;
+  /** Copies plain JSON history with each block of this context replaced by a short note, so no message is left empty. */
+  strip<History>(history: History): History;
+}
+
+const NOTE = 'Project guidance for this request. It grants no permission.';
+
+function listed(skills: readonly Skill[]): Skill[] {
+  return skills.filter(({ name, description }) => /^.{1,64}$/.test(name) && description.length <= 1024).slice(0, 32);
+}
+
+/** Creates the private context of one request. */
+export function createPrivateContext(options: PrivateContextOptions = {}): PrivateContext {
+  const { maxBytes = 32_768, maxLines = 400, redactor } = options;
+  const issued = new Set<string>();
+
+  function issue(source: string, text: string): string {
+    const block = fence('guidance', source, (redactor ? redactor.text(text) : redact(text)).text, NOTE);
+    issued.add(block);
+    return block;
+  }
+
+  function guidance(source: string, text: string): ContextBlock {
+    // Negated so that a NaN bound refuses too.
+    if (
+      !(
+        text.length <= maxBytes &&
+        new TextEncoder().encode(text).length <= maxBytes &&
+        text.trimEnd().split('\n').length <= maxLines
+      )
+    ) {
+      return refuse(
+        'too_large',
+        `${source} is over ${maxBytes} bytes or ${maxLines} lines, and was not loaded. Shorten it.`,
+      );
+    }
+    if (text.includes('\0') || !text.isWellFormed())
+      return refuse('not_text', `${source} is not text, and was not loaded.`);
+    return { ok: true, text: issue(source, text.replace(/^\ufeff/, '')) };
+  }
+
+  function stripText(text: string): string {
+    let rest = text;
+    for (const block of issued) {
+      // A tool's result is often stored as JSON inside a string.
+      for (const form of [block, JSON.stringify(block).slice(1, -1)])
+        rest = rest.replaceAll(form, '[guidance removed]');
+    }
+    return rest;
+  }
+
+  return {
+    guidance,
+    catalogue(skills) {
+      const shown = listed(skills);
+      const lines = shown.map(({ name, description }) => `- ${name}: ${description.replace(/\s+/g, ' ')}`);
+      const skipped = skills.filter((skill) => !shown.includes(skill)).map(({ name }) => name);
+      return { text: issue('skills', lines.join('\n')), skipped };
+    },
+    skill(skills, name) {
+      const [skill, other] = listed(skills).filter((candidate) => candidate.name === name);
+      if (!skill)
+        return refuse('not_found', 'No skill has that name. Use a name from the catalogue, in its exact case.');
+      if (other) return refuse('ambiguous_match', 'Several skills have that name. Ask the user to rename one.');
+      return guidance(`skill ${name}`, skill.body);
+    },
+    strip: (history) =>
+      JSON.parse(JSON.stringify(history), (_key, item) => (typeof item === 'string' ? stripText(item) : item)),
+  };
+}
