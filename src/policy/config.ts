@@ -67,7 +67,12 @@ function ruleOf<Shape extends z.ZodRawShape>(shape: Shape, example: z.ZodType = 
     id: text.optional(),
     reason: text.optional(),
     modes: texts.optional(),
-    approvers: z.union([count, strict({ count: count.optional(), named: texts.optional() })]).optional(),
+    approvers: z
+      .union(
+        [count, strict({ count: count.optional(), named: texts.optional() })],
+        'must be a number, or { count, named }',
+      )
+      .optional(),
     match: z.array(example).optional(),
     notMatch: z.array(example).optional(),
     except: patterns.optional(),

@@ -1,7 +1,7 @@
 import { digestOf } from '../../core/digest.js';
 import { deepFreeze, type Json } from '../../core/json.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
-import type { Reason } from '../../policy/decision.js';
+import type { Judgement, Reason } from '../../policy/decision.js';
 import type { Effect } from '../../policy/effect.js';
 import { offersFor } from '../../policy/grants/index.js';
 import type { Verdict } from '../../policy/verdict.js';
@@ -182,6 +182,13 @@ export function effectsDigest(effects: readonly Effect[], salt: string | undefin
   return digestOf({ salt, effects: lean(effects) });
 }
 
+/** A grant is stored and shown in clear, so none is offered that would quote a secret. */
+function offersOf(court: Court, judgement: Judgement): Terms['offers'] {
+  const { effects } = judgement;
+  const offers = offersFor(court.engine, effects, (extra) => court.judge(effects, extra), judgement);
+  return offers.filter((offer) => court.runtime.redactors.storage.value(offer).findings.length === 0);
+}
+
 function storableContext(runtime: Runtime, context: unknown): Json | undefined {
   try {
     digestOf(context);
@@ -209,7 +216,6 @@ export function proposalOf(
   const waits = status !== 'running';
   const exact: Exact | undefined = shown === action ? undefined : { salt: crypto.randomUUID(), action };
   const now = runtime.clock.now();
-  const offered = status === 'pending' && draft.ordinary && !exact;
   const terms: Terms = {
     format: 1,
     id: runtime.newId(),
@@ -232,9 +238,7 @@ export function proposalOf(
     reasons: draft.reasons,
     files: draft.files,
     approvers: judgement.approvers,
-    offers: offered
-      ? offersFor(engine, judgement.effects, (extra) => court.judge(judgement.effects, extra), judgement)
-      : [],
+    offers: status === 'pending' && draft.ordinary && !exact ? offersOf(court, judgement) : [],
     createdAt: now,
     expiresAt: now + runtime.expiresAfterMs,
   };
