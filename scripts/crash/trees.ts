@@ -7,8 +7,8 @@ import type { FileWrite } from '../../src/proposals/workspace/workspace.js';
 export type Tree = Readonly<Record<string, string>>;
 
 /** Going from one of these to the other replaces, deletes and creates files, and makes or removes two folders. */
-export const OLD: Tree = { 'a.txt': 'old a\n', 'src/b.txt': 'old b\n'.repeat(5000), 'src/gone.txt': 'gone\n' };
-export const NEW: Tree = { 'a.txt': 'new a\n', 'src/b.txt': 'new b\n'.repeat(5000), 'made/deep/c.txt': 'c\n' };
+export const OLD: Tree = { 'a.txt': 'old a\n', 'src/b.txt': 'old b\n'.repeat(1000), 'src/gone.txt': 'gone\n' };
+export const NEW: Tree = { 'a.txt': 'new a\n', 'src/b.txt': 'new b\n'.repeat(1000), 'made/deep/c.txt': 'c\n' };
 export const MADE_FOLDERS = ['made', 'made/deep'];
 
 /** Writes files into a folder. */

@@ -42,3 +42,9 @@ test('searches one file, unless it is withheld', async () => {
   expect((await search({ query: 'pin' }, 'src/b.md')).matches).toEqual([B]);
   expect(await search({ query: 'pin' }, '.env')).toMatchObject({ matches: [], withheld: 1 });
 });
+
+test('finds a match at the end of a large file, and cuts its long line', async () => {
+  const workspace = nodeWorkspace(makeTree({ big: `${'x'.repeat(300_000)}pin` }));
+  const { matches } = await searchFiles(workspace, '.', { query: 'pin', mask, mayRead });
+  expect(matches).toEqual([{ path: 'big', line: 1, text: `…${'x'.repeat(397)}pin` }]);
+});

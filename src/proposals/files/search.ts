@@ -1,7 +1,7 @@
 import { type Result, refuse } from '../../core/result.js';
 import { findMarkers } from '../../redaction/marker.js';
 import type { EntryType, Workspace } from '../workspace/workspace.js';
-import { isBinary, type Mask, textOf } from './text.js';
+import { decode, isBinary, type Mask, textOf } from './text.js';
 import { limitOf, noteOn, type Walked, type WalkOptions, walk } from './walk.js';
 
 const USUAL_MATCHES = 200;
@@ -84,13 +84,7 @@ export async function searchFiles(
   const matches: SearchMatch[] = [];
   const skipped = { withheld: 0, unreadable: 0, large: 0 };
   let full = false;
-  const search = async (path: string, type: EntryType): Promise<boolean> => {
-    // A link is not followed, as with `grep -r`: what it leads to is either searched under its own name or out of reach.
-    if (type !== 'file') return true;
-    if (!mayRead(path, false)) {
-      skipped.withheld++;
-      return true;
-    }
+  const searchFile = async (path: string): Promise<boolean> => {
     const read = await workspace.read(path, MAX_SEARCHED_BYTES);
     if (!read.ok) skipped[read.code === 'too_large' ? 'large' : 'unreadable']++;
     if (!read.ok || isBinary(read.bytes)) return true;
@@ -99,6 +93,14 @@ export async function searchFiles(
       if (full) return false;
       matches.push(match);
     }
+    return true;
+  };
+  const holdsQuery = (bytes: Uint8Array): boolean => pattern.test(decode(bytes));
+  const search = (path: string, type: EntryType): boolean | Promise<boolean> => {
+    // A link is not followed, as with `grep -r`: what it leads to is either searched under its own name or out of reach.
+    if (type !== 'file') return true;
+    if (mayRead(path, false)) return workspace.mayPass?.(path, holdsQuery) === false || searchFile(path);
+    skipped.withheld++;
     return true;
   };
 

@@ -57,10 +57,14 @@ export function refuseBinary(path: string, bytes: Uint8Array): Refusal {
   );
 }
 
-/** How many bytes two arrays share at their start. */
+const viewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** How many bytes two arrays share at their start. Compares four at a time. */
 export function commonPrefix(a: Uint8Array, b: Uint8Array): number {
   const most = Math.min(a.length, b.length);
   let length = 0;
+  const [x, y] = [viewOf(a), viewOf(b)];
+  while (length + 4 <= most && x.getInt32(length) === y.getInt32(length)) length += 4;
   while (length < most && a[length] === b[length]) length++;
   return length;
 }
@@ -69,6 +73,8 @@ export function commonPrefix(a: Uint8Array, b: Uint8Array): number {
 export function commonSuffix(a: Uint8Array, b: Uint8Array): number {
   const most = Math.min(a.length, b.length);
   let length = 0;
+  const [x, y] = [viewOf(a), viewOf(b)];
+  while (length + 4 <= most && x.getInt32(a.length - length - 4) === y.getInt32(b.length - length - 4)) length += 4;
   while (length < most && a[a.length - 1 - length] === b[b.length - 1 - length]) length++;
   return length;
 }

@@ -107,7 +107,9 @@ export async function walk(
         continue;
       }
       if (enters) folders.push(path);
-      if (wanted && !(await visit(path, type))) return walked;
+      // Most visits need no wait, and awaiting each would cost as much as the visit.
+      const visited = !wanted || visit(path, type);
+      if (visited !== true && !(await visited)) return walked;
     }
   }
   return walked;

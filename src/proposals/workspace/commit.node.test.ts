@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
-import { failure, intercept, MADE_FOLDERS, makeTree, NEW, OLD, readTree, writesBetween } from './disk.fixture.js';
+import { failure, intercept, MADE_FOLDERS, makeQuickTree, NEW, OLD, readTree, writesBetween } from './disk.fixture.js';
 import { nodeWorkspace } from './disk.node.js';
 import { LEASE_MS } from './locks.node.js';
 
@@ -10,7 +10,7 @@ const RECOVERED = { ok: true, busy: false };
 /** Runs one commit for each of its file operations, with `fault` placed at that operation. */
 async function atEveryCall(from, to, fault, check) {
   for (let at = 0; ; at++) {
-    const root = makeTree(from);
+    const root = makeQuickTree(from);
     const workspace = nodeWorkspace(root);
     const commit = () => workspace.commit(writesBetween(from, to), { removeFolders: to === OLD ? MADE_FOLDERS : [] });
     const { result, count } = await intercept((n, name) => fault({ n, at, name, root }), commit);
@@ -21,7 +21,7 @@ async function atEveryCall(from, to, fault, check) {
 
 /** A folder in which a commit died just before its last swap. */
 async function crashed() {
-  const root = makeTree(OLD);
+  const root = makeQuickTree(OLD);
   let dead = false;
   const die = (_, name, args) => {
     dead ||= name === 'linkSync' && args[1].endsWith('/c.txt');
@@ -93,14 +93,14 @@ test('a recovery that itself stops dead at any operation can be repeated', async
 });
 
 test('a commit heals the leftovers that it meets, also after the project has moved', async () => {
-  const root = `${makeTree()}/moved`;
+  const root = `${makeQuickTree()}/moved`;
   fs.renameSync(await crashed(), root);
   expect((await nodeWorkspace(root).commit(writesBetween({}, { 'src/d.txt': 'd' }))).ok).toBe(true);
   expect(readTree(root)).toEqual({ ...OLD, 'src/d.txt': 'd' });
 });
 
 test('a journal that was copied here makes nothing happen, and holds nothing up', async () => {
-  const clone = makeTree(readTree(await crashed()));
+  const clone = makeQuickTree(readTree(await crashed()));
   const before = readTree(clone);
   expect(await nodeWorkspace(clone).recover(PATHS)).toEqual(RECOVERED);
   expect((await nodeWorkspace(clone).commit(writesBetween({}, { 'd.txt': 'd' }))).ok).toBe(true);
@@ -132,9 +132,19 @@ test('a commit from another container counts as alive until its lease ends', asy
 });
 
 test('recovery leaves a live commit alone', async () => {
-  const root = makeTree(OLD);
+  const root = makeQuickTree(OLD);
   const running = nodeWorkspace(root).commit(writesBetween(OLD, NEW));
   expect(await nodeWorkspace(root).recover(PATHS)).toEqual({ ok: true, busy: true });
   expect((await running).ok).toBe(true);
   expect(readTree(root)).toEqual(NEW);
+});
+
+test('names the file whose folder may not be written', async () => {
+  const root = makeQuickTree(OLD);
+  const forbid = (_, name, [path]) => {
+    if (name === 'openSync' && path.startsWith(`${root}/src/.`)) throw Object.assign(failure('EACCES'), { path });
+  };
+  const { result } = await intercept(forbid, () => nodeWorkspace(root).commit(writesBetween(OLD, NEW)));
+  expect(result.message).toContain('src/b.txt: permission was denied');
+  expect(readTree(root)).toEqual(OLD);
 });

@@ -151,6 +151,15 @@ async function change(journal: Journal, targets: readonly Target[], progress: Pr
 const refuseFailure = (path: string, error: unknown): Refusal =>
   refuse('io_failed', `Could not change ${path}: ${causeOf(error)}. Every file was left as it was. Tell the user.`);
 
+/** The file whose folder could not be locked or made, if that is what failed. */
+function culprit(journal: Journal, targets: readonly Target[], error: unknown): string | undefined {
+  const failed = (error as NodeJS.ErrnoException).path;
+  const folder = [...journal.locked, ...journal.created].find(
+    (folder) => failed === folder || failed === helperPath(folder, journal.id, 'lock'),
+  );
+  return folder && targets.find(({ absolute }) => absolute.startsWith(`${folder}/`))?.path;
+}
+
 /** Settles an attempt, with a second try for a passing fault. Says whether the files are known to be consistent. */
 function finish(journal: Journal, phase: Phase): boolean {
   try {
@@ -171,7 +180,7 @@ async function attempt(journal: Journal, targets: readonly Target[]): Promise<Co
   try {
     stop = lock(journal) ?? (await change(journal, targets, progress));
   } catch (error) {
-    if (progress.phase !== DONE) stop = refuseFailure(progress.path, error);
+    if (progress.phase !== DONE) stop = refuseFailure(culprit(journal, targets, error) ?? progress.path, error);
   }
   if (!finish(journal, progress.phase)) {
     return refuse(

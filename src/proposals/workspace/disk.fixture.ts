@@ -7,11 +7,20 @@ import { writeTree } from '../../../scripts/crash/trees.js';
 export { MADE_FOLDERS, NEW, OLD, readTree, writesBetween } from '../../../scripts/crash/trees.js';
 
 /** A folder that holds these files until the test ends. */
-export function makeTree(files = {}) {
-  const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'countersign-files-')));
+export function makeTree(files = {}, parent = tmpdir()) {
+  const root = fs.realpathSync(fs.mkdtempSync(join(parent, 'countersign-files-')));
   onTestFinished(() => fs.rmSync(root, { recursive: true, force: true }));
   writeTree(root, files);
   return root;
+}
+
+/** As `makeTree`, on a memory file system where there is one: for tests that make hundreds of trees. */
+export function makeQuickTree(files = {}) {
+  try {
+    return makeTree(files, '/dev/shm');
+  } catch {
+    return makeTree(files);
+  }
 }
 
 const CALLS =

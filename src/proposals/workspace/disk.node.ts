@@ -29,6 +29,9 @@ export interface NodeWorkspaceOptions {
   readonly exclude?: readonly string[] | undefined;
 }
 
+const SCRATCH_BYTES = 256 * 1024;
+let scratch: Uint8Array | undefined;
+
 const typeOf = (entry: fs.Stats | fs.Dirent): EntryType =>
   entry.isFile() ? 'file' : entry.isDirectory() ? 'folder' : entry.isSymbolicLink() ? 'link' : 'other';
 
@@ -149,6 +152,19 @@ export function nodeWorkspace(root: string, options: NodeWorkspaceOptions = {}):
       } catch (error) {
         if (codeOf(error) === 'ELOOP') return refuseStale(path);
         return codeOf(error) === 'ENXIO' ? refuseNotFile(path) : refuseError(path, error);
+      }
+    },
+
+    mayPass(path, test) {
+      // Outside a project, as in /proc, one short read need not be the whole file.
+      if (isOutside(path) || isExcluded(prefix + path)) return true;
+      try {
+        scratch ??= new Uint8Array(SCRATCH_BYTES);
+        const buffer = scratch;
+        const length = withFile(prefix + path, READ_FLAGS, (fd) => fs.readSync(fd, buffer, 0, SCRATCH_BYTES, 0));
+        return length === SCRATCH_BYTES || test(buffer.subarray(0, length));
+      } catch {
+        return true;
       }
     },
 

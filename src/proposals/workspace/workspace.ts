@@ -53,6 +53,11 @@ export interface Workspace {
     path: string,
     maxBytes: number,
   ): Promise<Result<{ readonly bytes: Uint8Array; readonly attributes?: FileAttributes }>>;
+  /**
+   * Optional, for fast searches: whether the bytes of the file at a real path may pass a test. Doubt gives `true`. It
+   * skips the checks of `read`, so `test` must neither keep nor show the bytes.
+   */
+  mayPass?(path: string, test: (bytes: Uint8Array) => boolean): boolean;
   /** The names in the folder at a real path. */
   entries(path: string): Promise<Result<{ readonly entries: readonly Entry[] }>>;
   /**
