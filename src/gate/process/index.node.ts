@@ -1,6 +1,7 @@
 export type { ProcessOptions } from './bounds.node.js';
 export type { Environment } from './environment.node.js';
 export type { CommandResult, OwnedProcess, ProcessOutput } from './group.node.js';
+export { type ExecutableIdentity, identifyExecutable } from './identify.node.js';
 export {
   createProcessOwner,
   type ProcessOwner,
