@@ -1,6 +1,6 @@
 import { type AnchorIndex, agrees } from './anchors.js';
 import { marker } from './marker.js';
-import { CONTEXT, type Finding, REACH, type Rule } from './rules/rule.js';
+import { CONTEXT, endOf, type Finding, REACH, type Rule } from './rules/rule.js';
 
 /** What a scanner looks for. */
 export interface RuleSet {
@@ -82,7 +82,8 @@ export class Scanner {
         if (after > text.length) continue;
         const match = rule.match(text.length > at + REACH ? text.slice(0, at + REACH) : text, at, after);
         if (!match) continue;
-        if (canGrow && match.end === text.length) return at;
+        // A dot or a hyphen at the very end may be the start of the token's next part.
+        if (canGrow && endOf(/[.-]{0,2}$/y, text, match.end) !== -1) return at;
         this.#add(rule, match, rule.byContext === true);
       }
     }

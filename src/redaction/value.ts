@@ -83,10 +83,12 @@ export function redactValue<T>(value: T, redactText: (text: string) => RedactedT
     const words = entries.map(([, item]) => (typeof item === 'string' ? item : ''));
     const flags = redactText(words.join(' ')).findings.filter(({ kind }) => kind === 'secret-flag');
     let offset = 0;
+    let next = 0;
     for (const [index, entry] of entries.entries()) {
       const word = words[index] as string;
-      const found = flags.find(({ start }) => start >= offset && start < offset + word.length);
-      if (found) {
+      while ((flags[next]?.start ?? offset) < offset) next++;
+      const found = flags[next];
+      if (found && found.start < offset + word.length) {
         const start = found.start - offset;
         entry[1] = word.slice(0, start) + marker(found.kind);
         findings.push({ kind: found.kind, start, end: word.length, path: pathOf(part, entry[0]) });

@@ -94,8 +94,8 @@ function howWritten(place: Place, value: string, following: string, startsLine: 
   const { name, separator } = place;
   if (place.nameClass === 'cookie' && separator.includes(':')) return 'setting';
   if (separator === '>') return following.startsWith('</') ? 'setting' : undefined;
-  if (isExpression(value)) return undefined;
-  if (name.startsWith('-') || place.isQuery || (separator === '=' && !/[a-z]/.test(name))) {
+  if (isExpression(value) && !value.startsWith('[redacted:')) return undefined;
+  if (name.startsWith('-') || place.isQuery || (separator === '=' && /^[^a-z]+$|^(?:Password|Pwd)$/.test(name))) {
     const isHelpText = separator.trim() === '' && (separator.length > 1 || /^[A-Z_]+$|^[a-z]{0,7}$/.test(value));
     return isHelpText || (/^[A-Z]+_[A-Z_]+$/.test(value) && readsAsWords(value)) ? undefined : 'setting';
   }

@@ -17,6 +17,8 @@ export function readsAsWords(text: string): boolean {
   const numbers = words.filter((word) => word < 'A').length;
   if (numbers > 1 || /\d{5}/.test(plain) || letters.length < 2) return false;
   if (words.length > 2 && letters.length < (words.length - numbers) * 3.1) return false;
+  const unspeakable = words.filter((word) => /^[^aeiouy\d]+$/i.test(word)).length;
+  if (unspeakable > 1 && unspeakable * 4 > words.length && !/[\W_]/.test(plain)) return false;
   const vowels = letters.replace(/[^aeiouy]/gi, '').length;
   return vowels * 5 >= letters.length && !words.some((word) => /[^aeiouy]{6}/i.test(word));
 }

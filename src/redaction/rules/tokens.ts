@@ -18,7 +18,7 @@ function formatRule([kind, prefixes, body, lead]: Format): Rule {
     match(text, at, after) {
       if (!lead && !mayStart(text, at, after)) return undefined;
       const sample = matchAt(body, text.slice(after, after + SAMPLE), 0)?.[0];
-      if (sample === undefined || /^(?:[\w-]{0,12}[xX]{12}|[0_-]+$)/.test(sample)) return undefined;
+      if (sample === undefined || /^(?:[\w-]{0,12}[xX]{12}|[0_-]{8,}$)/.test(sample)) return undefined;
       // Such as the class name `sk-circle-fade-delay`.
       if (
         /[_-].*[_-]|^(?:[A-Z]?[a-z]{2,}(?=[A-Z])){3}/.test(sample) &&
