@@ -6,13 +6,19 @@ export interface Anchor {
   readonly rule: Rule;
 }
 
+const BLOCK = 4096;
+
 /** Finds the few places in a text where a rule is worth trying, at one table look-up per character. */
 export class AnchorIndex {
   /** For each hash of three characters, the number of its bucket, or 0. */
   readonly #table = new Uint16Array(1 << 15);
   readonly #buckets: Anchor[][] = [[]];
+  /** For each bucket, a bit for each character that can come fourth. */
+  readonly #fourth: number[] = [0];
   /** The first one and two characters of every anchor, in lower case. */
   readonly #openings = new Set<string>();
+  readonly #block = new Uint8Array(BLOCK);
+  readonly #encoder = new TextEncoder();
 
   constructor(rules: readonly Rule[]) {
     for (const rule of rules) {
@@ -20,25 +26,48 @@ export class AnchorIndex {
         const hash = hashAt(text, 0);
         this.#table[hash] ||= this.#buckets.push([]) - 1;
         this.candidatesAt(text, 0).push({ text, rule });
+        const bucket = this.#table[hash] as number;
+        this.#fourth[bucket] = (this.#fourth[bucket] ?? 0) | (text.length > 3 ? 1 << text.charCodeAt(3) : -1);
         this.#openings.add(text.slice(0, 1).toLowerCase()).add(text.slice(0, 2).toLowerCase());
       }
     }
   }
 
-  /** The first place from `from` on where an anchor may start, or -1. */
-  next(text: string, from: number): number {
-    const table = this.#table;
-    const length = text.length;
-    if (from + 2 >= length) return -1;
-    let hash = roll(roll(0, text.charCodeAt(from)), text.charCodeAt(from + 1));
-    for (let i = from + 2; i < length; i++) {
-      hash = roll(hash, text.charCodeAt(i));
-      if (table[hash] !== 0) return i - 2;
+  /** Every place from `from` on where an anchor may start, in order. */
+  find(text: string, from: number): number[] {
+    const places: number[] = [];
+    // Blocks overlap by the two characters at which no hash can start.
+    for (let start = from; start + 2 < text.length; start += BLOCK - 2) {
+      this.#search(this.#load(text.slice(start, start + BLOCK)), start, places);
     }
-    return -1;
+    return places;
   }
 
-  /** The anchors that may start at a place that `next` gave. */
+  /** Puts each character's low byte into the block, since bytes are read several times as fast as a string. */
+  #load(text: string): number {
+    const block = this.#block;
+    const encoded = text.length < 64 ? undefined : this.#encoder.encodeInto(text, block);
+    if (encoded?.read !== text.length || encoded.written !== text.length) {
+      for (let i = 0; i < text.length; i++) block[i] = text.charCodeAt(i);
+    }
+    return text.length;
+  }
+
+  #search(length: number, start: number, places: number[]): void {
+    const table = this.#table;
+    const block = this.#block;
+    let hash = roll(roll(0, block[0] as number), block[1] as number);
+    for (let i = 2; i < length; i++) {
+      hash = roll(hash, block[i] as number);
+      const bucket = table[hash] as number;
+      if (bucket === 0) continue;
+      // A shift counts modulo 32, which folds case as the hash does.
+      const mayGoOn = i + 1 === length || ((this.#fourth[bucket] as number) >>> (block[i + 1] as number)) & 1;
+      if (mayGoOn) places.push(start + i - 2);
+    }
+  }
+
+  /** The anchors that may start at a place that `find` gave. */
   candidatesAt(text: string, at: number): Anchor[] {
     return this.#buckets[this.#table[hashAt(text, at)] as number] as Anchor[];
   }

@@ -71,7 +71,7 @@ export class Scanner {
   #tryAnchors(text: string, isLast: boolean): number {
     const { index } = this.#rules;
     const from = this.#tried - this.#offset;
-    for (let at = index.next(text, from); at !== -1; at = index.next(text, at + 1)) {
+    for (const at of index.find(text, from)) {
       const canGrow = !isLast && text.length < at + REACH;
       for (const anchor of index.candidatesAt(text, at)) {
         if (!agrees(anchor, text, at)) continue;

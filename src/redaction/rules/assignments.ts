@@ -4,7 +4,7 @@ import { endOf, type Finding, matchAt, type Rule } from './rule.js';
 
 /** The rest of a name after its anchor. Most anchors fail here, being part of another word. */
 const NAME_END =
-  /(?:word|wd|phrase|code|orization|nature|[_-]?id|[_-]base|-data)?s?(?:[_.-]?(?:\d{1,2}|value|prod|production|dev|staging|test|b64|base64))?(?![\w-])/iy;
+  /(?:word|wd|phrase|code|orization|nature|[_-]base|-data)?s?(?:[_.-]?(?:\d{1,2}|value|prod|production|dev|staging|test|b64|base64))?(?![\w-])/iy;
 const NAME_START = /(?<=([\w.-]{0,80}))/y;
 const COLOUR = String.raw`(?:\x1b\[[\d;]{0,20}m){0,3}`;
 /** Everything between a name and its value. */
@@ -19,6 +19,8 @@ const SEPARATOR = new RegExp(
   ].join('|'),
   'y',
 );
+/** An operator, a call or a very short name. Most places in source code end here, before the name is looked at. */
+const NO_VALUE = /[=!&|?<>+*/:{-]{1,3} |[\w$]{0,3}[,;)]\s|[a-z][A-Za-z]{3,40}\(\)|this\./y;
 const OPENING = /(?:[bru@]|b?r#?)?(\\{0,3}["'`]|&quot;)(?:""|'')?/y;
 const SCHEME = /(?:Bearer|Basic|Token|Bot|Api-?Key|Key|SSWS|Splunk|Negotiate|NTLM|OAuth|DPoP|Digest) +/iy;
 const IN_QUOTES: Record<string, RegExp> = {
@@ -56,7 +58,7 @@ interface Place {
 function placeOf(text: string, at: number, after: number): Place | undefined {
   const nameEnd = endOf(NAME_END, text, after);
   const valueAt = nameEnd === -1 ? -1 : endOf(SEPARATOR, text, nameEnd);
-  if (valueAt === -1) return undefined;
+  if (valueAt === -1 || endOf(NO_VALUE, text, valueAt) !== -1) return undefined;
   const nameStart = at - (matchAt(NAME_START, text, at)?.[1]?.length ?? 0);
   const name = text.slice(nameStart, nameEnd);
   const separator = text.slice(nameEnd, valueAt);
@@ -79,7 +81,13 @@ function barePattern(text: string, place: Place, startsLine: boolean): RegExp {
 
 /** Whether a value without quotes is an expression. Generated characters can take that form, but do not read as words. */
 function isExpression(value: string): boolean {
-  if (/^\/[\^[(\\]|^[[{(][\w\s"'{[(.]*\W*$|^(?:![\w(]|[[{(])[^@#%^]*[.(:,=]|^\d{1,3}[,;:)}]/.test(value)) return true;
+  if (/^[^"'`/]*[\w)][!@%^][A-Za-z\d]/.test(value)) return false;
+  if (
+    /^\/[\w-]*[\^[(\\]|^\w{1,3}[=!]==?\w|^[[{(][\w\s"'{[(.]*\W*$|^(?:![\w(]|[[{(])[^@#%^]*[.(:,=]|^\d{1,3}[,;:)}]/.test(
+      value,
+    )
+  )
+    return true;
   const head = /^[!&*+~@(-]{0,3}([A-Za-z_$][\w$]*)(?:\??\.#?[A-Za-z_$]|->|::|[([<,;)}?]|\|\||&&|=[^=])/.exec(
     value,
   )?.[1];
@@ -107,7 +115,8 @@ function howWritten(place: Place, value: string, following: string, startsLine: 
       return undefined;
     if (/pass|secret|token|key/i.test(value) && /[a-z][A-Z]|_/.test(value)) return undefined;
   }
-  const isAlone = !/^[ \t]*[^\s#]/.test(following) && !/pass|secret|pw/i.test(value.slice(-8));
+  const isAlone = !/^[ \t]*[^\s#]/.test(following) && !/pass|pw/i.test(value.slice(-8));
+  if (separator === '=' && isAlone && /^[a-z]+$/.test(value)) return 'quoted';
   return startsLine && isAlone && /^[a-z -]+$/.test(value) ? 'quoted' : 'bare';
 }
 

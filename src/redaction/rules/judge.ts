@@ -15,8 +15,10 @@ export function readsAsWords(text: string): boolean {
   const words = wordsOf(plain);
   const letters = plain.replace(/[^a-z]/gi, '');
   const numbers = words.filter((word) => word < 'A').length;
-  if (numbers > 1 || /\d{5}/.test(plain) || letters.length < 2) return false;
+  if (numbers > 1 || /\d{5}|[a-z]\d{2,}[a-z]/.test(plain) || letters.length < 2) return false;
   if (words.length > 2 && letters.length < (words.length - numbers) * 3.1) return false;
+  // A one-letter prefix, as in `tString`.
+  if (/^[a-z][A-Z][a-z]{4,8}$/.test(plain)) return true;
   const unspeakable = words.filter((word) => /^[^aeiouy\d]+$/i.test(word)).length;
   if (unspeakable > 1 && unspeakable * 4 > words.length && !/[\W_]/.test(plain)) return false;
   const vowels = letters.replace(/[^aeiouy]/gi, '').length;

@@ -13,14 +13,27 @@ export type Written = 'setting' | 'quoted' | 'bare';
 export const NAME_ANCHORS = 'pass pwd _pw secret key token auth credential cookie sig session'.split(' ');
 
 const NOT_SECRET =
-  /(?:^|_)(?:public|pub|publishable|site|primary|foreign|sort|partition|cache|idempotency|storage|object|s3|row|gpg|socket|host|page|next|continuation|sync|cancel|cancellation|pagination|resume|has|is|use|max|min|num|old(?=_?pwd))_?(?:key|token|password|secret|pwd)s?$/;
+  /(?:^|_)(?:public|pub|publishable|site|primary|foreign|sort|partition|cache|idempotency|storage|object|s3|row|gpg|socket|host|page|next|continuation|sync|cancel|cancellation|pagination|resume|has|is|use|no|disabled|max|min|num|old(?=_?pwd))_?(?:key|token|password|secret|pwd)s?$/;
 const PASSWORD = /(?:pass(?:word|wd|phrase|code)|secret|secret_?key(?:_base)?|(?:^|_)pass|pwd|_pw)s?$/;
 const CREDENTIAL =
   /(?:(?:api|access|account|auth|app|application|private|signing|encryption|master|license|service|subscription|client|consumer|shared|admin|role|hmac|session|deploy|write)_?key(?:_data)?|(?:api|access|auth|refresh|session|bearer|id|bot|private|security|secret|csrf|xsrf|github|npm|vault)_?token|authorization|credential)s?$/;
 
+/** The same few names come again and again, in source code and as keys. */
+const classes = new Map<string, NameClass | undefined>();
+
 /** Sorts a name by its last words, in any case style. */
 export function classOf(name: string): NameClass | undefined {
-  if (!/pass|pw|secret|key|token|auth|credential|cookie/i.test(name) || name.length > 100) return undefined;
+  if (name.length > 100) return undefined;
+  if (!classes.has(name)) {
+    if (classes.size >= 1000) classes.clear();
+    // Copied, since a slice would keep the whole text that it came from in memory.
+    classes.set([...name].join(''), classify(name));
+  }
+  return classes.get(name);
+}
+
+function classify(name: string): NameClass | undefined {
+  if (!/pass|pw|secret|key|token|auth|credential|cookie/i.test(name)) return undefined;
   const words = wordsOf(name.replace(/[_.-]?(?:\d+|value|prod|production|dev|staging|test|b64|base64)$/i, ''));
   const joined = words.join('_').toLowerCase();
   if (NOT_SECRET.test(joined)) return undefined;
@@ -44,20 +57,25 @@ export function isSecretValue(name: string, nameClass: NameClass, whole: string,
   const value = whole.slice(0, SAMPLE);
   if (value.includes('redacted') && isAlreadyRedacted(value)) return false;
   if (nameClass === 'hint') {
+    if (value.length < 16 || !/\d/.test(value)) return false;
     const isLoose = !/token|auth/i.test(name);
     return (
-      isGenerated(value) &&
-      /\d/.test(value) &&
-      !LOCATION.test(value) &&
-      !(isLoose && (HASH_OR_UUID.test(value) || /[.:|]/.test(value)))
+      isGenerated(value) && !LOCATION.test(value) && !(isLoose && (HASH_OR_UUID.test(value) || /[.:|]/.test(value)))
     );
   }
   if (value.length < (nameClass === 'password' ? 4 : 8)) return false;
   if (written === 'quoted' && EXAMPLE.test(value)) return false;
-  if (isPlaceholder(value) || LOCATION.test(value) || describes(value, name)) return false;
+  if (isPlaceholder(value) || LOCATION.test(value) || describes(value, written === 'setting' ? '' : name)) return false;
   if (nameClass === 'cookie') return /(?:^|; ?)[\w.%-]+=[^\s;]{4}/.test(value) || isGenerated(value);
   if (/\s/.test(value)) return nameClass === 'password' && (written === 'setting' || !PROSE.test(value));
-  if (nameClass === 'credential') return !readsAsWords(value) || (written !== 'bare' && /\d{3}/.test(value));
+  if (nameClass === 'credential') {
+    if (!readsAsWords(value)) return true;
+    // Words under a credential's name are mostly a constant, such as the name of a header.
+    return (
+      written !== 'bare' &&
+      (/\d{3}|^[a-z]{16,}$/.test(value) || (/^[a-z-]*secret[a-z-]*$/.test(value) && !/^x-/.test(value)))
+    );
+  }
   if (written === 'setting' || !readsAsWords(value) || /\d|[!@#$%^&*]./.test(value)) return true;
   // What is left reads as a word. In quotes it is a password, unless it is cased like a label or a constant.
   return written === 'quoted' && value.length >= 6 && /^[a-z_-]+$/.test(value) && !value.startsWith(name);
