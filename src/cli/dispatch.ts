@@ -9,6 +9,8 @@ const COMMANDS: Readonly<Record<string, readonly [summary: string, load: () => P
   diff: ['Tell whether a change to a policy widens anything', () => import('./commands/diff.js')],
   audit: ["List or verify a SQLite store's audit trail", () => import('./commands/audit.js')],
   redact: ['Copy standard input to standard output, without its secrets', () => import('./commands/redact.js')],
+  hook: ['Answer a Claude Code hook request', () => import('./commands/hook.js')],
+  mcp: ['Put a stdio MCP server behind a policy', () => import('./commands/mcp.js')],
 };
 
 function overview(): string {

@@ -1,0 +1,101 @@
+import { canonicalJson } from '../../core/canonical.js';
+import { messageOf } from '../../core/errors.js';
+import { type Refusal, type Result, refuse } from '../../core/result.js';
+import type { Conversation } from '../../gate/conversation-api.js';
+import { redact } from '../../redaction/redactor.js';
+import { permit } from '../claude/permit.js';
+import { type AcpToolCall, actionOf } from './tools.js';
+
+/** The result of `session/request_permission`. */
+export interface AcpPermissionResponse {
+  /** The option that was picked, or `cancelled` where none fits. */
+  outcome: { outcome: 'selected'; optionId: string } | { outcome: 'cancelled' };
+  /** Why it was refused, for an agent that looks: the protocol has no field for that. */
+  _meta?: { countersign: { code: string; message: string } };
+}
+
+/** The two handlers that a client registers. Each takes the SDK's handler context. */
+export interface AcpHandlers {
+  /** For `session/update`. A request may hold only a call's id, so earlier updates are kept until the call ends. */
+  sessionUpdate(context: { params: { sessionId: string; update: { sessionUpdate: string } } }): void;
+  /** For `session/request_permission`. Never rejects, and never picks an "always" option. */
+  requestPermission(context: {
+    params: { sessionId: string; toolCall: AcpToolCall; options: readonly { optionId: string; kind: string }[] };
+    signal?: AbortSignal;
+  }): Promise<AcpPermissionResponse>;
+}
+
+const MAX_OPEN_CALLS = 1000;
+const NO_LAYER = refuse(
+  'denied',
+  "The policy does not know an agent's calls. The host must add acpLayer() to its layers.",
+);
+const NO_ONCE = refuse('denied', 'The agent offered no way to allow this only once.');
+
+async function leaveFor(
+  chat: Conversation,
+  current: () => AcpToolCall,
+  callId: string,
+  signal?: AbortSignal,
+): Promise<Result> {
+  const { action, described } = actionOf(current());
+  if (described) {
+    const decided = await chat.decide(action, { signal });
+    if (!decided.ok) return decided;
+    const [own] = decided.effects;
+    if (own?.kind === 'tool' && !own.declared) return NO_LAYER;
+  }
+  const grant = (approved: unknown): void => {
+    if (canonicalJson(approved) !== canonicalJson(actionOf(current()).action.input))
+      throw new Error("what was approved is not the agent's call as it now stands, so no permission was given");
+  };
+  return permit(chat, action, grant, { callId, signal });
+}
+
+/**
+ * For a client, such as an editor: answers an agent's permission requests by a conversation's policy, and asks a
+ * person through the gate. The policy needs `acpLayer()`.
+ * @param chat - One for all sessions, or a function that gives each session's.
+ */
+export function guardAgent(chat: Conversation | ((sessionId: string) => Conversation)): AcpHandlers {
+  const calls = new Map<string, AcpToolCall>();
+
+  /** An update replaces only the fields that it has. */
+  function merge(sessionId: string, update: AcpToolCall, isNew: boolean): { key: string; call: AcpToolCall } {
+    const key = JSON.stringify([sessionId, update.toolCallId]);
+    const given = Object.entries(update).filter(([, value]) => value !== undefined && value !== null);
+    const call = { ...(!isNew && calls.get(key)), ...Object.fromEntries(given), toolCallId: update.toolCallId };
+    if (update.status === 'completed' || update.status === 'failed') calls.delete(key);
+    else calls.set(key, call);
+    if (calls.size > MAX_OPEN_CALLS) calls.delete(calls.keys().next().value as string);
+    return { key, call };
+  }
+
+  return {
+    sessionUpdate({ params: { sessionId, update } }) {
+      if (update.sessionUpdate === 'tool_call' || update.sessionUpdate === 'tool_call_update')
+        merge(sessionId, update as unknown as AcpToolCall, update.sessionUpdate === 'tool_call');
+    },
+
+    async requestPermission({ params: { sessionId, toolCall, options }, signal }) {
+      const pick = (wanted: string): AcpPermissionResponse['outcome'] => {
+        const option = options.find(({ kind }) => kind === wanted);
+        return option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' };
+      };
+      const no = ({ code, message }: Refusal): AcpPermissionResponse => ({
+        outcome: code === 'cancelled' ? { outcome: 'cancelled' } : pick('reject_once'),
+        _meta: { countersign: { code, message } },
+      });
+      const once = pick('allow_once');
+      if (once.outcome === 'cancelled') return no(NO_ONCE);
+      try {
+        const { key, call } = merge(sessionId, toolCall, false);
+        const own = typeof chat === 'function' ? chat(sessionId) : chat;
+        const leave = await leaveFor(own, () => calls.get(key) ?? call, key, signal);
+        return leave.ok ? { outcome: once } : no(leave);
+      } catch (error) {
+        return no(refuse('failed', redact(`This could not be checked: ${messageOf(error)}`).text));
+      }
+    },
+  };
+}

@@ -1,0 +1,48 @@
+import { isPlainObject } from '../../core/json.js';
+import { isAbsolute } from '../../policy/paths.js';
+
+/** The fields of a tool hook's input that Countersign reads. */
+export interface ToolEvent {
+  readonly hook_event_name: 'PreToolUse' | 'PostToolUse';
+  readonly cwd: string;
+  readonly tool_name: string;
+  readonly tool_input: Readonly<Record<string, unknown>>;
+  readonly tool_response?: unknown;
+  readonly permission_mode?: string;
+  readonly transcript_path?: string;
+  readonly agent_id?: string;
+}
+
+/** What a hook answers. */
+export interface ClaudeHookOutput {
+  /** Without a decision or an output, Claude goes on as it would with no hook. */
+  hookSpecificOutput:
+    | { hookEventName: 'PreToolUse'; permissionDecision?: 'allow' | 'ask' | 'deny'; permissionDecisionReason?: string }
+    | { hookEventName: 'PostToolUse'; updatedToolOutput?: unknown; additionalContext?: string };
+}
+
+/** Checks a hook's input, and throws for its first fault. Fields that later versions add are no fault. */
+export function toolEvent(value: unknown): ToolEvent {
+  const check = (holds: boolean, problem: string): void => {
+    if (!holds) throw new Error(`The hook's request is not valid: ${problem}.`);
+  };
+  check(isPlainObject(value), 'it must be a JSON object');
+  const { hook_event_name: event, cwd, tool_name: name, tool_input: input } = value as Record<string, unknown>;
+  check(event === 'PreToolUse' || event === 'PostToolUse', 'hook_event_name must be PreToolUse or PostToolUse');
+  check(typeof cwd === 'string' && isAbsolute(cwd), 'cwd must be an absolute path');
+  check(typeof name === 'string' && name !== '', 'tool_name must be text');
+  check(isPlainObject(input), 'tool_input must be an object');
+  return value as ToolEvent;
+}
+
+/** The answer to a PreToolUse request. With no verdict, Claude's own settings decide. */
+export function beforeTool(verdict?: 'allow' | 'ask' | 'deny', reason?: string): ClaudeHookOutput {
+  const decision = verdict && { permissionDecision: verdict, permissionDecisionReason: reason };
+  return { hookSpecificOutput: { hookEventName: 'PreToolUse', ...decision } };
+}
+
+/** The answer to a PostToolUse request. An unchanged output is left out, or it could undo another hook's redaction. */
+export function afterTool({ tool_response: given }: ToolEvent, redacted: unknown, note?: string): ClaudeHookOutput {
+  const update = redacted !== given && { updatedToolOutput: redacted };
+  return { hookSpecificOutput: { hookEventName: 'PostToolUse', ...update, ...(note && { additionalContext: note }) } };
+}

@@ -1,0 +1,54 @@
+import type { Action } from '../../core/action.js';
+import type { Result } from '../../core/result.js';
+import type { Decision } from '../../policy/decision.js';
+import { showInvisible } from '../../redaction/visible.js';
+import { beforeTool, type ClaudeHookOutput, type ToolEvent } from './protocol.js';
+import { actionOf, isDescribed, SESSION_TOOLS } from './tools.js';
+
+const MAX_REASONS = 5;
+const NO_LAYER =
+  "The policy does not know Claude's tools, so nothing ran. The host must add claudeLayer() to its layers.";
+
+/** In its plan mode, Claude keeps the plan in a file beside its transcripts, and could not plan without it. */
+function writesOwnPlan({ permission_mode, transcript_path, tool_name, tool_input }: ToolEvent): boolean {
+  if (permission_mode !== 'plan' || !['Write', 'Edit'].includes(tool_name)) return false;
+  const home = /^(.+)[\\/]projects[\\/][^\\/]+[\\/][^\\/]+$/.exec(String(transcript_path))?.[1];
+  const path = String(tool_input.file_path);
+  return home !== undefined && path.startsWith(home) && /^[\\/]plans[\\/][\w-]+\.md$/.test(path.slice(home.length));
+}
+
+/** Claude asks about these for reasons that no policy speaks of: the user's own answer, or leaving the sandbox. */
+function isClaudesToAsk({ tool_name, tool_input }: ToolEvent): boolean {
+  return (
+    SESSION_TOOLS.includes(tool_name) || Boolean(tool_input.dangerouslyDisableSandbox || tool_input.allowed_domains)
+  );
+}
+
+/** Whether a built-in tool was judged as one that declares nothing, which would put it beyond path and command rules. */
+export function lacksLayer(name: string, { effects: [own] }: Decision): string | undefined {
+  return isDescribed(name) && own?.kind === 'tool' && !own.declared ? NO_LAYER : undefined;
+}
+
+/** Answers a PreToolUse request. An `allow` skips Claude's own prompt, so it is said only where `vouches` agrees. */
+export async function judgeCall(
+  event: ToolEvent,
+  decide: (action: Action) => Promise<Result<Decision>>,
+  vouches: (decision: Decision) => boolean,
+): Promise<ClaudeHookOutput> {
+  if (writesOwnPlan(event)) return beforeTool();
+  const { tool_name: name, tool_input: input, cwd } = event;
+  const decided = await decide(actionOf(name, input, cwd));
+  if (!decided.ok) {
+    const hint = name === 'Grep' && decided.code === 'too_broad' ? ' Give Grep each -g pattern in its glob field.' : '';
+    return beforeTool('deny', showInvisible(decided.message + hint));
+  }
+  const fault = lacksLayer(name, decided);
+  if (fault) return beforeTool('deny', fault);
+  const { verdict } = decided;
+  if (verdict === 'allow')
+    return !isClaudesToAsk(event) && vouches(decided) ? beforeTool('allow', 'The policy allows this.') : beforeTool();
+  const reasons = new Set(decided.reasons.flatMap((reason) => (reason.verdict === verdict ? reason.message : [])));
+  const advice =
+    verdict === 'deny' ? ['Do not reach the same end another way: go on without it, or tell the user.'] : [];
+  return beforeTool(verdict, showInvisible([...[...reasons].slice(0, MAX_REASONS), ...advice].join(' ')));
+}

@@ -1,0 +1,47 @@
+import type { Conversation } from '../../gate/conversation-api.js';
+import { hostCall } from '../shared/call.js';
+import { callIdIn, errorResult, resumable, toolResult } from './calls.js';
+import { Catalogue } from './catalogue.js';
+import type { Fields } from './messages.js';
+
+/** A `Client` of either SDK. */
+export interface McpClientLike {
+  /** Calls a tool. */
+  callTool(params: never): Promise<unknown>;
+  /** Lists the tools. */
+  listTools(params?: { cursor?: string }): Promise<unknown>;
+}
+
+/** What `guardClient` takes. */
+export interface GuardClientOptions {
+  /** Goes before each tool's name in the policy, so that no server's tool can pass for another's. */
+  readonly prefix?: string | undefined;
+}
+
+/**
+ * Puts a client's `callTool` behind a conversation, and gives the same client back. A refusal or a failure is a result
+ * with `isError`, for the model to read. The request's timeout starts only once the call is approved.
+ * @example const client = guardClient(new Client({ name, version }), chat, { prefix: 'github__' });
+ */
+export function guardClient<Client extends McpClientLike>(
+  client: Client,
+  chat: Conversation,
+  { prefix = '' }: GuardClientOptions = {},
+): Client {
+  const callTool = client.callTool.bind(client) as (params: Fields, ...rest: unknown[]) => Promise<Fields>;
+  const catalogue = new Catalogue();
+  const list = (cursor: string | undefined) =>
+    client.listTools(cursor ? { cursor } : undefined).catch(() => undefined) as Promise<Fields | undefined>;
+
+  client.callTool = async (params: Fields, ...rest: (Fields | undefined)[]) => {
+    if (await catalogue.lacks(params.name, list)) return errorResult(`There is no tool named ${params.name}.`);
+    // The options come last in both SDKs, though not in the same place.
+    const signal = rest.at(-1)?.signal;
+    const call = hostCall(chat, prefix + params.name, params.arguments ?? {}, (input) =>
+      callTool({ ...params, arguments: input }, ...rest),
+    );
+    const given = { callId: callIdIn(params) };
+    return toolResult(await resumable(chat, call.action, given, ({ callId }) => call.run({ callId, signal })));
+  };
+  return client;
+}

@@ -1,0 +1,50 @@
+import type { Redactor } from '../../redaction/redactor.js';
+
+/** An object from the wire, whose fields are checked where they are used. */
+// biome-ignore lint/suspicious/noExplicitAny: the SDKs are not imported, and a relay passes on what it does not know.
+export type Fields = Record<string, any>;
+
+/** A JSON-RPC request, notification or response. */
+export interface Message {
+  readonly jsonrpc: '2.0';
+  readonly id?: string | number | null;
+  readonly method?: string;
+  readonly params?: Fields;
+  readonly result?: Fields;
+  readonly error?: Fields;
+}
+
+/** A response without its envelope. */
+export type Reply = Pick<Message, 'result' | 'error'>;
+
+export const INVALID_REQUEST = -32600;
+export const INTERNAL_ERROR = -32603;
+
+/** Handles that mean nothing to a model, may look like credentials, and must come back as they were. */
+const OPAQUE = ['nextCursor', 'requestState', 'progressToken', 'requestId'];
+
+/** Parts an object's opaque handles from the rest. */
+export function splitOpaque(fields: Fields): { readonly opaque: Fields; readonly rest: Fields } {
+  const opaque: Fields = {};
+  const rest = { ...fields };
+  for (const key of OPAQUE) {
+    if (!(key in rest)) continue;
+    opaque[key] = rest[key];
+    delete rest[key];
+  }
+  return { opaque, rest };
+}
+
+/** Redacts a server's message. Gives the very same one where nothing was found. */
+export function redactMessage(message: Message, redactor: Redactor): Message {
+  // It goes to a person and not to a model, and a sign-in address is no use without its token.
+  if (message.method === 'elicitation/create') return message;
+  let redacted = message;
+  for (const part of ['params', 'result', 'error'] as const) {
+    if (!message[part]) continue;
+    const { opaque, rest } = splitOpaque(message[part]);
+    const { value } = redactor.value(rest);
+    if (value !== rest) redacted = { ...redacted, [part]: { ...value, ...opaque } };
+  }
+  return redacted;
+}

@@ -1,0 +1,147 @@
+import { isPlainObject } from '../../core/json.js';
+import type { Conversation, RunOptions, RunResult } from '../../gate/conversation-api.js';
+import type { Approver } from '../../gate/options.js';
+import type { Review } from '../../proposals/review.js';
+import { type GatedCall, hostCall } from '../shared/call.js';
+import type { ReadyTools } from '../tools/ready-tool.js';
+import { callIdIn, errorResult, type Recheck, resumable, toolResult } from './calls.js';
+import type { Catalogue } from './catalogue.js';
+import { answerFrom, formFor, inputRequired, roundStateOf, showsForms } from './elicitation.js';
+import { type Fields, INTERNAL_ERROR, type Reply, splitOpaque } from './messages.js';
+
+/** On the 2026 protocol, every request says this in its `_meta`. */
+const CAPABILITIES = 'io.modelcontextprotocol/clientCapabilities';
+
+/** Makes a request of our own to the server. */
+export type AskServer = (method: string, params: Fields) => Promise<Reply>;
+
+/** Puts a tool's input into the one form that the policy and the server read alike, and notes what must not change. */
+export type Prepare = (name: string, input: Fields, ask: AskServer) => Promise<{ input: Fields; recheck?: Recheck }>;
+
+/** How a server's calls are guarded. */
+export interface Guard {
+  readonly chat: Conversation;
+  readonly catalogue: Catalogue;
+  readonly elicitAs?: string | undefined;
+  readonly tools?: ReadyTools | undefined;
+  readonly prepare?: Prepare | undefined;
+}
+
+/** One request of a client's, and the ways to its two ends. */
+export interface Exchange {
+  readonly method: string;
+  readonly params: Fields;
+  readonly signal: AbortSignal;
+  /** What the client declared when it connected, on the older protocols. */
+  readonly capabilities: Fields | undefined;
+  /** Passes the request on with these parameters. */
+  forward(params: Fields): Promise<Reply>;
+  askServer: AskServer;
+  askClient(method: string, params: Fields, signal: AbortSignal): Promise<Reply>;
+}
+
+/** Whether a request goes through the gate: a tool call, or the reading of a resource that is a file. */
+export function isGated(method: string | undefined, params: Fields | undefined): boolean {
+  if (method !== 'resources/read') return method === 'tools/call';
+  return URL.canParse(params?.uri) && new URL(params?.uri).protocol === 'file:';
+}
+
+type Send = (changed: Fields) => Promise<Reply>;
+type Called = GatedCall<Reply> & { recheck?: Recheck };
+
+function fileRead(chat: Conversation, uri: string, send: Send): Called {
+  const { host, pathname } = new URL(uri);
+  const path = decodeURIComponent(host ? `//${host}${pathname}` : pathname.replace(/^\/(?=[a-z]:)/i, ''));
+  const action = { kind: 'read', path } as const;
+  const read = (stored: typeof action): Promise<Reply> => {
+    if (stored.path !== path) throw new Error('an amendment cannot change which resource is read');
+    return send({});
+  };
+  return { action, run: (options) => chat.run(action, read, options) };
+}
+
+/** The call that a `tools/call` request stands for, or why there is none. */
+async function toolCall(
+  { chat, catalogue, tools, prepare }: Guard,
+  exchange: Exchange,
+  send: Send,
+): Promise<Called | string> {
+  const { name, arguments: given = {}, _meta } = exchange.params;
+  if (typeof name !== 'string' || !isPlainObject(given)) return 'A call needs a name, and an object as its arguments.';
+  const ready = tools && Object.hasOwn(tools, name) ? tools[name]?.call(chat, given) : undefined;
+  if (ready && !ready.ok) return ready.message;
+  if (ready) {
+    const run = async (options?: RunOptions): Promise<RunResult<Reply>> => {
+      const done = await ready.run(options);
+      return done.ok ? { ...done, value: { result: { content: [{ type: 'text', text: done.value }] } } } : done;
+    };
+    return { action: ready.action, run };
+  }
+  const ask: AskServer = (method, params) => {
+    const { progressToken: _, ...envelope } = _meta ?? {};
+    return exchange.askServer(method, { ...params, _meta: envelope });
+  };
+  if (await catalogue.lacks(name, async (cursor) => (await ask('tools/list', cursor ? { cursor } : {})).result))
+    return `There is no tool named ${name}.`;
+  const { input, recheck } = prepare ? await prepare(name, given, ask) : { input: given, recheck: undefined };
+  return { ...hostCall(chat, name, input, (stored) => send({ arguments: stored })), recheck };
+}
+
+/** Takes a request through the gate, and gives the reply for the client. */
+export async function answerRequest(guard: Guard, exchange: Exchange): Promise<Reply> {
+  const { method, params, signal } = exchange;
+  const envelope = params._meta?.[CAPABILITIES];
+  const state = roundStateOf(params);
+  const { requestState, inputResponses, ...plain } = params;
+  const inner = state
+    ? { requestState: state.inner?.requestState, inputResponses: state.inner?.inputResponses }
+    : { requestState, inputResponses };
+  const complete = (result: Fields): Reply => ({ result: envelope ? { resultType: 'complete', ...result } : result });
+  const takesToolResult = method === 'tools/call' && params.task === undefined;
+  const refusal = (result: Fields): Reply =>
+    takesToolResult ? complete(result) : { error: { code: INTERNAL_ERROR, message: result.content[0].text } };
+
+  let recheck: Recheck | undefined;
+  let stale: string | undefined;
+  let opaque: Fields = {};
+  const send: Send = async (changed) => {
+    stale = recheck?.();
+    if (stale) throw new Error(stale);
+    const round = (inner.requestState ?? inner.inputResponses) === undefined ? {} : inner;
+    const { result, error } = await exchange.forward({ ...plain, ...round, ...changed });
+    if (!result) return { error };
+    const parts = splitOpaque(result);
+    opaque = parts.opaque;
+    return { result: parts.rest };
+  };
+  const call = method === 'tools/call' ? await toolCall(guard, exchange, send) : fileRead(guard.chat, params.uri, send);
+  if (typeof call === 'string') return refusal(errorResult(call));
+
+  let toShow: Review | undefined;
+  const by = showsForms(envelope ?? exchange.capabilities) ? guard.elicitAs : undefined;
+  const approver: Approver = async ({ review, signal: needed }) => {
+    if (!envelope) {
+      const form = formFor(review);
+      const { result, error } = await exchange.askClient(form.method, form.params, needed);
+      if (error) throw new Error(error.message);
+      return answerFrom(result, by as string, review.digest);
+    }
+    // An answer counts only for the review that it was given to.
+    if (state?.digest === review.digest && inputResponses?.countersign)
+      return answerFrom(inputResponses.countersign, by as string, review.digest);
+    toShow = review;
+    return { decision: 'defer' };
+  };
+  const asking: RunOptions = by === undefined ? {} : { approver, ...(envelope && { wait: false }) };
+  const given = { callId: state?.callId ?? callIdIn(params), recheck: call.recheck };
+  const outcome = await resumable(guard.chat, call.action, given, (ticket) => {
+    recheck = ticket.recheck;
+    return call.run({ ...asking, callId: ticket.callId, signal });
+  });
+
+  if (!outcome.ok && outcome.code === 'pending' && toShow)
+    return { result: inputRequired(toShow, outcome.callId, inner) };
+  if (!outcome.ok) return refusal(stale ? errorResult(stale) : toolResult(outcome));
+  const { result, error } = outcome.value;
+  return result ? complete(toolResult({ ...outcome, value: { ...result, ...opaque } })) : { error };
+}

@@ -1,0 +1,82 @@
+import { CountersignError } from '../../core/errors.js';
+import type { Conversation } from '../../gate/conversation-api.js';
+import { createRedactor, type Redactor } from '../../redaction/redactor.js';
+import type { ReadyTools } from '../tools/ready-tool.js';
+import { Catalogue } from './catalogue.js';
+import type { Fields, Message } from './messages.js';
+import { Relay } from './relay.js';
+
+/** An `McpServer` or a low-level `Server`, of either SDK. */
+export interface McpServerLike {
+  /** Joins it to a transport. */
+  connect(transport: never): Promise<void>;
+}
+
+/** What `guardServer` takes. */
+export interface GuardServerOptions {
+  /**
+   * Lets the client's user answer in a form, under this name. Whoever controls the client can then approve. Without it,
+   * or where the client shows no forms, the gate's own approver and `wait` apply.
+   */
+  readonly elicitAs?: string | undefined;
+  /** Ready tools to offer beside the server's own. They need an `McpServer`. */
+  readonly tools?: ReadyTools | undefined;
+  /** For what does not pass through the gate: resources, prompts, logs and progress. Defaults to the standard one. */
+  readonly redactor?: Redactor | undefined;
+}
+
+interface Transport {
+  start(): Promise<void>;
+  send(message: Message, options?: Fields): Promise<void>;
+  onmessage?: (message: Message, extra?: unknown) => void;
+  onclose?: () => void;
+  onerror?: (error: unknown) => void;
+}
+
+/** Puts a relay into a transport. The SDKs set their callbacks and then call `start`, so that is the moment. */
+function intercept(transport: Transport, chat: Conversation, { redactor, ...options }: GuardServerOptions): void {
+  const start = transport.start.bind(transport);
+  transport.start = () => {
+    const { onmessage, onclose } = transport;
+    const relay = new Relay({ ...options, chat, catalogue: new Catalogue() }, redactor ?? createRedactor(), {
+      toServer: (message, extra) => onmessage?.(message, extra),
+      toClient: transport.send.bind(transport),
+      onError: (error) => transport.onerror?.(error),
+    });
+    transport.onmessage = (message, extra) => relay.fromClient(message, extra);
+    transport.send = async (message, sendOptions) => relay.fromServer(message, sendOptions);
+    transport.onclose = () => {
+      relay.close();
+      onclose?.();
+    };
+    return start();
+  };
+}
+
+/**
+ * Puts every tool of an MCP server behind a conversation, whenever it is registered, and gives the same server back.
+ * @throws `invalid_option` for a server that is already connected.
+ * @example await guardServer(server, chat, { elicitAs: 'ada' }).connect(new StdioServerTransport());
+ */
+export function guardServer<Server extends McpServerLike>(
+  server: Server,
+  chat: Conversation,
+  options: GuardServerOptions = {},
+): Server {
+  const outer = server as Fields;
+  const inner: Fields = outer.server ?? outer;
+  if (inner.transport)
+    throw new CountersignError('invalid_option', 'guardServer', 'the server is connected', 'Guard it before connect.');
+  for (const [name, { description, input }] of Object.entries(options.tools ?? {})) {
+    // Registered only to be listed: the relay answers these calls itself.
+    outer.registerTool(name, { description, inputSchema: input }, () => {
+      throw new Error(`${name} runs only through the gate`);
+    });
+  }
+  const connect = inner.connect.bind(inner);
+  inner.connect = (transport: Transport) => {
+    intercept(transport, chat, options);
+    return connect(transport);
+  };
+  return server;
+}

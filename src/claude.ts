@@ -1,0 +1,1 @@
+export * from './adapters/claude/index.js';
