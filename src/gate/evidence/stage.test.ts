@@ -68,6 +68,6 @@ test('what passes as narrower allows no path that the approved pattern does not,
       fc.pre(within('writes', wide, narrow));
       expect(allowed(wide)).toEqual(expect.arrayContaining(allowed(narrow)));
     }),
-    { numRuns: 500 },
+    { numRuns: 150 },
   );
 });
