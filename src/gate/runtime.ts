@@ -2,6 +2,7 @@ import { type Clock, systemClock } from '../core/clock.js';
 import { CountersignError } from '../core/errors.js';
 import type { Engine } from '../policy/engine.js';
 import { engineOf } from '../policy/policy.js';
+import type { Checkpoint } from '../proposals/files/checkpoint.js';
 import type { Workspace } from '../proposals/workspace/workspace.js';
 import { createRedactor, type Redactor } from '../redaction/redactor.js';
 import { checkOptions, type GateOptions, gateOptionsSchema, type Redactors } from './options.js';
@@ -45,6 +46,8 @@ export interface Runtime {
   readonly revertWindowMs: number;
   newId(): string;
   readonly unstored: Map<string, Unstored>;
+  /** Checkpoints that hold a secret, where there is no key to seal them. */
+  readonly checkpoints: Map<string, { readonly checkpoint: Checkpoint; readonly expiresAt: number }>;
   readonly running: Set<Running>;
   /** The prompts that are up, by proposal id. */
   readonly asking: Map<string, Promise<void>>;
@@ -90,6 +93,7 @@ export function createRuntime(options: GateOptions): Runtime {
     revertWindowMs: options.revertWindowMs ?? 7 * DAY,
     newId: options.newId ?? (() => crypto.randomUUID()),
     unstored: new Map(),
+    checkpoints: new Map(),
     running: new Set(),
     asking: new Map(),
     nextUpkeep: 0,

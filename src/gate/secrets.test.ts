@@ -165,6 +165,19 @@ describe("the host's key", () => {
     expect(await open({ key: [sha256('newer'), KEY] }).apply(id, typed)).toEqual({ ok: true, value: true });
   });
 
+  test.each([
+    ['a.txt', `${TOKEN}\n`],
+    ['store.p12', `\0${PASSWORD}`],
+  ])('without it, the secret that an edit takes from %s stays in its process', async (path, content) => {
+    const { gate, open, store, workspace, approved } = setup({ files: { [path]: content }, store: durable() });
+    const { id } = await approved({ kind: 'edit', changes: [{ path, base: sha256(content), delete: true }] });
+    ok(await gate.apply(id));
+    expect(await dump(store)).not.toMatch(/"undo"/);
+    expect(await open().revert(id)).toMatchObject({ code: 'expired', message: expect.stringContaining('no key') });
+    ok(await gate.revert(id));
+    expect(workspace.get(path)).toBe(content);
+  });
+
   test('seals what an edit replaced', async () => {
     const { gate, chat, store, workspace } = setup({
       mode: 'auto',

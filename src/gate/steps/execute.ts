@@ -2,7 +2,6 @@ import { CountersignError, messageOf } from '../../core/errors.js';
 import type { Json } from '../../core/json.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import type { Effect } from '../../policy/effect.js';
-import { checkpointOf } from '../../proposals/files/checkpoint.js';
 import { type PlannedFile, writesOf } from '../../proposals/files/plan.js';
 import type { ProposedAction, Status } from '../../proposals/proposal.js';
 import type { Redactor } from '../../redaction/redactor.js';
@@ -34,16 +33,6 @@ export interface Claim {
 // biome-ignore lint/suspicious/noExplicitAny: the public signatures tie each handler to its kind of action.
 export type AnyHandler = Handler<any>;
 export type Outcome = Result<{ readonly value: unknown }>;
-
-/** A claim on an edit holds its checkpoint, so that the edit can be reverted even if its end is never recorded. */
-export function withCheckpoint(runtime: Runtime, held: HeldProposal, planned: readonly PlannedFile[]): HeldProposal {
-  if (planned.length === 0) return held;
-  const checkpoint = checkpointOf(planned) as unknown as Json;
-  return {
-    ...held,
-    data: { ...held.data, checkpoint: runtime.keyring?.seal(checkpoint, held.data.digest) ?? checkpoint },
-  };
-}
 
 /** Keeps a claim alive while work goes on. `onRenew` lets a long handler learn of things that happened elsewhere. */
 export function holdClaim(

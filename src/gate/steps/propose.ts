@@ -4,11 +4,11 @@ import type { Terms } from '../../proposals/proposal.js';
 import type { EventEntry } from '../events.js';
 import { forStorage } from '../runtime.js';
 import { type CallData, getCall, type HeldCall, newCall, requestDigest } from '../state/calls.js';
+import { withCheckpoint } from '../state/checkpoints.js';
 import { type Held, RETRY, type Retry, revise } from '../state/ledger.js';
 import { checkIntact, eventOf, getProposal, type HeldProposal } from '../state/proposals.js';
 import { type Court, decidingRules } from './assess.js';
 import { concealFor, type Draft, draftOf, proposalOf, type Turned } from './draft.js';
-import { withCheckpoint } from './execute.js';
 import type { Intake } from './intake.js';
 import { load } from './settle.js';
 

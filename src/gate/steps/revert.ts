@@ -1,13 +1,12 @@
 import { type Result, refuse } from '../../core/result.js';
-import { type Checkpoint, planRevert } from '../../proposals/files/checkpoint.js';
+import { planRevert } from '../../proposals/files/checkpoint.js';
 import { writesOf } from '../../proposals/files/plan.js';
 import { type Runtime, workspaceOf } from '../runtime.js';
+import { checkpointFor, FOREIGN_CHECKPOINT } from '../state/checkpoints.js';
 import { RETRY, type Retry } from '../state/ledger.js';
 import { checkIntact, type HeldProposal, move, UNKNOWN } from '../state/proposals.js';
 import { checkSaved } from './check-files.js';
 import { type EditResult, holdClaim } from './execute.js';
-
-const FOREIGN = refuse('digest_mismatch', 'The stored checkpoint does not undo this edit, so nothing was changed.');
 
 /** Undoes an applied edit, while every file still holds what was applied. */
 export async function revert(
@@ -15,19 +14,16 @@ export async function revert(
   held: HeldProposal,
   by: string | undefined,
 ): Promise<Result<{ readonly value: EditResult }> | Retry> {
-  const { terms, digest, checkpoint: stored, createdFolders } = held.data;
+  const { terms, createdFolders } = held.data;
   if (terms.kind !== 'edit') return refuse('invalid', 'Only a file change can be reverted.');
   if (held.status !== 'applied') return refuse('not_applied', `This is ${held.status}, so there is nothing to revert.`);
-  if (stored === undefined)
-    return refuse('expired', 'The revert window has passed, and the old contents are no longer kept.');
   const damaged = checkIntact(held);
   if (damaged) return damaged;
   const workspace = workspaceOf(runtime);
   if (runtime.engine().paths.root !== terms.root)
     return refuse('invalid', 'This was applied to another project. Revert it there.');
-  const checkpoint = typeof stored === 'string' ? runtime.keyring?.open(stored, digest) : stored;
-  if (checkpoint === undefined) return FOREIGN;
-  const plan = await planRevert(checkpoint as Checkpoint, workspace);
+  const kept = checkpointFor(runtime, held);
+  const plan = kept.ok ? await planRevert(kept.checkpoint, workspace) : kept;
   if (!plan.ok) return plan;
   // The digest covers the hashes and not the checkpoint, so the hashes say what a revert may write.
   const applied = new Map(terms.files.map((file) => [file.path, file]));
@@ -36,7 +32,7 @@ export async function revert(
       ({ path, base, result }) => applied.get(path)?.result !== base || applied.get(path)?.base !== result,
     )
   )
-    return FOREIGN;
+    return FOREIGN_CHECKPOINT;
   const unsaved = await checkSaved(runtime, plan.files);
   if (unsaved) return unsaved;
 

@@ -34,11 +34,13 @@ const CHORES = {
  * gate has no timer of its own and suits a serverless host. The first time, it also mends edits that a crash cut off.
  */
 export async function upkeep(runtime: Runtime): Promise<void> {
-  const { ledger, clock, unstored } = runtime;
+  const { ledger, clock } = runtime;
   const now = clock.now();
   const first = runtime.nextUpkeep === 0;
   runtime.nextUpkeep = now + MINUTE;
-  for (const [id, { expiresAt }] of unstored) if (expiresAt <= now) unstored.delete(id);
+  for (const kept of [runtime.unstored, runtime.checkpoints]) {
+    for (const [id, { expiresAt }] of kept) if (expiresAt <= now) kept.delete(id);
+  }
   if (first && runtime.options.workspace) {
     for (const held of await ledger.all<HeldProposal>({ kind: 'proposal', status: ['running', 'reverting'] }))
       await settle(runtime, held);

@@ -6,6 +6,7 @@ import { previewFiles, proposedFile } from '../../proposals/preview.js';
 import type { Proposal, ProposalSummary } from '../../proposals/proposal.js';
 import { buildReview, type Review, type ReviewParts } from '../../proposals/review.js';
 import { forDestination, type Runtime, workspaceOf } from '../runtime.js';
+import { hasCheckpoint } from '../state/checkpoints.js';
 import { checkIntact, eventOf, exactOf, type HeldProposal, isOpen } from '../state/proposals.js';
 
 function summaryOf({ id, scope, status, data }: HeldProposal): ProposalSummary {
@@ -49,7 +50,8 @@ export function proposalView(
   );
 }
 
-function storedParts({ status, data }: HeldProposal): ReviewParts {
+function storedParts(runtime: Runtime, held: HeldProposal): ReviewParts {
+  const { status, data } = held;
   const { action, secret, effects, reasons, files, offers } = data.terms;
   const hidden =
     secret !== undefined || files.some(({ diff }) => diff.hunks.some(({ lines }) => lines.some((line) => line.hidden)));
@@ -61,7 +63,7 @@ function storedParts({ status, data }: HeldProposal): ReviewParts {
     offers,
     details,
     hidden,
-    revertible: status === 'applied' && data.checkpoint !== undefined,
+    revertible: status === 'applied' && hasCheckpoint(runtime, held),
   };
 }
 
@@ -69,7 +71,7 @@ function storedParts({ status, data }: HeldProposal): ReviewParts {
 export function reviewOf(runtime: Runtime, held: HeldProposal): Result<{ readonly review: Review }> {
   const damaged = isOpen(held.status) ? checkIntact(held) : undefined;
   if (damaged) return damaged;
-  const stored = { summary: summaryOf(held), parts: storedParts(held) };
+  const stored = { summary: summaryOf(held), parts: storedParts(runtime, held) };
   const shown = forDestination(runtime, 'reviewer', stored);
   return {
     ok: true,
@@ -102,7 +104,7 @@ export async function revealedReviewOf(
   return {
     ok: true,
     review: deepFreeze(
-      buildReview(summaryOf(held), { ...storedParts(held), details: detailsOf(action), files, hidden: false }),
+      buildReview(summaryOf(held), { ...storedParts(runtime, held), details: detailsOf(action), files, hidden: false }),
     ),
   };
 }
