@@ -56,14 +56,11 @@ export class AnchorIndex {
   #search(length: number, start: number, places: number[]): void {
     const table = this.#table;
     const block = this.#block;
-    let hash = roll(roll(0, block[0] as number), block[1] as number);
-    for (let i = 2; i < length; i++) {
-      hash = roll(hash, block[i] as number);
-      const bucket = table[hash] as number;
-      if (bucket === 0) continue;
+    for (let at = nextHit(table, block, 0, length); at !== -1; at = nextHit(table, block, at + 1, length)) {
+      const bucket = table[hashOf(block[at] as number, block[at + 1] as number, block[at + 2] as number)] as number;
       // A shift counts modulo 32, which folds case as the hash does.
-      const mayGoOn = i + 1 === length || ((this.#fourth[bucket] as number) >>> (block[i + 1] as number)) & 1;
-      if (mayGoOn) places.push(start + i - 2);
+      if (at + 3 === length || ((this.#fourth[bucket] as number) >>> (block[at + 3] as number)) & 1)
+        places.push(start + at);
     }
   }
 
@@ -90,11 +87,21 @@ export function agrees(anchor: Anchor, text: string, at: number): boolean {
   return true;
 }
 
-/** Five bits a character, so that case makes no difference and the fourth character back has left the hash. */
-function roll(hash: number, code: number): number {
-  return ((hash << 5) | (code & 31)) & 0x7fff;
+/** The hot loop. It calls nothing, so that the engine keeps everything in registers. */
+function nextHit(table: Uint16Array, block: Uint8Array, from: number, length: number): number {
+  let hash = 0;
+  for (let i = from; i < length; i++) {
+    hash = ((hash << 5) | ((block[i] as number) & 31)) & 0x7fff;
+    if (table[hash] !== 0 && i >= from + 2) return i - 2;
+  }
+  return -1;
+}
+
+/** Five bits a character, so that case makes no difference. */
+function hashOf(first: number, second: number, third: number): number {
+  return ((first & 31) << 10) | ((second & 31) << 5) | (third & 31);
 }
 
 function hashAt(text: string, at: number): number {
-  return roll(roll(roll(0, text.charCodeAt(at)), text.charCodeAt(at + 1)), text.charCodeAt(at + 2));
+  return hashOf(text.charCodeAt(at), text.charCodeAt(at + 1), text.charCodeAt(at + 2));
 }

@@ -51,6 +51,8 @@ test.each([
   `"integrity": "sha512-${body(86)}=="`,
   'key: 182bd5e5-6e1a-4fe4-a799-aa6d9a6ab26e',
   'PWD=/home/ada',
+  'arn:aws:secretsmanager:eu-west-1:123456789012:secret:app-Ab12Cd',
+  'credentials: grpcUrl.startsWith(scheme)',
   'http://localhost:3000/a@b',
   '-----BEGIN PRIVATE KEY-----',
   'class="sk-circle-fade-delay-animation"',

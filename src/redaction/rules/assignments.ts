@@ -2,9 +2,9 @@ import { isGenerated, readsAsWords, SAMPLE } from './judge.js';
 import { classOf, isSecretValue, NAME_ANCHORS, type NameClass, type Written } from './names.js';
 import { endOf, type Finding, matchAt, type Rule } from './rule.js';
 
-/** The rest of a name after its anchor. Most anchors fail here, being part of another word. */
+/** The rest of a name after its anchor. Most anchors fail here. `sig` and `session` count only in a query. */
 const NAME_END =
-  /(?:word|wd|phrase|code|orization|nature|[_-]base|-data)?s?(?:[_.-]?(?:\d{1,2}|value|prod|production|dev|staging|test|b64|base64))?(?![\w-])/iy;
+  /(?<![^?&;-](?:sig|session))(?:word|wd|phrase|code|orization|nature|[_-]base|-data)?s?(?:[_.-]?(?:\d{1,2}|value|prod|production|dev|staging|test|b64|base64))?(?![\w-])/iy;
 const NAME_START = /(?<=([\w.-]{0,80}))/y;
 const COLOUR = String.raw`(?:\x1b\[[\d;]{0,20}m){0,3}`;
 /** Everything between a name and its value. */
@@ -50,6 +50,7 @@ interface Place {
   readonly nameClass: NameClass;
   readonly separator: string;
   readonly isQuery: boolean;
+  readonly followsColon: boolean;
   /** Where the value or its opening quote is. */
   readonly at: number;
 }
@@ -66,7 +67,17 @@ function placeOf(text: string, at: number, after: number): Place | undefined {
     /^(?:=|%3D)$/.test(separator) && /[?&]$|&amp;$/.test(text.slice(Math.max(0, nameStart - 5), nameStart));
   const isSigned = isQuery && /^(?:key|token|auth|sig|(?:.*-)?signature|session)$/i.test(name);
   const nameClass = isSigned ? 'credential' : classOf(name);
-  return nameClass && { name, nameStart, nameClass, separator, isQuery, at: valueAt };
+  return (
+    nameClass && {
+      name,
+      nameStart,
+      nameClass,
+      separator,
+      isQuery,
+      followsColon: text[nameStart - 1] === ':',
+      at: valueAt,
+    }
+  );
 }
 
 /** The pattern that reads a value without quotes. */
@@ -81,6 +92,7 @@ function barePattern(text: string, place: Place, startsLine: boolean): RegExp {
 
 /** Whether a value without quotes is an expression. Generated characters can take that form, but do not read as words. */
 function isExpression(value: string): boolean {
+  if (/^\(\[|^[a-z][\w$]*\.[a-z]{3}[A-Za-z]*\(/.test(value)) return true;
   if (/^[^"'`/]*[\w)][!@%^][A-Za-z\d]/.test(value)) return false;
   if (
     /^\/[\w-]*[\^[(\\]|^\w{1,3}[=!]==?\w|^[[{(][\w\s"'{[(.]*\W*$|^(?:![\w(]|[[{(])[^@#%^]*[.(:,=]|^\d{1,3}[,;:)}]/.test(
@@ -101,6 +113,8 @@ function isExpression(value: string): boolean {
 function howWritten(place: Place, value: string, following: string, startsLine: boolean): Written | undefined {
   const { name, separator } = place;
   if (place.nameClass === 'cookie' && separator.includes(':')) return 'setting';
+  // One part of a resource's name, as in `arn:aws:secretsmanager:region:account:secret:name`.
+  if (separator === ':' && place.followsColon) return undefined;
   if (separator === '>') return following.startsWith('</') ? 'setting' : undefined;
   if (isExpression(value) && !value.startsWith('[redacted:')) return undefined;
   if (name.startsWith('-') || place.isQuery || (separator === '=' && /^[^a-z]+$|^(?:Password|Pwd)$/.test(name))) {

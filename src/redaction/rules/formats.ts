@@ -119,7 +119,7 @@ export const FORMATS: readonly Format[] = [
   ['twilio-key', 'SK0 SK1 SK2 SK3 SK4 SK5 SK6 SK7 SK8 SK9 SKa SKb SKc SKd SKe SKf', /[\da-f]{31}\b/y],
   ['sendgrid-key', 'SG.', /[\w-]{16,128}\.[\w-]{16,}/y],
   ['mailgun-key', 'key-', /[\da-f]{32}\b/y],
-  ['mailchimp-key', '-us', /\d{1,2}\b/y, /(?<=([\da-f]{32}))/y],
+  ['mailchimp-key', '-us0 -us1 -us2 -us3 -us4 -us5 -us6 -us7 -us8 -us9', /\d?\b/y, /(?<=([\da-f]{32}))/y],
   ['brevo-key', 'xkeysib-', URL_SAFE_40],
   ['facebook-token', 'EAAC EAAM', /[A-Za-z\d]{100,}(?![+/=])\b/y],
 

@@ -13,7 +13,7 @@ export type Written = 'setting' | 'quoted' | 'bare';
 export const NAME_ANCHORS = 'pass pwd _pw secret key token auth credential cookie sig session'.split(' ');
 
 const NOT_SECRET =
-  /(?:^|_)(?:public|pub|publishable|site|primary|foreign|sort|partition|cache|idempotency|storage|object|s3|row|gpg|socket|host|page|next|continuation|sync|cancel|cancellation|pagination|resume|has|is|use|no|disabled|max|min|num|old(?=_?pwd))_?(?:key|token|password|secret|pwd)s?$/;
+  /(?:^|_)(?:public|pub|publishable|site|primary|foreign|sort|partition|cache|idempotency|storage|object|s3|row|gpg|socket|host|page|next|continuation|sync|cancel|cancellation|pagination|resume|has|is|use|no|show|disabled|max|min|num|old(?=_?pwd))_?(?:key|token|password|secret|pwd)s?$/;
 const PASSWORD = /(?:pass(?:word|wd|phrase|code)|secret|secret_?key(?:_base)?|(?:^|_)pass|pwd|_pw)s?$/;
 const CREDENTIAL =
   /(?:(?:api|access|account|auth|app|application|private|signing|encryption|master|license|service|subscription|client|consumer|shared|admin|role|hmac|session|deploy|write)_?key(?:_data)?|(?:api|access|auth|refresh|session|bearer|id|bot|private|security|secret|csrf|xsrf|github|npm|vault)_?token|authorization|credential)s?$/;

@@ -5,6 +5,8 @@ import { endOf, matchAt, type Rule } from './rule.js';
 /** Not in the middle of a word or of base64 data. An escape (`\n`, `%20`) or a colour code ends a word. */
 const STARTS_WORD = /(?<![A-Za-z\d])(?<![A-Za-z\d+/]{48})|(?<=\\[nrt]|%[\dA-F]{2}|\\u[\dA-Fa-f]{4}|\[[\d;]{0,20}m)/y;
 const UNFINISHED = /[\w+/=.~$@-]{0,512}$/y;
+/** No format's body is shorter than this. */
+const LONG_ENOUGH = /[\w+/=.~-]{10}/y;
 const REST_OF_WORD = /[A-Za-z\d]*/y;
 /** The header stops at the next possible start, so that no run is read twice. */
 const JWT_HEADER = /(?:(?!eyJ)[\w-]){5,}/y;
@@ -16,7 +18,7 @@ function formatRule([kind, prefixes, body, lead]: Format): Rule {
     waits: (text, at, after) =>
       (lead !== undefined || mayStart(text, at, after)) && endOf(UNFINISHED, text, after) !== -1,
     match(text, at, after) {
-      if (!lead && !mayStart(text, at, after)) return undefined;
+      if (!lead && (endOf(LONG_ENOUGH, text, after) === -1 || !mayStart(text, at, after))) return undefined;
       const sample = matchAt(body, text.slice(after, after + SAMPLE), 0)?.[0];
       if (sample === undefined || /^(?:[\w-]{0,12}[xX]{12}|[0_-]{8,}$)/.test(sample)) return undefined;
       // Such as the class name `sk-circle-fade-delay`.
