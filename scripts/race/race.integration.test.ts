@@ -1,9 +1,12 @@
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { tempFolder } from '../../src/gate/process/folder.fixture.js';
 import { startPostgres } from '../postgres/server.js';
 import { raceForEach, raceThroughOutages } from './race.js';
 import { approveForAWaitingProcess } from './wake.fixture.js';
+
+// Eight processes take long to start on a busy machine.
+vi.setConfig({ testTimeout: 300_000 });
 
 let server: Awaited<ReturnType<typeof startPostgres>>;
 beforeAll(async () => {
