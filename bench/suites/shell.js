@@ -56,7 +56,9 @@ for (const [name, commands] of Object.entries(sets)) {
   const askGemini = async () => {
     for (const command of commands) await gemini.check({ name: 'run_shell_command', args: { command } });
   };
-  const times = await race({ ours() {
+  const times = await race(
+    {
+      ours() {
         for (const command of commands) policy.decide({ kind: 'shell', command }, { mode: 'work' });
       },
       parse() {

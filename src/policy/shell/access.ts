@@ -10,6 +10,16 @@ export type Access = Omit<PathEffect, 'path' | 'spelled' | 'glob'>;
 /** Where a word leads. */
 export type Place = Pick<PathEffect, 'path' | 'spelled' | 'glob'>;
 
+/** An effect, or a part of one, while it is being built. */
+export type Draft<T> = { -readonly [Key in keyof T]: T[Key] };
+
+/** The same access to everything in a tree. A spread that adds a field is several times slower. */
+export function withTree(access: Access, tree: Tree): Access {
+  const widened: Draft<Access> = Object.assign({}, access);
+  widened.tree = tree;
+  return widened;
+}
+
 export const READ: Access = { kind: 'read' };
 export const LIST: Access = { kind: 'read', namesOnly: true };
 export const WRITE: Access = { kind: 'write' };
@@ -24,6 +34,7 @@ const MATCHES_PARENT = /(?<=^|\/)\.(?:\*+|\**(?:\?|\.\*|\*\.|\[(?:[!^][^\].]+|(?
 
 /** Where a path leads from a folder. */
 export function placeOf(paths: Paths, text: string, folder: string | null): Place {
+  if (text === '.' || text === './') return { path: folder };
   // The shell has already expanded any `~` that it would.
   const path = paths.resolve(text.startsWith('~') ? `./${text}` : text, folder);
   if (path === null || !text.includes('..') || !CLIMBS.test(text)) return { path };
@@ -39,13 +50,14 @@ export function placeOfPattern(paths: Paths, pattern: string, folder: string | n
   const base = placeOf(paths, wild === 0 ? '.' : `${unescapeGlob(segments.slice(0, wild).join('/'))}/`, folder);
   if (base.path === null || rest.includes('..')) return { path: null };
   const under = (top: string): string => `${top === '.' ? '' : escapeGlob(top).replace(/\/?$/, '/')}${rest.join('/')}`;
-  return { path: under(base.path), glob: true, ...(base.spelled && { spelled: under(base.spelled) }) };
+  return { path: under(base.path), glob: true, spelled: base.spelled && under(base.spelled) };
 }
 
 function add(reading: Reading, access: Access, place: Place, of: number | undefined): void {
   reading.spend();
-  const effect: { -readonly [Key in keyof PathEffect]: PathEffect[Key] } = { kind: access.kind, path: place.path };
-  if (access !== READ && access !== WRITE) Object.assign(effect, access);
+  const effect: Draft<PathEffect> = { kind: access.kind, path: place.path };
+  if (access === LIST) effect.namesOnly = true;
+  else if (access !== READ && access !== WRITE) Object.assign(effect, access);
   if (place.glob) effect.glob = true;
   if (place.spelled !== undefined) effect.spelled = place.spelled;
   if (of !== undefined) effect.of = of;
@@ -89,14 +101,11 @@ function touchFound(reading: Reading, access: Access, found: Found, of: number |
     add(reading, access, { path: null }, of);
     return;
   }
-  const opensLinks = !access.deletes && !access.namesOnly && !access.onLink;
-  const tree: Tree = {
-    ...found.tree,
-    ...(opensLinks && { opensLinks }),
-    ...(access.tree && { wholeFolders: true }),
-    ...(access.tree?.followLinks && { followLinks: true }),
-  };
-  touch(reading, { ...access, tree }, found.path, of, found.from);
+  const tree: Draft<Tree> = Object.assign({}, found.tree);
+  if (!access.deletes && !access.namesOnly && !access.onLink) tree.opensLinks = true;
+  if (access.tree) tree.wholeFolders = true;
+  if (access.tree?.followLinks) tree.followLinks = true;
+  touch(reading, withTree(access, tree), found.path, of, found.from);
 }
 
 /** Records what is done to the paths that a value stands for, from each folder that the command may run in. */
@@ -128,10 +137,12 @@ export function touch(
 export function becomeWords(reading: Reading, value: Vague, split?: 'blanks' | 'lines'): void {
   if (value.inert || !(value.pattern || value.found)) return;
   const { folders } = reading.scope;
-  const names = { ...value, literal: undefined };
+  const names: Vague = { start: value.start, pattern: value.pattern, found: value.found };
   for (const from of folders) {
     const plain = from === null || (!split && /^[^-]/.test(value.start));
-    const access: Access = plain ? LIST : { ...LIST, asWords: { from, ...(split && { split }) } };
+    const access: Access = plain
+      ? LIST
+      : { kind: 'read', namesOnly: true, asWords: split ? { from, split } : { from } };
     touch(reading, access, names, undefined, folders.length === 1 || value.found ? folders : [from]);
   }
 }

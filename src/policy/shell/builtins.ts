@@ -75,7 +75,7 @@ function readLine(call: Call, args: Arguments): void {
   const { stdin } = call.launch;
   const whole = args.operands.length <= 1 && args.hasOnly('-r -d') && args.values('-d').every((end) => end === '');
   const line = whole && typeof stdin === 'object' && !isUntold(stdin) ? oneOf(stdin) : UNTOLD;
-  if (typeof line === 'object') becomeWords(call.reading, line, args.has('-d') ? undefined : 'lines');
+  if (typeof line === 'object') becomeWords(call.reading, line, args.has('-d') && !line.filtered ? undefined : 'lines');
   const names = [...args.operands, ...args.values('-a')];
   setVariables(call, names.length > 0 ? names : ['REPLY'], line);
   call.mayFail = true;

@@ -1,6 +1,6 @@
 import type { RunEffect, Word } from '../effect.js';
 import { netEffect } from '../net.js';
-import { type Access, LIST, placeOf, touch } from './access.js';
+import { type Access, type Draft, LIST, placeOf, touch } from './access.js';
 import type { Reading } from './reading.js';
 import { type Folders, joinFolders } from './scope.js';
 import { startOf, toWords, UNTOLD, type Value } from './value.js';
@@ -23,7 +23,7 @@ export function shown(value: Value): string {
 
 /** One run of a program, while its arguments are read. */
 export class Call {
-  readonly effect: { -readonly [Key in keyof RunEffect]: RunEffect[Key] };
+  readonly effect: Draft<RunEffect>;
   /** Where `effect` stands in the list. */
   readonly index: number;
   /** The program's name without its folder. */

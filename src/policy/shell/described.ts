@@ -1,5 +1,5 @@
 import type { Tree } from '../effect.js';
-import { type Access, DELETE, LIST, READ, WRITE } from './access.js';
+import { type Access, DELETE, type Draft, LIST, READ, WRITE, withTree } from './access.js';
 import { type Arguments, parseArguments } from './arguments.js';
 import { type Call, shown } from './call.js';
 import { type Program, type Role, wordsOf } from './description.js';
@@ -76,19 +76,19 @@ function layoutOf(program: Program, args: Arguments): Layout {
 /** What a recursive run reaches beneath each operand, or `undefined` for a run that is not recursive. */
 export function treeOf(call: Call, program: BuiltIn, args: Arguments): Tree | undefined {
   if (!args.has(program.recursive)) return undefined;
-  const tree: { -readonly [Key in keyof Tree]: Tree[Key] } = args.has(program.follows) ? { followLinks: true } : {};
+  const tree: Draft<Tree> = args.has(program.follows) ? { followLinks: true } : {};
   let first: Role | undefined;
   for (const { role, value } of args.flags) {
     if (value === undefined || !(role === 'include' || role === 'exclude' || role === 'exclude-folder')) continue;
     const pattern = typeof value === 'string' ? value : value.literal;
     if (role !== 'exclude-folder') first ??= role;
     // The last flag that matches a file holds, and if the first one excludes, a file that none matches is included.
-    if (role === 'include') tree.exclude = undefined;
+    if (role === 'include') delete tree.exclude;
     if (role === 'include' && first === role) tree.include = [...(tree.include ?? []), pattern ?? '*'];
     if (role === 'exclude' && pattern) tree.exclude = [...(tree.exclude ?? []), pattern];
     if (role === 'exclude-folder' && pattern) tree.excludeFolders = [...(tree.excludeFolders ?? []), pattern];
   }
-  if (tree.exclude === undefined) delete tree.exclude;
+
   return program.narrow?.(call, args, tree) ?? tree;
 }
 
@@ -96,7 +96,7 @@ function apply(call: Call, role: Role, value: Value, tree?: Tree): void {
   const accesses = ACCESSES[role];
   if (accesses) {
     if (value === '-' && role === 'read') return;
-    for (const access of accesses) call.touch(tree ? { ...access, tree } : access, value);
+    for (const access of accesses) call.touch(tree ? withTree(access, tree) : access, value);
   } else if (role === 'url') call.connect(value);
   else if (role === 'sed') readSed(call, value);
   else if (role === 'awk') readAwk(call, value);

@@ -42,6 +42,7 @@ export class Reading {
   /** How many scripts have been read, substitutions among them. */
   scripts = 0;
   inFunction = false;
+  #unreadable: Map<string, number> | undefined;
   #steps = 0;
   #depth = 0;
 
@@ -53,8 +54,11 @@ export class Reading {
 
   /** Records that some of the text cannot be read. Reading goes on, so that `deny` rules see the rest. */
   unreadable(why: string): void {
-    if (this.effects.some((effect) => effect.kind === 'run' && effect.why === why)) return;
-    this.effects.push({ kind: 'run', argv: [], status: 'unreadable', why });
+    // A loop that is read again, or `sudo`, may have taken the earlier one out of the list.
+    this.#unreadable ??= new Map();
+    const earlier = this.effects[this.#unreadable.get(why) ?? -1];
+    if (earlier?.kind === 'run' && earlier.why === why) return;
+    this.#unreadable.set(why, this.effects.push({ kind: 'run', argv: [], status: 'unreadable', why }) - 1);
   }
 
   /** Records syntax that `shell` reads differently from bash, if the text may be run by it. */

@@ -47,8 +47,9 @@ export function guessCommands(call: Call): void {
 
 /** An agent that could run Countersign's own command line could answer its own requests, or read others'. */
 export function guardOwnProgram(call: Call): void {
-  for (const [program, ...args] of [call.effect.argv, ...(call.effect.like ?? [])]) {
-    if (!program || !OWN_PROGRAM.test(program)) continue;
+  for (const argv of [call.effect.argv, ...(call.effect.like ?? [])]) {
+    if (!OWN_PROGRAM.test(argv[0] ?? '')) continue;
+    const args = argv.slice(1);
     const subcommand = args.find((word) => !word?.startsWith('-'));
     if (subcommand === undefined || /^(?:check|test|diff)$/.test(subcommand ?? '')) continue;
     if (args.some((word) => word === null || word === 'approvals' || word === 'init'))

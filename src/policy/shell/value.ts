@@ -26,6 +26,8 @@ export interface Vague {
   readonly found?: readonly Found[];
   /** Text that neither the model nor a file's name chooses: never a flag, and as a `number`, safe in arithmetic. */
   readonly inert?: 'number' | 'name';
+  /** It has passed a filter that takes a line break in a name for the end of that name. */
+  readonly filtered?: boolean;
   /** The name of a pipe, from a process substitution. */
   readonly pipe?: boolean;
 }
@@ -65,7 +67,7 @@ export function mayBeFlag(value: Vague): boolean {
   if (value.inert || value.found || value.pipe) return false;
   if (value.start.startsWith('-')) return true;
   if (value.pattern === undefined) return value.start === '' || value.many === true;
-  return value.start === '' && !/[./](?![^[]*\])/.test(value.pattern);
+  return value.start === '' && !/[./]/.test(value.pattern.replace(/\[[^[\]]*\]/g, ''));
 }
 
 /** The words as a `run` effect shows them. */

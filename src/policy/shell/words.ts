@@ -14,6 +14,10 @@ interface Piece {
 
 const PLAIN = /^[^\\'"`$*?[{~(<>=][^\\'"`$*?[{~(<>]*$/;
 const PLAINLY_QUOTED = /^(?:'[^']*'|"[^"\\`$]*")$/;
+// These three are as common, and need no more than the text either: `\;` or `{}`, `"a\|b"`, and `src/*.ts`.
+const PLAINLY_ESCAPED = /^(?:\{\}|[\w./-]*\\[^\\\n][\w./-]*)$/;
+const QUOTED_PATTERN = /^"(?:[^"\\`$]|\\[^"\\`$\n]){1,4096}"$/;
+const PLAIN_GLOB = /^[\w./*-][\w./*=-]*$/;
 const BRACKETS = /\[[!^]?[^\][\0/!^][^\][\0/]*\]/g;
 const WILDCARD = new RegExp(`[*?]|${BRACKETS.source}`);
 const WILDCARD_OR_BRACKET = new RegExp(`(${BRACKETS.source})|\\[`, 'g');
@@ -120,7 +124,8 @@ function expandGlobs(reading: Reading, bare: string, pieces: readonly Piece[]): 
   });
   const glob = concatenate(values);
   if (typeof glob === 'string' || !glob.pattern) return UNTOLD_WORDS;
-  const value = { ...glob, many: true, literal: typeof whole === 'string' ? whole : undefined };
+  const literal = typeof whole === 'string' ? whole : undefined;
+  const value = { start: glob.start, pattern: glob.pattern, many: true, literal };
   becomeWords(reading, value);
   return value;
 }
@@ -163,6 +168,9 @@ export function expandWord(reading: Reading, word: WordNode, words: Value[]): vo
   reading.spend();
   if (PLAIN.test(source)) return void words.push(source);
   if (PLAINLY_QUOTED.test(source)) return void words.push(source.slice(1, -1));
+  if (PLAINLY_ESCAPED.test(source)) return void words.push(source.replaceAll('\\', ''));
+  if (QUOTED_PATTERN.test(source)) return void words.push(source.slice(1, -1));
+  if (PLAIN_GLOB.test(source)) return void words.push(expandGlobs(reading, source, []));
   if (source === '"$@"' && reading.scope.parameters) return void words.push(...reading.scope.parameters);
   if (LONG_RANGE.test(source) && reading.dialect === 'bash') return void words.push({ ...NUMBER, many: true });
   if (/^=[^=]/.test(source)) reading.differsIn('zsh', 'a word that starts with =');

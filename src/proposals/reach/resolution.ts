@@ -1,5 +1,6 @@
 import type { Effect, PathEffect, Tree } from '../../policy/effect.js';
 import { foldName } from '../../policy/paths.js';
+import type { Draft } from '../../policy/shell/access.js';
 import { escapeGlob } from '../../policy/shell/value.js';
 import { pathIn } from '../files/walk.js';
 import { refuseGuarded, refuseMisread } from './advice.js';
@@ -17,7 +18,7 @@ const SPLITS = { blanks: /[ \t\n]+/, lines: /\n/ } as const;
 
 /** What the same command does to one path that `effect` reaches. */
 function at({ kind, namesOnly, deletes, gitData, of }: PathEffect, path: string | null): PathEffect {
-  const effect: { -readonly [Key in keyof PathEffect]: PathEffect[Key] } = { kind, path };
+  const effect: Draft<PathEffect> = { kind, path };
   if (namesOnly) effect.namesOnly = true;
   if (deletes) effect.deletes = true;
   if (gitData) effect.gitData = true;

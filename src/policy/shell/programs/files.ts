@@ -24,12 +24,10 @@ export const FILES: BuiltIns = {
       refine(call, args) {
         if (!args.hasOnly('-1 -t -r -S -U -A -d') || args.operands.some(isUntold)) return;
         // Of a folder it prints bare names, which lead to the same files only from within it.
-        const files =
-          args.has('-d') ||
-          args.operands.every((operand) => typeof operand === 'object' && /\*\.\w+$/.test(operand.pattern ?? ''));
+
         if (args.operands.length === 0)
           call.output = namesIn(call, ['.'], { maxDepth: 1, skipHidden: !args.has('-A') });
-        else if (files) call.output = namesIn(call, args.operands, { maxDepth: 0 });
+        else if (args.has('-d')) call.output = namesIn(call, args.operands, { maxDepth: 0 });
       },
     },
   ),

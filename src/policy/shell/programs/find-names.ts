@@ -1,7 +1,7 @@
 import type { FindTest } from '../../effect.js';
 
 function union(lists: readonly (readonly string[] | undefined)[]): string[] | undefined {
-  return lists.includes(undefined) ? undefined : lists.flatMap((list) => list ?? []);
+  return lists.includes(undefined) ? undefined : ([] as string[]).concat(...(lists as string[][]));
 }
 
 /** Patterns of which a file's name matches one whenever the test holds. */

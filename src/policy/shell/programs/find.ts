@@ -1,10 +1,10 @@
 import type { FindTest, Tree } from '../../effect.js';
-import { DELETE, LIST, READ, WRITE } from '../access.js';
+import { DELETE, type Draft, LIST, READ, WRITE, withTree } from '../access.js';
 import { type Call, shown } from '../call.js';
 import type { BuiltIns } from '../described.js';
-import { concatenate, isUntold, mayBeFlag, UNTOLD, type Vague, type Value } from '../value.js';
+import { concatenate, type Found, isUntold, mayBeFlag, UNTOLD, type Vague, type Value } from '../value.js';
 import { namesBefore } from './find-names.js';
-import { namesIn } from './output.js';
+import { foundIn } from './output.js';
 
 const OPTION =
   /^-(?:depth|d|daystart|follow|mount|xdev|noleaf|(?:no)?ignore_readdir_race|(?:no)?warn|true|-?help|-?version)$/;
@@ -12,6 +12,7 @@ const TEST = /^-(?:empty|executable|readable|writable|nouser|nogroup|false|quit|
 const TEST_OF_TEXT =
   /^-(?:[acmB](?:min|time)|newer[acmB]t|size|perm|user|group|[ug]id|links|inum|used|fstype|xtype|context|flags|i?lname|i?regex|regextype|mindepth|xattrname)$/;
 const TEST_OF_FILE = /^-(?:[acmB]?newer|newer[acmB]{2}|samefile)$/;
+const ENDS_LIST = ['-o', '-or', ')', ','];
 const ACTS = /^-(?:delete|exec|ok|fprint|fls|files0)/;
 const MAYBE: FindTest = { is: 'maybe' };
 const TRUE: FindTest = { is: 'true' };
@@ -24,6 +25,8 @@ export function fillIn(word: Value, marker: string, value: Value): Value {
     if (isUntold(word)) return { ...word, start: word.start.split(marker)[0] ?? '' };
     return word.pattern?.includes(marker) ? { start: '', many: word.many } : word;
   }
+  if (word === marker) return value;
+  if (!word.includes(marker)) return word;
   return concatenate(word.split(marker).flatMap((text, index) => (index === 0 ? [text] : [value, text])));
 }
 
@@ -58,8 +61,8 @@ class Expression {
     return { is: 'and', tests: [{ is: 'or', tests: [test, TRUE] }, rest] };
   }
 
-  #takes(...words: string[]): boolean {
-    const taken = words.includes(this.words[this.#at] as string);
+  #takes(word: string, synonym = word): boolean {
+    const taken = this.words[this.#at] === word || this.words[this.#at] === synonym;
     if (taken) this.#at++;
     return taken;
   }
@@ -72,7 +75,7 @@ class Expression {
 
   #all(): FindTest {
     const tests: FindTest[] = [];
-    while (this.#at < this.words.length && !['-o', '-or', ')', ','].includes(this.words[this.#at] as string))
+    while (this.#at < this.words.length && !ENDS_LIST.includes(this.words[this.#at] as string))
       if (!this.#takes('-a', '-and')) tests.push(this.#one());
     return { is: 'and', tests };
   }
@@ -168,12 +171,8 @@ class Expression {
     if (cut >= 0 && argv.some(mayAct)) call.doubt('a word that cannot be told may end the command early');
     return (names) => {
       const { folders } = call;
-      const value = {
-        ...names,
-        many,
-        optional: false,
-        found: names.found?.map((found) => ({ ...found, anchored: inFolder })),
-      };
+      const found = inFolder ? names.found?.map((one) => ({ ...one, anchored: true })) : names.found;
+      const value = { start: '', many, found };
       if (inFolder) call.folders = [null];
       const filled = argv.map((word) => fillIn(word, '{}', value));
       if (filled.length > 0) call.start(filled, undefined);
@@ -210,20 +209,20 @@ function readFind(call: Call): void {
   const parsed = expression.parse();
   const print: FindTest = { is: 'action', action: PRINT, mayFail: false };
   const test: FindTest = expression.acts ? parsed : { is: 'and', tests: [parsed, print] };
-  const tree: Tree = {
-    ...(expression.maxDepth !== undefined && { maxDepth: expression.maxDepth }),
-    ...((expression.followLinks || options.some((option) => option.includes('L'))) && { followLinks: true }),
+  const tree: Draft<Tree> = {};
+  if (expression.maxDepth !== undefined) tree.maxDepth = expression.maxDepth;
+  if (expression.followLinks || options.some((option) => option.includes('L'))) tree.followLinks = true;
+  for (const start of starts) call.touch(withTree(LIST, tree), start);
+  const namesFor = (action: number): Vague => {
+    const include = namesBefore(test, action);
+    const found: Found[] = [];
+    for (const start of starts) {
+      const narrowed: Draft<Tree> = { find: { start: typeof start === 'string' ? start : '', test, action } };
+      if (include) narrowed.include = include;
+      found.push(...foundIn(call, start, Object.assign(narrowed, tree)));
+    }
+    return { start: '', optional: true, found };
   };
-  for (const start of starts) call.touch({ ...LIST, tree }, start);
-  const namesFor = (action: number): Vague => ({
-    start: '',
-    optional: true,
-    found: starts.flatMap((start) => {
-      const find = { start: typeof start === 'string' ? start : '', test, action };
-      const include = namesBefore(test, action);
-      return namesIn(call, [start], { ...tree, find, ...(include && { include }) }).found ?? [];
-    }),
-  });
   for (const [index, action] of expression.actions.entries()) action(namesFor(index + 1));
   if (expression.printsOnlyNames) call.output = namesFor(PRINT);
 }

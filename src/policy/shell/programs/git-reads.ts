@@ -124,7 +124,7 @@ function selection(call: Call, specs: readonly Value[], tree: Tree): { path: Val
     const text = typeof spec === 'string' ? spec : spec.literal;
 
     if (text === undefined || !/^:|[*?[]/.test(text)) return { path: spec, tree: narrowed };
-    const ending = /^[^:].*?([^*?\]/]*)$/s.exec(text)?.[1] ?? '';
+    const ending = text.startsWith(':') ? '' : (text.split(/[*?\]/]/).at(-1) ?? '');
     return { path: /^[^:*?[]*\//.exec(text)?.[0] ?? '.', tree: { ...narrowed, include: [`*${ending}`] } };
   });
 }

@@ -59,7 +59,7 @@ describe('programs that only read', () => {
     find src -exec sh -c 'wc -l "$1"' _ {} \;
     find . -exec grep -e "$x" {} \;
     grep -rl x src | xargs grep -n y
-    wc -l $(git ls-files '*.ts') $(ls *.md)
+    wc -l $(git ls-files '*.ts') $(ls -d *.md)
     `,
   );
   expectVerdict(

@@ -2,15 +2,20 @@ import type { Tree } from '../../effect.js';
 import type { Arguments } from '../arguments.js';
 import type { Call } from '../call.js';
 import type { BuiltIn } from '../described.js';
-import type { Vague, Value } from '../value.js';
+import type { Found, Vague, Value } from '../value.js';
 
 type Refine = NonNullable<BuiltIn['refine']>;
+
+/** Records that a program prints some of the lines of its input as they are. */
+export function passLines(call: Call): void {
+  const { stdin } = call.launch;
+  if (typeof stdin === 'object' && (stdin.found || stdin.pattern)) call.output = { ...stdin, filtered: true };
+}
 
 /** For a filter that, with these flags alone, prints some of the lines of its input as they are. */
 export function keepsLines(flags: string): Refine {
   return (call, args) => {
-    const { stdin } = call.launch;
-    if (args.operands.length === 0 && args.hasOnly(flags) && typeof stdin === 'object') call.output = stdin;
+    if (args.operands.length === 0 && args.hasOnly(flags)) passLines(call);
   };
 }
 
@@ -21,17 +26,17 @@ export function prints(value: Value, flags: string): Refine {
   };
 }
 
+/** The names in a tree beneath a path, which may itself stand for names that were found. */
+export function foundIn(call: Call, path: Value, tree: Tree): readonly Found[] {
+  if (typeof path === 'string' || !path.found) return [{ path, tree, from: call.folders }];
+  if (tree.maxDepth === 0) return path.found;
+  const wider = { wholeFolders: true, ...(tree.followLinks && { followLinks: true }) };
+  return path.found.map((inner) => ({ ...inner, tree: { ...inner.tree, ...wider } }));
+}
+
 /** The names of some of the files in a tree beneath each path. */
 export function namesIn(call: Call, paths: readonly Value[], tree: Tree): Vague {
-  const found = paths.flatMap((path) =>
-    typeof path !== 'string' && path.found
-      ? path.found.map((inner) => ({
-          ...inner,
-          tree: { ...inner.tree, wholeFolders: inner.tree.wholeFolders || tree.maxDepth !== 0 },
-        }))
-      : [{ path, tree, from: call.folders }],
-  );
-  return { start: '', found, optional: true };
+  return { start: '', optional: true, found: paths.flatMap((path) => foundIn(call, path, tree)) };
 }
 
 /** The number that the last of these flags was given, if it is plain. */

@@ -2,7 +2,7 @@ import type { Tree } from '../../effect.js';
 import type { Arguments } from '../arguments.js';
 import type { Call } from '../call.js';
 import { type BuiltIn, type BuiltIns, treeOf } from '../described.js';
-import { namesIn, numberOf } from './output.js';
+import { namesIn, numberOf, passLines } from './output.js';
 
 const LISTS_FILES = '-l -L --files-with-matches --files-without-match --files';
 const KEEPS_LINES = '-v -i -E -F -P -G -w -x -e -z -a -s -m --invert-match --ignore-case';
@@ -12,14 +12,14 @@ const KEEPS_NAMES = `${LISTS_FILES} ${KEEPS_LINES} -r -R -I -Z -0 -n -H -g -t -S
 /** Says what a search prints, where that is names of files or some lines of its input. */
 function searchOutput(call: Call, program: BuiltIn, args: Arguments): void {
   const files = args.operands.slice(args.has(program.instead) ? 0 : 1);
-  const { stdin } = call.launch;
+
   if (args.has(LISTS_FILES) && args.hasOnly(KEEPS_NAMES)) {
     const tree = treeOf(call, program, args);
     const [pattern] = args.operands;
     if ((files.length > 0 || tree) && (typeof pattern !== 'object' || !pattern.many || args.has(program.instead)))
       call.output = namesIn(call, files.length > 0 ? files : ['.'], tree ?? { maxDepth: 0 });
   } else if (args.operands.every((operand) => typeof operand === 'string') && files.length === 0)
-    if (args.hasOnly(KEEPS_LINES) && typeof stdin === 'object') call.output = stdin;
+    if (args.hasOnly(KEEPS_LINES)) passLines(call);
 }
 
 const GREP_FLAGS = `-#EFGPiywxzsvbnHhoqaIrRLlcTZU -e= -f=read -m= -A= -B= -C= -D= --extended-regexp --fixed-strings

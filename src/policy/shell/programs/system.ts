@@ -35,7 +35,7 @@ function ps(call: Call): void {
       /^(?:-\w*[oOpuUCgGtq]|[a-z]*[oOpUk]|--[a-z]+)$/.test(previous) &&
       !/^-?aux$|^--(?:forest|cumulative|headers)$/.test(previous);
     if (typeof word !== 'string') return !word.inert && (word.many || !isValue);
-    return word.includes('environ') || (!isValue && /^(?:[a-zA-Z]*e[a-zA-Z]*|-[a-zA-Z]*E[a-zA-Z]*)$/.test(word));
+    return word.includes('environ') || (!isValue && /^(?:[a-df-zA-Z]*e|-[a-zA-DF-Z]*E)[a-zA-Z]*$/.test(word));
   });
   if (shows) readEnvironment(call.reading, call.index);
 }
@@ -90,7 +90,7 @@ export const SYSTEM: BuiltIns = {
     listsProcesses,
   ),
   pstree: query('-aAcghlGnpsStTuU -H= --arguments --show-pids --show-parents --long --ascii'),
-  top: query('-1bcHiS -d= -n= -l= -o= -p= -s= -u= -U= -w=?'),
+  // `top` is left out: it creates a folder for its settings.
   free: query('-bghklmtw -c= -s= --bytes --kilo --mega --giga --human --si --total --wide'),
   'vmstat iostat mpstat': query('-acdhkmstwx -S= -P='),
   df: {

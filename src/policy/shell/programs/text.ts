@@ -5,7 +5,7 @@ import { readTest } from '../conditions.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
 import { readDescribed } from '../described.js';
 import { concatenate, isUntold, mayBeFlag, NUMBER, startOf, UNTOLD, type Value } from '../value.js';
-import { keepsLines } from './output.js';
+import { keepsLines, passLines } from './output.js';
 
 /** A program that reads the files it is given, and has no flag that does more than read. */
 function reader(flags: string, refine?: BuiltIn['refine']): BuiltIn {
@@ -48,7 +48,7 @@ function pager(call: Call, args: Arguments): void {
 
 const SED: BuiltIn = {
   flags: `-nrEsuz -e=sed -f=unknown -i=? --quiet --silent --regexp-extended --separate --unbuffered --null-data --posix
-    --debug --sandbox --follow-symlinks --expression=sed --file=unknown --in-place=? --line-length=`,
+    --help --version --debug --sandbox --follow-symlinks --expression=sed --file=unknown --in-place=? --line-length=`,
   operands: 'sed read...',
   when: { '-i --in-place': 'sed edit...' },
   instead: '-e --expression -f --file',
@@ -56,7 +56,7 @@ const SED: BuiltIn = {
     const files = args.operands.slice(args.has(SED.instead) ? 0 : 1);
     const [script, file] = args.operands;
     const picksLines = typeof script === 'string' && /^[\d,$]+[pqd]$/.test(script) && args.hasOnly('-n');
-    if (picksLines && file === undefined && typeof call.launch.stdin === 'object') call.output = call.launch.stdin;
+    if (picksLines && file === undefined) passLines(call);
     for (const suffix of args.values('-i --in-place')) {
       // In a suffix, `*` stands for the file's name and may put the backup anywhere.
       const plain = typeof suffix === 'string' && !/[*/]/.test(suffix);

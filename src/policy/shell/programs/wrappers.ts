@@ -71,6 +71,7 @@ function inputWords(call: Call, args: Arguments, byLine: boolean): readonly Valu
   }
   if (delimiters.some((delimiter) => !['\\n', '\n', '\\0'].includes(delimiter as string))) return [UNTOLD_WORDS];
   if (!args.has('-0 --null')) becomeWords(call.reading, stdin, byLine || delimiters.length > 0 ? 'lines' : 'blanks');
+  else if (stdin.filtered) becomeWords(call.reading, stdin, 'lines');
   else if (stdin.found?.some(({ tree }) => !tree.find)) becomeWords(call.reading, stdin);
   return [{ ...stdin, many: true, optional: !args.has('-r --no-run-if-empty') }];
 }
