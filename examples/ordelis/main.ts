@@ -1,0 +1,30 @@
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Approver } from 'countersign';
+import { terminalApprover } from 'countersign/node';
+import { renderText } from 'countersign/ui';
+import { typedDigest } from './runtime/probe.js';
+import { tellCoordinator } from './story/coordinator.js';
+import { tellDesktop } from './story/desktop.js';
+import { tellRuntime } from './story/runtime.js';
+import { makeProject } from './story/sample.js';
+
+const scriptedReviewer: Approver = async ({ review }) => {
+  const by = 'scripted reviewer';
+  const refuses = review.title.includes('rm -r');
+  console.log(`\n${renderText(review)}\nScripted reviewer (there is no terminal): ${refuses ? 'reject' : 'approve'}.`);
+  return refuses
+    ? { decision: 'reject', by, reason: 'Keep the docs.' }
+    : { decision: 'approve', by, digest: review.digest };
+};
+
+const folder = realpathSync(mkdtempSync(join(tmpdir(), 'countersign-ordelis-')));
+// On exit, so that Ctrl-C at a prompt cleans up too.
+process.on('exit', () => rmSync(folder, { recursive: true, force: true })).on('SIGINT', () => process.exit(130));
+
+const hasTerminal = process.stdin.isTTY && process.stderr.isTTY;
+const project = await makeProject(join(folder, 'greeter'));
+await tellDesktop(folder, project);
+await tellRuntime(folder, project, hasTerminal ? typedDigest() : scriptedReviewer);
+await tellCoordinator(folder, project, hasTerminal ? terminalApprover() : scriptedReviewer);
