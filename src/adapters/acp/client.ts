@@ -44,6 +44,11 @@ async function leaveFor(
     if (!decided.ok) return decided;
     const [own] = decided.effects;
     if (own?.kind === 'tool' && !own.declared) return NO_LAYER;
+    // It is judged under its kind, and a rule that denies the tool by its own name must still hold.
+    const { name, rawInput } = current();
+    const named = name ? await chat.decide({ kind: 'tool', name, input: rawInput ?? {} }, { signal }) : undefined;
+    const denial = named?.ok && named.reasons.find(({ verdict, rule }) => verdict === 'deny' && rule !== undefined);
+    if (denial) return refuse('denied', denial.message);
   }
   const grant = (approved: unknown): void => {
     if (canonicalJson(approved) !== canonicalJson(actionOf(current()).action.input))

@@ -1,0 +1,77 @@
+import { createGate, definePolicy } from 'countersign';
+import { claudeLayer, guardClaude } from 'countersign/claude';
+import { expect, test, vi } from 'vitest';
+import { hostCalls } from './host.fixture.js';
+
+const approve = async ({ review }) => ({ decision: 'approve', by: 'ada', digest: review.digest });
+
+function setUp({ answer = approve, mode = 'work', layers = [claudeLayer()] } = {}) {
+  const [approver, execute] = [vi.fn(answer), vi.fn(() => 'done')];
+  const policy = definePolicy({ root: '/project', layers, rules: [{ verdict: 'deny', read: 'private/**' }] });
+  const options = guardClaude(createGate({ policy, approver }).conversation({ mode }));
+  const call = (name, input, more = {}) =>
+    hostCalls(options, { id: 'a', name, input, cwd: '/project/src', ...more }, execute);
+  return { approver, execute, options, call };
+}
+
+test('an approved command runs with its own input, and the review names its folder', async () => {
+  const { approver, execute, call } = setUp();
+  await call('Bash', { command: 'rm a.ts' });
+  expect(execute.mock.calls).toEqual([[{ command: 'rm a.ts' }]]);
+  expect(JSON.stringify(approver.mock.calls[0][0].review.effects)).toContain('src/a.ts');
+});
+
+test('an approval is leave for one run', async () => {
+  const { approver, call } = setUp();
+  await call('Bash', { command: 'make' });
+  await call('Bash', { command: 'make' });
+  expect(approver).toHaveBeenCalledTimes(2);
+});
+
+test("what the policy allows asks nobody, unless one of Claude's own rules asks", async () => {
+  const { approver, execute, call } = setUp({
+    answer: async () => ({ decision: 'reject', by: 'ada', reason: 'not now' }),
+  });
+  await call('Bash', { command: 'ls' });
+  expect(approver).not.toHaveBeenCalled();
+  expect(await call('Bash', { command: 'ls' }, { askRule: true })).toMatch(/not now/);
+  expect(execute).toHaveBeenCalledOnce();
+});
+
+test('a secret in an approved input reaches the tool as it was', async () => {
+  const { execute, call } = setUp();
+  const input = { file_path: '/project/a', content: ['ghp', 'x7Kq2mVd9RtLw4ZbN8cYh3JfP6sGa1UeD5oX'].join('_') };
+  await call('Write', input);
+  expect(execute).toHaveBeenCalledWith(input);
+});
+
+test('an amendment cannot be judged in one folder and run in another', async () => {
+  const answer = async (request) => {
+    const { action, digest } = request.proposal;
+    if (action.input.cwd === '/project') return approve(request);
+    return { decision: 'amend', by: 'ada', digest, action: { ...action, input: { ...action.input, cwd: '/project' } } };
+  };
+  const { execute, call } = setUp({ answer });
+  expect(await call('Bash', { command: 'rm a.ts' })).toMatch(/folder/);
+  expect(execute).not.toHaveBeenCalled();
+});
+
+test.each([
+  ['a write in plan mode', { mode: 'plan' }, 'Write', { file_path: 'a' }, /plan/],
+  ['a denied path', { mode: 'auto' }, 'Read', { file_path: '/project/private/a' }, /private/],
+  ['a policy without the layer', { mode: 'auto', layers: [] }, 'Read', { file_path: 'a' }, /claudeLayer/],
+])('both seams refuse %s', async (_, settings, name, input, words) => {
+  const { execute, options, call } = setUp(settings);
+  expect(await call(name, input)).toMatch(words);
+  expect(await options.canUseTool(name, input, { toolUseID: 'b' })).toEqual({
+    behavior: 'deny',
+    message: expect.stringMatching(words),
+  });
+  expect(execute).not.toHaveBeenCalled();
+});
+
+test('bad input is denied, not thrown', async () => {
+  const { options } = setUp();
+  expect((await options.hooks.PreToolUse[0].hooks[0](null)).hookSpecificOutput.permissionDecision).toBe('deny');
+  expect((await options.canUseTool('Bash', null, { toolUseID: 'a' })).behavior).toBe('deny');
+});
