@@ -5,7 +5,7 @@ import { showInvisible } from '../../redaction/visible.js';
 import { isWaiting } from '../approvals/statuses.js';
 import { bodyMarkup, headMarkup } from '../render/html.js';
 import { h } from '../render/markup.js';
-import { isOpen, STATUS_LABELS, timeLeft } from '../render/wording.js';
+import { isOpen, STATUS_LABELS, timeOf } from '../render/wording.js';
 import { ClickGuard } from './click-guard.js';
 import { box, button, setChildren, setText, toDom } from './dom.js';
 import { fieldsOf } from './edit-fields.js';
@@ -57,7 +57,7 @@ export class Card {
   }
 
   tick(now: number): void {
-    setText(this.element.querySelector('.cs-time'), timeLeft(this.#review.expiresAt, now));
+    setText(this.element.querySelector('.cs-time'), timeOf(this.#review, now));
   }
 
   #draw(): void {

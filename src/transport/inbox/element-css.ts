@@ -74,7 +74,7 @@ fieldset { min-width: 0; margin: 0; padding: 0; border: 0; }
 @container (max-width: 520px) {
   footer:has(.buttons, .problem:not(:empty)) { padding-inline: 14px; }
   .buttons { gap: 6px; }
-  .buttons > button { padding-inline: 10px; }
+  .buttons > button { padding-inline: 8px; font-size: 13px; }
   .buttons > .quiet { padding-inline: 4px; }
   .buttons > :not(.quiet) { flex: 1; min-width: auto; }
 }

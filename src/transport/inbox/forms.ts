@@ -36,12 +36,7 @@ export function alwaysForm(inbox: Inbox, review: Review): AnswerForm {
     { id: 'saved', label: 'In every conversation, until it is revoked' },
   ];
   return {
-    fields: h(
-      'div',
-      'fields',
-      choices('Allow without asking', 'offer', review.offers),
-      choices('Where', 'lasts', lengths),
-    ),
+    fields: h('div', 'fields', choices('What', 'offer', review.offers), choices('Where', 'lasts', lengths)),
     confirm: ['Approve and allow', 'primary'],
     send: (values) => inbox.approve(review, { offer: values.get('offer'), lasts: values.get('lasts') } as Always),
   };

@@ -33,7 +33,7 @@ export const reviewCss: string = `
   color: var(--cs-muted); background: color-mix(in srgb, currentColor 11%, transparent);
   padding: 1px 9px; border-radius: 99px; font-size: 12px; font-weight: 600; white-space: nowrap;
 }
-.cs-pending, .cs-unknown, .cs-ask { color: var(--cs-warn); }
+.cs-pending, .cs-unknown, .cs-ask, .cs-notice { color: var(--cs-warn); background: light-dark(#fff4d9, #f0c0641c); }
 .cs-approved, .cs-running, .cs-reverting { color: var(--cs-accent); }
 .cs-applied, .cs-allow, .cs-added { color: var(--cs-good); }
 .cs-failed, .cs-rejected, .cs-refused, .cs-deny, .cs-removed { color: var(--cs-bad); }
@@ -43,7 +43,7 @@ export const reviewCss: string = `
 .cs-fact ul { display: grid; gap: 4px; list-style: none; }
 .cs-fact pre { padding: 5px 10px; background: var(--cs-inset); border: 1px solid var(--cs-border); border-radius: 7px; white-space: pre-wrap; }
 .cs-effect { display: flex; align-items: baseline; gap: 8px; }
-.cs-card .cs-notice { padding: 8px 20px; color: var(--cs-warn); background: color-mix(in srgb, var(--cs-warn) 9%, transparent); font-size: 13px; }
+.cs-card .cs-notice { padding: 8px 20px; font-size: 13px; }
 .cs-file { border-top: 1px solid var(--cs-border); }
 .cs-file > summary {
   position: sticky; top: 0; z-index: 1; display: flex; align-items: baseline; gap: 8px;

@@ -5,7 +5,6 @@ import {
   approvalNotes,
   CHANGE_LABELS,
   HIDDEN_NOTICE,
-  isOpen,
   NO_NEWLINE,
   type NumberedLine,
   numberLines,
@@ -13,7 +12,7 @@ import {
   type RenderOptions,
   SIGNS,
   STATUS_LABELS,
-  timeLeft,
+  timeOf,
   VERDICT_LABELS,
 } from './wording.js';
 import { changedWords, pairLines } from './words.js';
@@ -86,7 +85,7 @@ export function headMarkup(review: Review, now: number): Markup {
       ' ',
       h('span', 'cs-origin', originOf(review)),
       ' ',
-      isOpen(review) && h('span', 'cs-time', timeLeft(review.expiresAt, now)),
+      h('span', 'cs-time', timeOf(review, now)),
     ),
     h('h2', 'cs-title', review.title),
   );

@@ -43,7 +43,7 @@ export const SIGNS: Readonly<Record<DiffLine['type'], string>> = { context: ' ',
 export const isOpen = ({ status }: Pick<Review, 'status'>): boolean => status === 'pending' || status === 'approved';
 
 /** A length of time in its largest whole unit, rounded down so that nobody is promised time that they lack. */
-export function showDuration(ms: number): string {
+function showDuration(ms: number): string {
   const seconds = Math.floor(ms / 1000);
   if (seconds < 60) return `${seconds} s`;
   if (seconds < 3600) return `${Math.floor(seconds / 60)} min`;
@@ -53,6 +53,12 @@ export function showDuration(ms: number): string {
 /** Such as "23 h left". */
 export function timeLeft(expiresAt: number, now: number): string {
   return now < expiresAt ? `${showDuration(expiresAt - now)} left` : 'no time left';
+}
+
+/** The time left while a proposal is open, and its age afterwards. */
+export function timeOf(review: Review, now: number): string {
+  if (isOpen(review)) return timeLeft(review.expiresAt, now);
+  return now - review.createdAt < 60_000 ? 'just now' : `${showDuration(now - review.createdAt)} ago`;
 }
 
 /** Where a request comes from, such as "work mode, for ada". */

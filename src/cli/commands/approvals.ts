@@ -1,0 +1,149 @@
+import { isUtf8 } from 'node:buffer';
+import { readFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { resolve } from 'node:path';
+import { systemClock } from '../../core/clock.js';
+import type { Refusal } from '../../core/result.js';
+import { createGate } from '../../gate/gate.js';
+import { Feed } from '../../gate/state/feed.js';
+import { createKeyring } from '../../gate/state/keyring.js';
+import { Ledger } from '../../gate/state/ledger.js';
+import type { Store } from '../../gate/store/index.js';
+import { openSqlite } from '../../gate/store/index.node.js';
+import { showWord } from '../../policy/explain.js';
+import { definePolicy } from '../../policy/policy.js';
+import type { Review } from '../../proposals/review.js';
+import type { ApprovalsClient } from '../../transport/approvals/protocol.js';
+import { localApprovals } from '../../transport/approvals/service.js';
+import { renderText } from '../../transport/render/text.js';
+import { STATUS_LABELS, timeLeft } from '../../transport/render/wording.js';
+import { wrap } from '../../transport/render/wrap.js';
+import { type Io, print, printJson, readArguments, UsageError } from '../command.js';
+
+export const help = `Usage: countersign approvals list    [options] <database>
+       countersign approvals show    [options] <database> <id>
+       countersign approvals approve [options] <database> <id> --digest <digest>
+       countersign approvals reject  [options] <database> <id> [--reason <text>]
+
+Lists and answers the requests that wait in a SQLite store. It runs nothing: the host does, once it is approved.
+
+  --digest <digest>  approve: the digest that show printed, so that what is approved is what you read
+  --reason <text>    reject: what the agent is told
+  --by <name>        Who is answering. Defaults to your account's name
+  --scope <tenant>   Whose requests. Defaults to those without a scope
+  --key-file <file>  The file that holds the host's key, if it has one. Repeat it for older keys
+  --json             list: one review a line. The others: { ok, review } or { ok, code, message }
+
+Exit codes: 0 done, 1 refused, 2 error.`;
+
+const string = { type: 'string' } as const;
+const OPTIONS = {
+  digest: string,
+  reason: string,
+  by: string,
+  scope: string,
+  'key-file': { ...string, multiple: true },
+} as const;
+const ONLY_FOR = { digest: 'approve', reason: 'reject' } as const;
+const MIN_KEY_LENGTH = 32;
+
+/** Whether one of the latest proposals is signed with this key; or, with none, is unsigned. */
+async function opens(store: Store, key: Uint8Array | undefined): Promise<boolean> {
+  const ledger = new Ledger(store, key && createKeyring([key]), new Feed(store, systemClock));
+  const latest = await ledger.list({ kind: 'proposal', newestFirst: true, limit: 100 });
+  return latest.length === 0 || latest.some(({ trusted }) => trusted);
+}
+
+/** Checked before there is a gate, because one with the wrong key would void the rows that it rewrites. */
+async function keysFor(store: Store, files: readonly string[], io: Io): Promise<Uint8Array[] | undefined> {
+  const keys: Uint8Array[] = [];
+  let fits = files.length === 0 && (await opens(store, undefined));
+  for (const file of files) {
+    const exact = readFileSync(resolve(io.cwd(), file));
+    if (exact.length < MIN_KEY_LENGTH)
+      throw new UsageError(`${file} is no key: one has at least ${MIN_KEY_LENGTH} bytes.`);
+    // An editor adds a line break, which the host may or may not have taken as part of the key.
+    const trimmed = Buffer.from(exact.toString().trim());
+    const key = (await opens(store, exact)) || trimmed.length < MIN_KEY_LENGTH || !isUtf8(exact) ? exact : trimmed;
+    fits ||= await opens(store, key);
+    keys.push(key);
+  }
+  if (fits) return files.length > 0 ? keys : undefined;
+  if (files.length === 0) throw new UsageError("This store's rows are signed. Give the host's key with --key-file.");
+  throw new UsageError("This store's rows are not signed with that key. Give the host's own, or none if it has none.");
+}
+
+function terminalOf({ stdout, env }: Io): { readonly width: number; readonly color: boolean } {
+  const { isTTY = false, columns } = stdout as Partial<NodeJS.WriteStream>;
+  return { width: columns || 80, color: isTTY && !env.NO_COLOR && env.TERM !== 'dumb' };
+}
+
+function refused(refusal: Refusal<string>, json: boolean | undefined, io: Io): number {
+  if (json) printJson(io.stdout, refusal);
+  else print(io.stderr, refusal.message);
+  return refusal.code === 'store_failed' || refusal.code === 'failed' ? 2 : 1;
+}
+
+function listed({ id, status, expiresAt, title }: Review, width: number): string[] {
+  const state = status === 'pending' ? timeLeft(expiresAt, Date.now()) : STATUS_LABELS[status];
+  // Indented behind a bar, so that no title can pass for an entry of its own.
+  return [`${id}  ${state}`, ...wrap(title, Math.max(16, width - 5)).map((piece) => `  │ ${piece}`)];
+}
+
+async function list(client: ApprovalsClient, json: boolean | undefined, io: Io): Promise<number> {
+  const reviews: Review[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await client.call('list', { of: 'waiting', cursor });
+    if (!page.ok) return refused(page, json, io);
+    reviews.push(...page.value.reviews);
+    cursor = page.value.next;
+  } while (cursor !== undefined);
+  if (reviews.length === 0) print(io.stderr, 'Nothing is waiting. For a tenant, give --scope.');
+  for (const review of reviews.reverse()) {
+    if (json) printJson(io.stdout, review);
+    else print(io.stdout, ...listed(review, terminalOf(io).width));
+  }
+  return 0;
+}
+
+export async function run(args: readonly string[], io: Io): Promise<number> {
+  const { values, positionals } = readArguments(args, OPTIONS, 3);
+  const [verb = '', file, id] = positionals;
+  const { digest, reason, scope, json, 'key-file': keyFiles = [] } = values;
+  if (!['list', 'show', 'approve', 'reject'].includes(verb) || file === undefined)
+    throw new UsageError('Say list, show, approve or reject, and then name the database.');
+  if ((verb === 'list') !== (id === undefined))
+    throw new UsageError(
+      id === undefined ? 'Give the id that list printed.' : `There is no use for the argument ${id}.`,
+    );
+  const [misplaced, owner] = Object.entries(ONLY_FOR).find(([name, only]) => name in values && only !== verb) ?? [];
+  if (misplaced) throw new UsageError(`--${misplaced} belongs to approvals ${owner}.`);
+  if (verb === 'approve' && digest === undefined)
+    throw new UsageError('Read the request with `countersign approvals show`, and give the --digest that it prints.');
+
+  const store = openSqlite(resolve(io.cwd(), file), { create: false });
+  try {
+    // Answering judges nothing. The host's own policy does that again before anything runs.
+    const gate = createGate({ policy: definePolicy({}), store, key: await keysFor(store, keyFiles, io) });
+    const client = localApprovals(gate, { by: values.by ?? userInfo().username, scope });
+    if (id === undefined) return await list(client, json, io);
+    const answer =
+      digest === undefined ? ({ decision: 'reject', reason } as const) : ({ decision: 'approve', digest } as const);
+    const result = await (verb === 'show' ? client.call('review', { id }) : client.call('answer', { id, ...answer }));
+    if (!result.ok) return refused(result, json, io);
+    const review = result.value;
+    if (json) printJson(io.stdout, { ok: true, review });
+    else if (verb === 'show') {
+      // Not through `print`, which would spell out the colours. The card is safe as it is.
+      io.stdout.write(`${renderText(review, terminalOf(io))}\n`);
+      const again = args.toSpliced(args.indexOf('show'), 1).map(showWord).join(' ');
+      if (review.status === 'pending' && review.digest !== '')
+        print(io.stdout, `To approve: countersign approvals approve --digest ${review.digest} ${again}`);
+    } else if (review.status === 'pending') print(io.stdout, 'Your approval is recorded. It needs someone else too.');
+    else print(io.stdout, `${verb === 'approve' ? 'Approved' : 'Rejected'}: ${review.title}`);
+    return 0;
+  } finally {
+    store.close();
+  }
+}

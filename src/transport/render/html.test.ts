@@ -1,0 +1,28 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { renderHtml } from './html.js';
+import { awkwardText, editReview, saying } from './review.fixture.js';
+
+const marked = async (before, after) =>
+  renderHtml((await editReview(before, after)).review).match(/<(ins|del)>.*?<\/\1>/g);
+
+test('any text leaves the tags as they are', async () => {
+  const { review } = await editReview();
+  const tags = (text) => renderHtml(saying(review, text)).match(/<[^>]*>|&(?!#\d+;)/g);
+  fc.assert(fc.property(awkwardText, (text) => void expect(tags(text)).toEqual(tags('plain'))));
+});
+
+test.each([
+  ['let total = 1;\n', 'let total = 2;\n', ['<del>1</del>', '<ins>2</ins>']],
+  ['one a\ntwo b\n', 'one x\ntwo y\nnew\n', ['<del>a</del>', '<del>b</del>', '<ins>x</ins>', '<ins>y</ins>']],
+  ['größe = naïve\n', 'größe = naïf\n', ['<del>naïve</del>', '<ins>naïf</ins>']],
+  ['gone a\nkeep\n', 'keep\nnothing alike\n', null],
+  ['nothing alike\n', 'at all here\n', null],
+])('marks the words that change from %j to %j', async (before, after, expected) => {
+  expect(await marked(before, after)).toEqual(expected);
+});
+
+test('shows every line of a long diff', async () => {
+  const lines = (word) => Array.from({ length: 250 }, (_, n) => `line ${n} is ${word}\n`).join('');
+  expect(await marked(lines('old'), lines('new'))).toHaveLength(500);
+});
