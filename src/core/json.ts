@@ -13,7 +13,13 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
 export function deepFreeze<T>(value: T): T {
   if (typeof value === 'object' && value !== null && !Object.isFrozen(value)) {
     Object.freeze(value);
-    for (const child of Object.values(value)) deepFreeze(child);
+    if (Array.isArray(value)) for (let index = 0; index < value.length; index++) deepFreeze(value[index]);
+    else for (const key in value) deepFreeze(value[key]);
   }
   return value;
+}
+
+/** A copy of an object with some fields set. On Node 20 a spread that adds fields is several times slower than this. */
+export function merged<T extends object>(base: T, changes: Partial<T> | undefined, more?: Partial<T>): T {
+  return Object.assign({}, base, changes, more);
 }

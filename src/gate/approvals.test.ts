@@ -153,6 +153,21 @@ describe('at most once', () => {
     ok(await chat.run(tool('pay'), handler));
   });
 
+  test('an outcome that the store could not take at once is recorded when it is back', async () => {
+    const { store, open, clock, approved, status } = setup();
+    const proposal = await approved(tool('pay'));
+    let down = false;
+    const commit = (batch) => (down ? Promise.reject(new Error('down')) : store.commit(batch));
+    const pay = () => {
+      down = true;
+    };
+    ok(await open({ store: { ...store, commit } }).apply(proposal.id, pay));
+    await clock.advance(5000);
+    down = false;
+    await clock.advance(120_000);
+    expect(await status(proposal)).toBe('applied');
+  });
+
   test('a claim lasts while its process lives, and lapses to unknown when it dies', async () => {
     const { open, clock, approved, status } = setup();
     const [alive, dead] = [await approved(tool('a')), await approved(tool('b'))];

@@ -99,7 +99,7 @@ export class Calls {
         claim: true,
         along: along && (() => along(court)),
       });
-      return proposed === RETRY || !proposed.ok ? proposed : { ...proposed, court };
+      return proposed === RETRY || !proposed.ok ? proposed : Object.assign(proposed, { court });
     });
     if (!made.ok) return made;
     const { held, draft, court } = made;

@@ -62,6 +62,7 @@ export class Judgement implements Decision {
 
   /** What each matching rule demands of approvers. All must be met. */
   get approvers(): Approvers[] {
+    if (this.verdict === 'allow') return [];
     const rules = new Set(
       this.#findings.flatMap(({ tightening }) => tightening?.map((match) => match.value.rule) ?? []),
     );

@@ -80,10 +80,17 @@ export class Engine {
 
   /** Changes when anything that the policy says does. */
   get digest(): string {
-    // A function counts by its source. A schema does not count: the parsed input is in a proposal's own digest.
-    const tools = [...this.tools.values()].map(({ name, effects }) => ({ name, effects }));
-    const said = { ...this.surroundings, tools, layers: this.layers };
-    this.#digest ??= sha256(JSON.stringify(said, (_, value) => (typeof value === 'function' ? String(value) : value)));
+    this.#digest ??= sha256(
+      JSON.stringify(
+        // A schema does not count: the parsed input is in a proposal's own digest.
+        {
+          ...this.surroundings,
+          tools: [...this.tools.values()].map(({ name, effects }) => ({ name, effects })),
+          layers: this.layers,
+        },
+        (_, value) => (typeof value === 'function' ? String(value) : value),
+      ),
+    );
     return this.#digest;
   }
 

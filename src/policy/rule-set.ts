@@ -111,8 +111,10 @@ export class RuleSet {
   /** The rules that name a tool in a mode, whatever their conditions on its input. */
   naming(tool: string, mode: string): NamedRule[] {
     const name = this.tightens ? tool.toLowerCase() : tool;
-    const entries = this.tool?.find(name, 0, name.length)?.flat() ?? [];
-    return [...new Set(entries)].filter((entry) => inMode(entry, mode) && !entry.except?.naming(tool, mode).length);
+    const groups = this.tool?.find(name, 0, name.length);
+    if (groups === undefined) return [];
+    const entries = groups.length === 1 ? (groups[0] as Entry[]) : [...new Set(groups.flat())];
+    return entries.filter((entry) => inMode(entry, mode) && !entry.except?.naming(tool, mode).length);
   }
 
   private index(kind: RuleKind, patterns: readonly string[], entry: Entry): void {

@@ -38,7 +38,7 @@ export function revise<H extends Held<unknown>>(
   held: H,
   changes: Partial<Pick<H, 'status' | 'tag' | 'due' | 'spare' | 'data'>>,
 ): H {
-  return { ...held, ...changes, version: held.version + 1 };
+  return Object.assign({}, held, changes, { version: held.version + 1 });
 }
 
 /** A row's first version. */

@@ -1,5 +1,5 @@
 import { digestOf } from '../../core/digest.js';
-import { deepFreeze, type Json } from '../../core/json.js';
+import { deepFreeze, type Json, merged } from '../../core/json.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import { type Detail, shorten } from '../../proposals/describe.js';
 import type { Approval, ProposedAction, Status, Terms } from '../../proposals/proposal.js';
@@ -56,15 +56,21 @@ export const isUnderWay = (status: Status): boolean => status === 'running' || s
 export function placed(runtime: Runtime, held: HeldProposal): HeldProposal {
   const { status, data } = held;
   const now = runtime.clock.now();
-  if (isOpen(status)) return { ...held, due: data.terms.expiresAt, tag: null, spare: false };
-  const closed =
-    data.exact === undefined && data.context === undefined ? data : { ...data, exact: undefined, context: undefined };
-  if (isUnderWay(status)) return { ...held, data: closed, due: now + LEASE_MS, tag: data.actionKey, spare: false };
-  if (status === 'unknown') return { ...held, data: closed, due: null, tag: data.actionKey, spare: false };
+  if (isOpen(status)) return merged(held, { due: data.terms.expiresAt, tag: null, spare: false });
+  const holdsMore = data.exact !== undefined || data.context !== undefined;
+  const closed = holdsMore ? merged(data, { exact: undefined, context: undefined }) : data;
+  if (isUnderWay(status) || status === 'unknown') {
+    return merged(held, {
+      data: closed,
+      due: status === 'unknown' ? null : now + LEASE_MS,
+      tag: data.actionKey,
+      spare: false,
+    });
+  }
   const keptUntil = data.keptUntil ?? now + runtime.revertWindowMs;
   const checkpoint = status === 'applied' ? data.checkpoint : undefined;
   const spare = !data.repeatable && checkpoint === undefined;
-  return { ...held, data: { ...closed, keptUntil, checkpoint }, due: keptUntil, tag: null, spare };
+  return merged(held, { data: merged(closed, { keptUntil, checkpoint }), due: keptUntil, tag: null, spare });
 }
 
 /** The event for a proposal's latest step. */
@@ -75,16 +81,11 @@ export function eventOf(
   more?: Partial<ProposalEvent>,
 ): ProposalEvent {
   const { terms, digest } = held.data;
-  return {
-    type,
-    at: runtime.clock.now(),
-    conversation: terms.conversation,
-    proposal: held.id,
-    digest,
-    status: held.status,
-    title: terms.title,
-    ...more,
-  };
+  const { conversation, title } = terms;
+  return Object.assign(
+    { type, at: runtime.clock.now(), conversation, proposal: held.id, digest, status: held.status, title },
+    more,
+  );
 }
 
 /** A step to another status. */
@@ -106,7 +107,7 @@ export async function move(
   const { by, put = [], events = [], expect } = step;
   const refusal =
     step.refusal && refuse(step.refusal.code, shorten(forStorage(runtime, step.refusal.message), MESSAGE_LENGTH));
-  const next = placed(runtime, revise(held, { status, data: { ...held.data, ...step.data, refusal } }));
+  const next = placed(runtime, revise(held, { status, data: merged(held.data, step.data, { refusal }) }));
   const type = step.type ?? (status as ProposalEvent['type']);
   const event = eventOf(runtime, next, type, { by, message: refusal && shorten(refusal.message, 300) });
   if (!(await runtime.ledger.commit(held.scope, { put: [next, ...put], expect, events: [event, ...events] })))

@@ -49,7 +49,7 @@ async function recheck(
   const exact = exactOf(runtime, held);
   if (!exact.ok) return exact;
   const { action } = exact;
-  const assessed = await assess(court, action, signal);
+  const assessed = await assess(court, action, signal, approvals.length > 0);
   if (!assessed.ok) return assessed;
   const { effects, verdict, approvers } = assessed.judgement;
   if (verdict === 'deny') return refuse('denied', denial(court, assessed).message);

@@ -85,11 +85,15 @@ function spelledEffects(engine: Engine, action: ProposedAction): Effect[] | Refu
   return Array.isArray(about) ? [...about, ...reads] : about;
 }
 
-/** Turns an action into effects, sees where they lead on disk, and judges them. */
+/**
+ * Turns an action into effects, sees where they lead on disk, and judges them. Grants only ever spare a person from
+ * being asked, so they are not read for what a person has `answered`.
+ */
 export async function assess(
   court: Court,
   asked: ProposedAction,
   signal: AbortSignal | undefined,
+  answered = false,
 ): Promise<Result<Assessment>> {
   const pinned = await inRealFolder(court, asked);
   if (!pinned.ok) return pinned;
@@ -108,7 +112,7 @@ export async function assess(
     if (!reached.ok && court.judge(effects).verdict !== 'deny') return reached;
     if (reached.ok) effects = reached.effects;
   }
-  return { ok: true, action, judgement: await court.judgeWithGrants(effects) };
+  return { ok: true, action, judgement: answered ? court.judge(effects) : await court.judgeWithGrants(effects) };
 }
 
 /**
@@ -150,5 +154,7 @@ export async function isInDoubt(runtime: Runtime, scope: string, actionKey: stri
 
 /** The ids of the rules that gave a verdict. */
 export function decidingRules(reasons: readonly Reason[], verdict: Verdict): string[] {
-  return [...new Set(reasons.flatMap((reason) => (reason.verdict === verdict && reason.rule) || []))];
+  const rules = new Set<string>();
+  for (const reason of reasons) if (reason.verdict === verdict && reason.rule !== undefined) rules.add(reason.rule);
+  return [...rules];
 }

@@ -1,5 +1,5 @@
 import { digestOf } from '../../core/digest.js';
-import { deepFreeze, type Json } from '../../core/json.js';
+import { deepFreeze, type Json, merged } from '../../core/json.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import type { Judgement, Reason } from '../../policy/decision.js';
 import type { Effect } from '../../policy/effect.js';
@@ -162,7 +162,8 @@ export async function draftOf(
     ok: true,
     action,
     judgement,
-    ...concealed,
+    shown: concealed.shown,
+    echoes: concealed.echoes,
     verdict,
     reasons,
     ordinary: asks.length === 0,
@@ -175,7 +176,14 @@ export async function draftOf(
 
 /** Effects without a tool's input, which the action already holds. */
 const lean = (effects: readonly Effect[]): Effect[] =>
-  effects.map((effect) => (effect.kind === 'tool' ? { ...effect, input: undefined } : effect));
+  effects.map((effect) => (effect.kind === 'tool' ? merged(effect, { input: undefined }) : effect));
+
+function shownEffects(runtime: Runtime, { judgement, echoes }: Draft): Effect[] {
+  const effects = lean(judgement.effects);
+  // A tool's name alone was checked with the action.
+  if (effects.length === 1 && effects[0]?.kind === 'tool' && !echoes) return effects;
+  return runtime.redactors.storage.value(echoes ? echoes.value(effects).value : effects).value;
+}
 
 /** What tells at apply time whether an action still does what was judged. */
 export function effectsDigest(effects: readonly Effect[], salt: string | undefined): string {
@@ -231,9 +239,7 @@ export function proposalOf(
     title: titleOf(shown),
     action: shown,
     secret: exact && digestOf(exact),
-    effects: runtime.redactors.storage.value(
-      draft.echoes?.value(lean(judgement.effects)).value ?? lean(judgement.effects),
-    ).value,
+    effects: shownEffects(runtime, draft),
     exactEffects: waits ? effectsDigest(judgement.effects, exact?.salt) : undefined,
     reasons: draft.reasons,
     files: draft.files,

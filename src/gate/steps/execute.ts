@@ -34,6 +34,8 @@ export interface Claim {
 export type AnyHandler = Handler<any>;
 export type Outcome = Result<{ readonly value: unknown }>;
 
+const FIRST_RETRY_MS = 200;
+
 /** Keeps a claim alive while work goes on. `onRenew` lets a long handler learn of things that happened elsewhere. */
 export function holdClaim(
   runtime: Runtime,
@@ -57,21 +59,26 @@ export function holdClaim(
   };
   schedule();
 
-  return async (status, step) => {
-    cancel?.();
-    if (renewing) await renewing;
+  const record = async (status: Status, step: Move, retryMs: number): Promise<void> => {
     try {
       await attempt(async () => {
         if (await move(runtime, held, status, step)) return;
         const stored = await getProposal(runtime, held.scope, held.id);
         // The claim lapsed meanwhile. What really happened replaces that doubt, but not a later step by a person.
-        if (stored?.status !== claimed.status && stored?.status !== 'unknown') return;
+        if (stored?.status !== claimed.status && (stored?.status !== 'unknown' || status === 'unknown')) return;
         held = stored;
         return RETRY;
       });
     } catch {
-      // The work is done, and the caller must hear so. Its claim lapses, and it is never run again.
+      // The work is done, and the caller must hear so now. If the store stays away, the claim lapses.
+      if (retryMs < LEASE_MS / 2) runtime.clock.after(retryMs, () => record(status, step, retryMs * 2));
     }
+  };
+
+  return async (status, step) => {
+    cancel?.();
+    if (renewing) await renewing;
+    await record(status, step, FIRST_RETRY_MS);
   };
 }
 
