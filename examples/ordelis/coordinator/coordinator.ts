@@ -18,7 +18,7 @@ import { MODES, type Mode, projectPolicy, type Step } from './policy.js';
 import { type Acted, type Agent, act, runAgent } from './stage.js';
 
 export interface CoordinatorOptions {
-  /** A git checkout. It comes from the person, never from the desktop's registry. */
+  /** The top of a git checkout. It comes from the person, never from the desktop's registry. */
   readonly project: string;
   /** The protected branch: stages start from it, and only `integrate` moves it. */
   readonly branch: string;
@@ -82,6 +82,7 @@ export class Coordinator {
 
   /** Going up is one step at a time, and asks. Going down is at once, and binds stages that are running. */
   async moveTo(mode: Mode): Outcome {
+    if (!MODES.includes(mode)) return refuse('invalid', `The modes are ${MODES.join(', ')}.`);
     const current = await this.#chat.mode();
     if (!current.ok) return current;
     const steps = MODES.indexOf(mode) - MODES.indexOf(current.mode as Mode);

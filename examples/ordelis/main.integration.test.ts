@@ -1,0 +1,23 @@
+import { execFile } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+import { tree } from './support.fixture.js';
+
+const here = (name) => fileURLToPath(new URL(name, import.meta.url));
+
+test('the story runs to its end with a scripted reviewer, and leaves nothing behind', async () => {
+  const at = tree();
+  const env = { ...process.env, TMPDIR: at() };
+  const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', here('main.ts')], { env });
+  for (const line of ['Scripted reviewer', 'authorization_reused', 'not_reviewed', 'main: Fix the greeting', 'intact'])
+    expect(stdout).toContain(line);
+  expect(readdirSync(at()).filter((name) => name.startsWith('countersign-ordelis'))).toEqual([]);
+});
+
+test('every test that the README names exists', () => {
+  const named = [...readFileSync(here('README.md'), 'utf8').matchAll(/\[([^\]]+)\]\(([^)]+\.test\.ts)\)/g)];
+  expect(named.length).toBeGreaterThan(20);
+  for (const [, title, file] of named) expect(readFileSync(here(file), 'utf8'), file).toContain(title);
+});
