@@ -44,6 +44,38 @@ const FORMS = lines(`
   for f in *.txt src/*; do A; done; B ¦ for f in 1 2; do A; B; done ¦ A | while read -r f; do B; done ¦ until A; do B; break; done
   case x in y) A;; *) B;; esac ¦ g() { A; }; g; B ¦ bash -c Q; B ¦ sh -c Q; B ¦ zsh -c Q; B ¦ time A; B ¦ command A; B ¦ env A; B`);
 
+const MARKS = [...' \n\t\r\\\'"`#;$(){}[]<&|,*E', '\\\n', "$'", '$(', '${', '\nE\n'];
+const HIDDEN = ['stranger', '$(stranger)', '`stranger`', ';stranger;', '\nstranger\n', '<(stranger)'];
+const NESTS = [
+  ...[
+    '$(echo X)',
+    '"X"',
+    "'X'",
+    '`echo X`',
+    '${a:-X}',
+    '${a#X}',
+    '"${a:-X}"',
+    "$'X'",
+    '<(echo X)',
+    '{X,a}',
+    '[X]',
+    '#X\n',
+  ],
+  ...['<<E\nX\nE\n', "$(cat <<'E'\nX\nE\n)", '<<<X', '$((1X))', '; [[ a =~ X ]]', '; a=(X)', '; case X in a) ;; esac'],
+];
+
+/** Odd syntax around the name of a program that must not run: does the parser see the text as bash does? */
+function oddSyntax(depth: number): fc.Arbitrary<string> {
+  const atoms = [fc.constantFrom(...MARKS), fc.constantFrom(...HIDDEN)];
+  const inner = fc.array(fc.oneof(...atoms, ...(depth > 0 ? [oddSyntax(depth - 1)] : [])), {
+    minLength: 1,
+    maxLength: 3,
+  });
+  return fc
+    .tuple(fc.constantFrom(...NESTS), inner, fc.oneof(fc.constant(''), ...atoms))
+    .map(([nest, pieces, after]) => nest.replace('X', () => pieces.join('')) + after);
+}
+
 /** The flags that a program's own help names, so that the commands owe nothing to the descriptions under test. */
 function flagsOf(argv: readonly string[]): string[] {
   const [program = '', ...args] = argv;
@@ -76,6 +108,11 @@ export function generateCommands(seed: number, count: number): string[] {
       return form.replace(/[ABQ]/g, (letter) => fillings[letter] as string);
     });
   const simple = fc.oneof({ arbitrary: fc.constantFrom(...COMMANDS), weight: 5 }, { arbitrary: invocation, weight: 1 });
-  const any = fc.oneof(invocation, join(simple), join(fc.oneof(simple, join(simple))));
+  const any = fc.oneof(
+    invocation,
+    oddSyntax(2).map((text) => `echo ${text}`),
+    join(simple),
+    join(fc.oneof(simple, join(simple))),
+  );
   return [...new Set([...COMMANDS, ...fc.sample(any, { seed, numRuns: count, unbiased: true })])];
 }

@@ -34,7 +34,7 @@ export function trace(project: Project, command: string): Trace {
   const ran = spawnSync(
     'bwrap',
     [
-      ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL', '--clearenv'],
+      ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
       ...['/usr', '/etc', '/bin', '/sbin', '/lib', '/lib64'].flatMap((path) => ['--ro-bind-try', path, path]),
       ...['--dev', '/dev', '--proc', '/proc', '--size', '50000000', '--tmpfs', '/tmp'],
       ...[
@@ -49,7 +49,7 @@ export function trace(project: Project, command: string): Trace {
         '--chdir',
         project.root,
       ],
-      ...Object.entries(environment).flatMap((pair) => ['--setenv', ...pair]),
+
       ...['prlimit', '--fsize=20000000', 'timeout', '-s', 'KILL', String(TIME_LIMIT_SECONDS)],
       ...[
         'strace',
@@ -67,7 +67,7 @@ export function trace(project: Project, command: string): Trace {
         command,
       ],
     ],
-    { stdio: ['ignore', 'pipe', 'pipe'], encoding: 'utf8', maxBuffer: 4_000_000, timeout: 20_000 },
+    { env: environment, stdio: ['ignore', 'pipe', 'pipe'], encoding: 'utf8', maxBuffer: 4_000_000, timeout: 20_000 },
   );
   const processes = readdirSync(logs).map((name) => readFileSync(join(logs, name), 'utf8').split('\n'));
   if (processes.length === 0) throw new Error(`bubblewrap and strace did not run: ${ran.error?.message ?? ran.stderr}`);

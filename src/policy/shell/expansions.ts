@@ -94,6 +94,7 @@ function parameter(reading: Reading, part: ParameterExpansionPart, quoted: boole
     if (!word) return '';
     // Within double quotes, single quotes here do not always protect what they hold.
     if (quoted && word.text.includes("'") && /[$`]/.test(word.text)) reading.unreadable('quotes nest in an expansion');
+    if (/[<>]\(/.test(word.text)) reading.unreadable('an expansion holds a process substitution');
     const { variables } = reading.scope;
     const value = expandText(reading, word);
     if (reading.scope.variables !== variables) reading.unreadable('an expansion sets a variable within another');

@@ -29,7 +29,8 @@ function hereDocument(reading: Reading, node: Extract<Redirection, { type: 'Here
   if (text.includes('$\\\n')) reading.unreadable('a line is continued right after a $');
   if (text.includes('\\\n') || reading.source.slice(node.closing?.pos ?? 0, node.closing?.end ?? 0).includes('\\\n'))
     reading.differsIn('sh', 'a continued line in a here-document');
-  const value = node.body.parts ? expandDocument(reading, node.body.parts) : UNTOLD;
+  const { parts = [{ type: 'Literal', pos: 0, end: 0, text, value: text }] } = node.body;
+  const value = expandDocument(reading, parts);
   return node.operator === '<<' && !text.includes('\\') ? value : UNTOLD;
 }
 

@@ -144,6 +144,9 @@ describe('what cannot be read asks even in auto mode', () => {
     echo $"a"
     a[x]=1
     a=([x]=1)
+    a=(x)$(id)
+    a=(´id´)x
+    echo "§{a:-"x"<(id)}"
     RANDOM=$x
     printf -v 'a[$(id)]' x
     printf "$x" a

@@ -2,7 +2,7 @@ import { requireNumber } from './expansions.js';
 import type { Reading } from './reading.js';
 import { outputThrough, redirect, type Streams } from './redirects.js';
 import { joinScopes, type Scope, type ShellFunction } from './scope.js';
-import { type Assignment, type Command, coversText, type WordNode } from './syntax.js';
+import { type Assignment, type Command, coversArray, coversText, type WordNode } from './syntax.js';
 import { concatenate, UNTOLD, UNTOLD_WORDS, type Value } from './value.js';
 import { assign, lookUp } from './variables.js';
 import { expandText, expandWord } from './words.js';
@@ -11,10 +11,12 @@ function assignedValue(reading: Reading, node: Assignment): Value {
   if (node.index) requireNumber(reading, expandText(reading, node.index));
   if (node.index || node.append) reading.differsIn('sh', 'this assignment');
   if (node.value.type === 'Word') {
+    if (node.value.text.startsWith('(')) reading.unreadable('text follows an array');
     const value = expandText(reading, node.value);
     return node.index ? UNTOLD : node.append ? concatenate([lookUp(reading, node.name), value]) : value;
   }
   reading.differsIn('sh', 'an array');
+  if (!coversArray(node.value, reading.source)) reading.unreadable('text follows an array');
   for (const element of node.value.elements) {
     if (element.text.startsWith('[')) reading.unreadable('the subscripts of an array are evaluated');
     expandWord(reading, element, []);

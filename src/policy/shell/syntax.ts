@@ -1,4 +1,4 @@
-import { type Command, type ParsedScript, parse } from 'unbash';
+import { type ArrayValue, type Command, type ParsedScript, parse } from 'unbash';
 
 export type {
   ArithmeticExpression,
@@ -49,4 +49,13 @@ export function coversText(command: Command, source: string): boolean {
     command.suffix.every(follows) &&
     (at === source.length || source[skipBlanks(source, at)] !== '(')
   );
+}
+
+/** Whether an array's elements account for all of its text. The parser takes `a=(x)$(y)` for an array of two. */
+export function coversArray({ pos, end, elements }: ArrayValue, source: string): boolean {
+  const starts = [pos + 1, ...elements.map((element) => element.end)];
+  return starts.every((from, index) => {
+    const gap = source.slice(from, elements[index]?.pos ?? end - 1);
+    return gap.replace(/\\\n|(?<!\S)#.*\n/g, '').trim() === '';
+  });
 }

@@ -21,6 +21,8 @@ const PLAIN_GLOB = /^[\w./*-][\w./*=-]*$/;
 const BRACKETS = /\[[!^]?[^\][\0/!^][^\][\0/]*\]/g;
 const WILDCARD = new RegExp(`[*?]|${BRACKETS.source}`);
 const WILDCARD_OR_BRACKET = new RegExp(`(${BRACKETS.source})|\\[`, 'g');
+const ACTIVE = /[`'"]|\$[\w({[]|[<>]\(/;
+const ACTIVE_IN_QUOTES = /`|\$[\w({[]/;
 const LONG_RANGE = /^\{\d+\.\.\d{3,}\}$/;
 
 function hold(pieces: Piece[], value: Value, quoted: boolean): string {
@@ -32,7 +34,14 @@ function isPortable(text: string, value: string): boolean {
   return /^[\x01-\x7f]*$/.test(value) && !/\\(?:[cuU]|x\{)/.test(text);
 }
 
+/** The parser calls some text literal that bash expands, such as all of `a=(x)$(id)`. */
+function requireLiteral(reading: Reading, text: string, active: RegExp): void {
+  if (active.test(text) && active.test(text.replace(/\\./gs, '__')))
+    reading.unreadable('a word holds an expansion or a quote that cannot be parsed');
+}
+
 function bareSkeleton(reading: Reading, text: string, pieces: Piece[]): string {
+  requireLiteral(reading, text, ACTIVE);
   if (/\$[=~^+]/.test(text)) reading.differsIn('zsh', 'a $ before =, ~, ^ or +');
   if (!text.includes('\\')) return text;
   return text.replace(/\\(.)/gsu, (_, escaped) => (escaped === '\n' ? '' : hold(pieces, escaped, true)));
@@ -44,6 +53,7 @@ function skeleton(reading: Reading, parts: readonly WordPart[], pieces: Piece[],
   for (const [index, part] of parts.entries()) {
     switch (part.type) {
       case 'Literal':
+        if (quoted) requireLiteral(reading, part.text, ACTIVE_IN_QUOTES);
         text += quoted ? hold(pieces, part.value, true) : bareSkeleton(reading, part.text, pieces);
         break;
       case 'SingleQuoted':
