@@ -1,5 +1,7 @@
+import * as z from 'zod';
 import { messageOf } from '../../core/errors.js';
 import type { Conversation } from '../../gate/conversation-api.js';
+import { checkOptions } from '../../gate/options.js';
 import { createRedactor, type Redactor } from '../../redaction/redactor.js';
 import { permit } from './permit.js';
 import { afterTool, beforeTool, type ClaudeHookOutput, toolEvent } from './protocol.js';
@@ -44,10 +46,9 @@ const ASKS = { verdict: 'ask', tool: '*', id: 'claude', reason: "Claude's own se
  * Gives the options that put a Claude Agent SDK query behind a conversation. Its policy needs `claudeLayer()`.
  * @example query({ prompt, options: { cwd: root, ...guardClaude(chat) } })
  */
-export function guardClaude(
-  chat: Conversation,
-  { redactor = createRedactor() }: GuardClaudeOptions = {},
-): ClaudeOptions {
+export function guardClaude(chat: Conversation, settings: GuardClaudeOptions = {}): ClaudeOptions {
+  checkOptions(z.strictObject({ redactor: z.unknown().optional() }), settings, 'guardClaude');
+  const { redactor = createRedactor() } = settings;
   // Only a hook is told which folder an agent is in, and an amendment can only be told to the model by one.
   const folders = new Map<string | undefined, string>();
   const notes = new Map<string | undefined, string>();

@@ -1,13 +1,19 @@
 import type { Action } from '../../core/action.js';
 import type { Result } from '../../core/result.js';
 import type { Decision } from '../../policy/decision.js';
+import { shorten } from '../../proposals/describe.js';
+import { redact } from '../../redaction/redactor.js';
 import { showInvisible } from '../../redaction/visible.js';
 import { beforeTool, type ClaudeHookOutput, type ToolEvent } from './protocol.js';
 import { actionOf, isDescribed, SESSION_TOOLS } from './tools.js';
 
 const MAX_REASONS = 5;
+const MAX_REASON_LENGTH = 2000;
 const NO_LAYER =
   "The policy does not know Claude's tools, so nothing ran. The host must add claudeLayer() to its layers.";
+
+/** A reason quotes the model's own text. */
+const shown = (text: string): string => showInvisible(shorten(redact(text).text, MAX_REASON_LENGTH));
 
 /** In its plan mode, Claude keeps the plan in a file beside its transcripts, and could not plan without it. */
 function writesOwnPlan({ permission_mode, transcript_path, tool_name, tool_input }: ToolEvent): boolean {
@@ -40,7 +46,7 @@ export async function judgeCall(
   const decided = await decide(actionOf(name, input, cwd));
   if (!decided.ok) {
     const hint = name === 'Grep' && decided.code === 'too_broad' ? ' Give Grep each -g pattern in its glob field.' : '';
-    return beforeTool('deny', showInvisible(decided.message + hint));
+    return beforeTool('deny', shown(decided.message) + hint);
   }
   const fault = lacksLayer(name, decided);
   if (fault) return beforeTool('deny', fault);
@@ -50,5 +56,5 @@ export async function judgeCall(
   const reasons = new Set(decided.reasons.flatMap((reason) => (reason.verdict === verdict ? reason.message : [])));
   const advice =
     verdict === 'deny' ? ['Do not reach the same end another way: go on without it, or tell the user.'] : [];
-  return beforeTool(verdict, showInvisible([...[...reasons].slice(0, MAX_REASONS), ...advice].join(' ')));
+  return beforeTool(verdict, [...[...reasons].slice(0, MAX_REASONS).map(shown), ...advice].join(' '));
 }

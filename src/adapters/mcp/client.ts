@@ -1,4 +1,6 @@
+import * as z from 'zod';
 import type { Conversation } from '../../gate/conversation-api.js';
+import { checkOptions } from '../../gate/options.js';
 import { hostCall } from '../shared/call.js';
 import { callIdIn, errorResult, resumable, toolResult } from './calls.js';
 import { Catalogue } from './catalogue.js';
@@ -26,8 +28,10 @@ export interface GuardClientOptions {
 export function guardClient<Client extends McpClientLike>(
   client: Client,
   chat: Conversation,
-  { prefix = '' }: GuardClientOptions = {},
+  options: GuardClientOptions = {},
 ): Client {
+  checkOptions(z.strictObject({ prefix: z.string().optional() }), options, 'guardClient');
+  const { prefix = '' } = options;
   const callTool = client.callTool.bind(client) as (params: Fields, ...rest: unknown[]) => Promise<Fields>;
   const catalogue = new Catalogue();
   const list = (cursor: string | undefined) =>

@@ -1,5 +1,7 @@
+import * as z from 'zod';
 import { CountersignError } from '../../core/errors.js';
 import type { Conversation } from '../../gate/conversation-api.js';
+import { checkOptions } from '../../gate/options.js';
 import { createRedactor, type Redactor } from '../../redaction/redactor.js';
 import type { ReadyTools } from '../tools/ready-tool.js';
 import { Catalogue } from './catalogue.js';
@@ -24,6 +26,10 @@ export interface GuardServerOptions {
   /** For what does not pass through the gate: resources, prompts, logs and progress. Defaults to the standard one. */
   readonly redactor?: Redactor | undefined;
 }
+
+const optionsSchema = z
+  .strictObject({ elicitAs: z.string().min(1), tools: z.unknown(), redactor: z.unknown() })
+  .partial();
 
 interface Transport {
   start(): Promise<void>;
@@ -55,7 +61,7 @@ function intercept(transport: Transport, chat: Conversation, { redactor, ...opti
 
 /**
  * Puts every tool of an MCP server behind a conversation, whenever it is registered, and gives the same server back.
- * @throws `invalid_option` for a server that is already connected.
+ * @throws `invalid_option` for options that are not valid, and for a server that is already connected.
  * @example await guardServer(server, chat, { elicitAs: 'ada' }).connect(new StdioServerTransport());
  */
 export function guardServer<Server extends McpServerLike>(
@@ -63,6 +69,7 @@ export function guardServer<Server extends McpServerLike>(
   chat: Conversation,
   options: GuardServerOptions = {},
 ): Server {
+  checkOptions(optionsSchema, options, 'guardServer');
   const outer = server as Fields;
   const inner: Fields = outer.server ?? outer;
   if (inner.transport)

@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { decideOnce } from '../../adapters/claude/decide.js';
 import { afterTool, type ClaudeHookOutput, type ToolEvent, toolEvent } from '../../adapters/claude/protocol.js';
 import { claudeTools } from '../../adapters/claude/tools.js';
 import { judgeCall } from '../../adapters/claude/verdict.js';
-import { createGate } from '../../gate/gate.js';
 import type { Decision } from '../../policy/decision.js';
 import { loadPolicy } from '../../policy/file/load.node.js';
 import { definePolicy, engineOf, type Policy } from '../../policy/policy.js';
@@ -92,11 +92,10 @@ function judge(event: ToolEvent, values: PolicyValues & { mode?: string }, io: I
   const policy = policyFor(values, root, io);
   const chosen = engineOf(policy).mode(values.mode ?? MODES.get(event.permission_mode ?? '') ?? 'work').name;
   const mode = event.permission_mode === 'plan' ? 'plan' : chosen;
-  const chat = createGate({ policy, workspace: nodeWorkspace(root) }).conversation({ mode });
   // A mode that is only like Claude's own is not the user's word: it may allow what Claude would have asked about.
   const vouches = (decision: Decision): boolean =>
     values.mode !== undefined || (values.policy !== undefined && isAllowedByRules(policy, decision));
-  return judgeCall(event, chat.decide, vouches);
+  return judgeCall(event, (action) => decideOnce(engineOf(policy), nodeWorkspace(root), mode, action), vouches);
 }
 
 export async function run(args: readonly string[], io: Io): Promise<number> {
@@ -106,7 +105,7 @@ export async function run(args: readonly string[], io: Io): Promise<number> {
   const answer =
     event.hook_event_name === 'PreToolUse'
       ? await judge(event, values, io)
-      : afterTool(event, createRedactor().value(event.tool_response).value);
+      : afterTool(event, createRedactor({ env: io.env }).value(event.tool_response).value);
   printJson(io.stdout, answer);
   return 0;
 }

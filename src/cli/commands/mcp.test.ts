@@ -116,7 +116,7 @@ require('readline').createInterface({ input: process.stdin }).on('line', (line) 
   const annotations = { readOnlyHint: true, openWorldHint: false };
   if (method === 'tools/list') return say({ id, result: { tools: [{ name: 'look', annotations }, { name: 'pay' }] } });
   say({ method: 'notifications/message', params: { data: 'got ' + (params?.name ?? method) + ' ${SECRET}' } });
-  if (method === 'tools/call') say({ id, error: { code: 7, message: '${SECRET}' } });
+  if (method === 'tools/call') say({ id, error: { code: 7, message: '${SECRET} ' + process.env.API_TOKEN } });
   else say({ id, result: { nextCursor: 'c' } });
 });`;
 
@@ -140,7 +140,7 @@ test('other traffic neither breaks nor leaks, and no odd message gets a call pas
     if (messages.filter((message) => 'id' in message).length === 5) stdin.end();
   });
   stdin.write(`${lines.join('\n')}\n`);
-  expect(await dispatch(argv, { stdin, stdout, stderr, env: {}, cwd: () => cwd })).toBe(3);
+  expect(await dispatch(argv, { stdin, stdout, stderr, env: { API_TOKEN: 'k3Vq9xLw72mZ' }, cwd: () => cwd })).toBe(3);
   const logged = String(stderr.read());
   expect(Object.fromEntries(messages.map((message) => [message.id, message]))).toMatchObject({
     1: { result: { nextCursor: 'c' } },
@@ -151,7 +151,7 @@ test('other traffic neither breaks nor leaks, and no odd message gets a call pas
   });
   expect(logged).toMatch(/stray \[redacted/);
   expect(logged).toMatch(/log \[redacted/);
-  expect(JSON.stringify(messages) + logged).not.toMatch(/ghp_|got pay/);
+  expect(JSON.stringify(messages) + logged).not.toMatch(/ghp_|k3Vq9|got pay/);
 });
 
 test.each([

@@ -102,22 +102,20 @@ export async function run(args: readonly string[], io: Io): Promise<number> {
 
   const store = storeFile ? openSqlite(storeFile) : undefined;
   try {
+    // The server inherits this environment, and so may repeat any token in it.
+    const redaction = createRedactor({ env: io.env });
     const approver = store ? undefined : nobody;
     const gate = createGate({
       policy: () => policy,
       workspace: nodeWorkspace(root),
       store,
       approver,
+      redaction,
       wait: values.wait,
     });
     const chat = gate.conversation({ mode: values.mode });
     const prepare = isFilesystem ? prepareFilesystemCall : undefined;
-    const code = await proxy(
-      argv,
-      { chat, catalogue, prepare, elicitAs: "the MCP client's user" },
-      createRedactor(),
-      io,
-    );
+    const code = await proxy(argv, { chat, catalogue, prepare, elicitAs: "the MCP client's user" }, redaction, io);
     // Nothing is left to run what is still waiting.
     await chat.cancel();
     return code;

@@ -1,0 +1,15 @@
+import { readFileSync } from 'node:fs';
+import { expect, onTestFinished, test, vi } from 'vitest';
+
+test.each([
+  ['mcp', /Refunded 20\.00.*"amount": 200.*Refunded 200\.00.*Nothing ran/s],
+  ['claude', /"allow".*"deny".*"ask".*"behavior":"allow"/s],
+  ['acp', /^Ran npm test\n.*rejected.*npm publish/s],
+])('the %s example runs, and is the one on its page', async (name, output) => {
+  const log = vi.spyOn(console, 'log').mockImplementation(() => {});
+  onTestFinished(() => log.mockRestore());
+  await import(`./${name}.ts`);
+  expect(log.mock.calls.map((words) => words.join(' ')).join('\n')).toMatch(output);
+  const read = (path) => readFileSync(new URL(path, import.meta.url), 'utf8');
+  expect(read(`../../docs/adapters/${name}.md`)).toContain(read(`./${name}.ts`));
+});

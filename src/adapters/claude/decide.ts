@@ -1,0 +1,30 @@
+import type { Action } from '../../core/action.js';
+import type { Result } from '../../core/result.js';
+import { type Court, strictness } from '../../gate/steps/assess.js';
+import { checkMarkers } from '../../gate/steps/draft.js';
+import type { Decision } from '../../policy/decision.js';
+import type { Effect } from '../../policy/effect.js';
+import type { Engine } from '../../policy/engine.js';
+import { resolveOnDisk } from '../../proposals/reach/index.js';
+import type { Workspace } from '../../proposals/workspace/workspace.js';
+
+/**
+ * What `chat.decide` says of a tool call, for a process that lives for one call: it has no grants and keeps no audit
+ * trail, so opening a gate would only cost time. Nothing that it gives is redacted.
+ */
+export async function decideOnce(
+  engine: Engine,
+  workspace: Workspace,
+  mode: string,
+  action: Action,
+): Promise<Result<Decision>> {
+  const spelled = engine.effectsOf(action);
+  if ('ok' in spelled) return spelled;
+  const judge = (effects: readonly Effect[]) => engine.judge(effects, { mode, resolved: true });
+  const isStricter = strictness({ engine, judge } as Court);
+  const reached = await resolveOnDisk(spelled, { workspace, paths: engine.paths, isStricter });
+  const judgement = judge(reached.ok ? reached.effects : spelled);
+  const refusal = reached.ok ? checkMarkers({ action, judgement }) : reached;
+  if (refusal && judgement.verdict !== 'deny') return refusal;
+  return Object.assign(judgement, { ok: true } as const);
+}
