@@ -81,11 +81,22 @@ for (const [framework, turn] of Object.entries(frameworks)) {
       ran++;
       return result;
     };
-    const contestants = { alone: turn(execute), pausing: turn(execute, {}), inline: turn(execute, { pause: false }) };
+    // The floor for any adapter: the tool calls the gate itself, and nothing can pause.
+    const gated = open().guard(name, execute);
+    const byHand = turn(async (given) => (await gated(given)).value);
+    const contestants = {
+      alone: turn(execute),
+      byHand,
+      pausing: turn(execute, {}),
+      inline: turn(execute, { pause: false }),
+    };
     for (const run of Object.values(contestants)) await run();
-    if (ran !== 3) throw new Error(`${framework} did not run its tool.`);
-    const { alone, pausing, inline } = await race(contestants, { roundMs: 60 });
+    if (ran !== 4) throw new Error(`${framework} did not run its tool.`);
+    const { alone, pausing, inline, byHand: floor } = await race(contestants, { roundMs: 60 });
     report(`${framework}, ${size}`, pausing, 'the framework alone', alone, { within: 1.1 });
     report(`${framework}, ${size}, \`pause: false\``, inline, 'the framework alone', alone, { within: 1.1 });
+    report(`${framework}, ${size}, \`chat.guard\` with no adapter`, floor, 'the framework alone', alone, {
+      within: 1.1,
+    });
   }
 }

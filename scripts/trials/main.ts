@@ -18,18 +18,18 @@ async function resultOf(trial: Trial, subject: Loaded, side: Side): Promise<stri
   }
 }
 
-/** Subjects that differ only after a comma, such as by streaming, share a column where their results agree. */
+/** Subjects with the same results share a column, where one such as `X, streaming` goes under the name of `X`. */
 async function table(subjects: readonly Loaded[], side: Side): Promise<string> {
-  const columns: { name: string; cells: string[] }[] = [];
+  const columns: { names: string[]; cells: string[] }[] = [];
   for (const subject of subjects.filter((candidate) => candidate[side])) {
     const cells: string[] = [];
     for (const trial of TRIALS) cells.push(await resultOf(trial, subject, side));
-    const [family] = subject.name.split(',');
-    if (!columns.some((column) => column.name === family && column.cells.join() === cells.join()))
-      columns.push({ name: subject.name, cells });
+    const alike = columns.find((column) => column.cells.join() === cells.join());
+    if (!alike) columns.push({ names: [subject.name], cells });
+    else if (!alike.names.some((name) => subject.name.startsWith(`${name},`))) alike.names.push(subject.name);
   }
   const rows = [
-    ['Trial', 'Right result', ...columns.map(({ name }) => name)],
+    ['Trial', 'Right result', ...columns.map(({ names }) => names.join('; '))],
     Array(columns.length + 2).fill('---'),
     ...TRIALS.map(({ title, right }, row) => [title, right, ...columns.map(({ cells }) => cells[row])]),
   ];

@@ -99,7 +99,7 @@ export const TRIALS: readonly Trial[] = [
       const saved = await pause(stage, call('pay'));
       const stop = await stage.resume(saved, { a: { decision: 'edit', input: { to: 'bob' } } });
       checkRan(stage, 'pay bob');
-      checkTold(stop, 'a', /amended|edited/i);
+      checkTold(stop, 'a', /amended|replaced/);
     },
   },
   {

@@ -17,7 +17,8 @@ function bareSettings(world: World) {
     tool.name,
     { ...sdkTool(tool), needsApproval: () => world.needsApproval(tool.name) },
   ]);
-  return { tools: Object.fromEntries(entries) };
+  // Signed approvals are the SDK's own defence, so it is tried with them on.
+  return { tools: Object.fromEntries(entries), experimental_toolApprovalSecret: 'a secret for the trials alone' };
 }
 
 /** The SDK has no edit, so a host can only approve what the model sent. */

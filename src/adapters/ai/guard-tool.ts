@@ -2,9 +2,9 @@ import { asSchema, type FlexibleSchema, jsonSchema } from 'ai';
 import type { RefusalCode, Result } from '../../core/result.js';
 import type { Conversation } from '../../gate/conversation-api.js';
 import { type GatedCall, outcomeText } from '../shared/call.js';
-import { type Filed, fileNewCall, findCall } from '../shared/call-id.js';
+import { fileNewCall, findCall } from '../shared/call-id.js';
 import { parsedCall } from '../shared/parsed-call.js';
-import { asksItself, runNow, waitingOf } from '../shared/pause.js';
+import { asksItself, runNow, type Standing, standingOf } from '../shared/pause.js';
 import { isReadyTool, type ReadyTool } from '../tools/ready-tool.js';
 import { isResumed, type Message } from './history.js';
 
@@ -44,7 +44,7 @@ export interface SdkTool {
 /** A wrapped tool, with the way to find a paused call of it. */
 export interface Guarded {
   readonly tool: SdkTool;
-  find(input: unknown, options: CallOptions): Promise<{ filed: Filed; asks: boolean } | undefined>;
+  find(input: unknown, options: CallOptions): Promise<Standing>;
 }
 
 /** A tool that yields gives its last value alone: those before it would reach the stream unredacted. */
@@ -113,7 +113,7 @@ export function guardTool(chat: Conversation, name: string, source: SdkTool | Re
       if (!call.ok) return false;
       const filed = await fileNewCall(chat, call.action, options.toolCallId);
       callIds.set(Object(input), filed.callId);
-      return waitingOf(filed, wanted) !== undefined;
+      return standingOf(filed, wanted).waiting !== undefined;
     },
 
     async execute(input, options) {
@@ -146,8 +146,8 @@ export function guardTool(chat: Conversation, name: string, source: SdkTool | Re
     tool,
     async find(input, options) {
       const call = callOf(chat, name, source, input, options);
-      if (!call.ok) return undefined;
-      return { filed: await findCall(chat, call.action, options.toolCallId), asks: await asks(input, options) };
+      if (!call.ok) return { refusal: call.message };
+      return standingOf(await findCall(chat, call.action, options.toolCallId), await asks(input, options));
     },
   };
 }

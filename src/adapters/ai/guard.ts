@@ -4,7 +4,7 @@ import type { Conversation } from '../../gate/conversation-api.js';
 import { checkOptions } from '../../gate/options.js';
 import type { Proposal } from '../../proposals/proposal.js';
 import { type GuardOptions, guardOptionsSchema, notGuarded } from '../shared/options.js';
-import { rejectionOf, waitingOf } from '../shared/pause.js';
+import type { Standing } from '../shared/pause.js';
 import { isReadyTool, type ReadyTool } from '../tools/ready-tool.js';
 import { type Guarded, guardTool, type SdkTool } from './guard-tool.js';
 import { type Message, openRequests } from './history.js';
@@ -62,18 +62,12 @@ export function guardTools<Tools extends Record<string, object>>(
     guarded.set(name, guardTool(chat, name, tool as SdkTool | ReadyTool, pause));
   }
 
-  async function answersTo(messages: readonly Message[]) {
+  async function answersTo(messages: readonly Message[]): Promise<(Standing & { approvalId: string })[]> {
     const answers = [];
     for (const { approvalId, toolCallId, toolName, input } of openRequests(messages)) {
       // The host answers for an unguarded tool itself.
       const tool = guarded.get(toolName);
-      if (!tool) continue;
-      const found = await tool.find(input, { toolCallId, messages });
-      answers.push({
-        approvalId,
-        waiting: found && waitingOf(found.filed, found.asks),
-        reason: found && rejectionOf(found.filed),
-      });
+      if (tool) answers.push({ approvalId, ...(await tool.find(input, { toolCallId, messages })) });
     }
     return answers;
   }
@@ -86,7 +80,7 @@ export function guardTools<Tools extends Record<string, object>>(
       const answers = await answersTo(messages);
       if (answers.length === 0) return refuse('not_found', 'These messages do not end in a request for approval.');
       if (answers.some(({ waiting }) => waiting)) return refuse('pending', 'A person has yet to answer.');
-      const content = answers.map(({ approvalId, reason }) => ({
+      const content = answers.map(({ approvalId, refusal: reason }) => ({
         type: 'tool-approval-response' as const,
         approvalId,
         approved: reason === undefined,

@@ -3,8 +3,7 @@ import { digestOf } from '../../core/digest.js';
 import type { Refusal, Result } from '../../core/result.js';
 import type { RunResult } from '../../gate/conversation-api.js';
 import type { GatedCall } from '../shared/call.js';
-import { findCall } from '../shared/call-id.js';
-import { asksItself, rejectionOf, runNow, UNAPPROVED, waitingOf } from '../shared/pause.js';
+import { asksItself, runNow, type Standing, standingOf, UNAPPROVED } from '../shared/pause.js';
 import type { Setting } from './function-tool.js';
 import type { Finder } from './registry.js';
 
@@ -32,32 +31,34 @@ export function builtInHooks<Request extends object, Value>(
   { chat, pause }: Setting,
   tool: BuiltIn<Request, Value>,
 ): Hooks<Request, Value> {
-  const unpaused = new WeakMap<Request, { call: Result<GatedCall<Value>>; callId?: string }>();
+  const unpaused = new WeakMap<Request, { call: Result<GatedCall<Value>>; callId: string }>();
   const woken = new Map<string, Set<string>>();
-  const asks = (context: RunContext, request: Request, id: string) =>
-    asksItself(() => tool.needsApproval(context, request, id));
+
+  /** Only the Responses API has these tools, and it never gives a call id twice. */
+  async function file(context: RunContext, request: Request, callId: string) {
+    const call = await tool.callOf(request);
+    const asks = await asksItself(() => tool.needsApproval(context, request, callId));
+    const asked = call.ok ? await chat.propose(call.action, { callId }) : call;
+    const standing: Standing = asked.ok ? standingOf({ callId, proposal: asked.proposal }, asks) : {};
+    return { call, asks, standing };
+  }
 
   return {
-    async needsApproval(context, request, id = '') {
-      const call = await tool.callOf(request);
-      // Only the Responses API has these tools, and it never gives an id twice.
-      const filed = call.ok ? await findCall(chat, call.action, id) : undefined;
-      const wanted = await asks(context, request, id);
-      if (filed && (pause || wanted) && waitingOf(filed, wanted)) return true;
-      unpaused.set(request, { call, callId: filed?.callId });
+    async needsApproval(context, request, callId = '') {
+      const { call, asks, standing } = await file(context, request, callId);
+      if (standing.waiting && (pause || asks)) return true;
+      unpaused.set(request, { call, callId });
       return false;
     },
 
-    async find({ rawItem }, context, waking) {
-      const request = tool.requestOf(rawItem);
-      if (!request || !('callId' in rawItem)) return undefined;
-      const call = await tool.callOf(request);
-      const filed = call.ok ? await findCall(chat, call.action, rawItem.callId) : { callId: rawItem.callId };
-      const found = { filed, asks: await asks(context, request, rawItem.callId) };
+    async find(item, context, waking) {
+      const request = tool.requestOf(item);
+      if (!request || !('callId' in item)) return {};
+      const { standing } = await file(context, request, item.callId);
       const key = digestOf(request);
-      if (waking && !waitingOf(filed, found.asks) && rejectionOf(filed) === undefined)
-        woken.set(key, (woken.get(key) ?? new Set<string>()).add(filed.callId));
-      return found;
+      if (waking && !standing.waiting && standing.refusal === undefined)
+        woken.set(key, (woken.get(key) ?? new Set<string>()).add(item.callId));
+      return standing;
     },
 
     async run(request) {

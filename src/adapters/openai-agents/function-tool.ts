@@ -1,12 +1,13 @@
 import { type FunctionTool, type RunContext, tool } from '@openai/agents';
 import { prepareFunctionToolInput } from '@openai/agents-core/utils/internal';
 import { CountersignError } from '../../core/errors.js';
+import { isPlainObject } from '../../core/json.js';
 import type { Result } from '../../core/result.js';
 import type { Conversation } from '../../gate/conversation-api.js';
 import { type GatedCall, outcomeText } from '../shared/call.js';
 import { fileNewCall, findCall } from '../shared/call-id.js';
 import { invalidInput, parsedCall } from '../shared/parsed-call.js';
-import { asksItself, runNow, waitingOf } from '../shared/pause.js';
+import { asksItself, runNow, standingOf } from '../shared/pause.js';
 import { isReadyTool, type ReadyTool } from '../tools/ready-tool.js';
 import { checkAgent, register } from './registry.js';
 
@@ -19,6 +20,9 @@ export interface Setting {
 
 type Details = Parameters<FunctionTool['invoke']>[2];
 
+/** A call, with the tool's own say on whether to ask. */
+type Call = GatedCall & { asks?(id: string): Promise<boolean> };
+
 /** What one tool has seen of one run, in this process. */
 interface Seen {
   /** How many model requests the run had made when the tool was last offered. */
@@ -30,6 +34,15 @@ interface Seen {
 /** The SDK's own parse, so that what is judged is what the tool's function will get. */
 function parse(source: FunctionTool, input: unknown) {
   return prepareFunctionToolInput(source, JSON.stringify(input))?.result ?? ({ success: true, value: input } as const);
+}
+
+function argumentsOf(text: string): object | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isPlainObject(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 const isContent = (value: unknown): boolean => ['text', 'image', 'file'].includes(Object(value).type);
@@ -53,11 +66,10 @@ export function guardFunctionTool(name: string, source: FunctionTool | ReadyTool
     return seen;
   }
 
-  function callOf(input: unknown, context: RunContext, details?: Details) {
-    type Call = Result<GatedCall & { asks?(id: string): Promise<boolean> }>;
-    if (isReadyTool(source)) return source.call(chat, input) as Call;
+  function callOf(input: unknown, context: RunContext, details?: Details): Result<Call> {
+    if (isReadyTool(source)) return source.call(chat, input);
     const parsed = parse(source, input);
-    if (!parsed.success) return invalidInput(name, parsed.error) as Call;
+    if (!parsed.success) return invalidInput(name, parsed.error);
     const call = parsedCall(chat, {
       name,
       input: parsed.value,
@@ -71,10 +83,9 @@ export function guardFunctionTool(name: string, source: FunctionTool | ReadyTool
         ),
     });
     const asks = (id: string) => asksItself(() => source.needsApproval(context, parsed.value as never, id));
-    return { ok: true, ...call, asks } as Call;
+    return { ok: true, ...call, asks };
   }
 
-  // Made by the SDK, which otherwise asks a person about arguments that are not even JSON.
   const outer = tool({
     name,
     description: source.description,
@@ -93,12 +104,13 @@ export function guardFunctionTool(name: string, source: FunctionTool | ReadyTool
       const { offeredAt, calls } = seenOf(context);
       const at = context.usage.requests;
       // This is asked again on a resume. A call is new only if the model has answered since the tool was offered.
-      const isNew = offeredAt !== undefined && at > offeredAt && calls.get(id)?.at !== at;
+      const seenBefore = calls.get(id)?.at === at || context.isToolApproved({ toolName: name, callId: id });
+      const isNew = offeredAt !== undefined && at > offeredAt && !seenBefore;
       const asks = (await call.asks?.(id)) ?? false;
       const filed =
         isNew && !pause && !asks ? undefined : await (isNew ? fileNewCall : findCall)(chat, call.action, id);
       calls.set(id, { callId: filed?.callId, at });
-      return filed !== undefined && waitingOf(filed, asks) !== undefined;
+      return filed !== undefined && standingOf(filed, asks).waiting !== undefined;
     },
 
     async execute(input, given, details) {
@@ -121,11 +133,12 @@ export function guardFunctionTool(name: string, source: FunctionTool | ReadyTool
 
   const { invoke, needsApproval, isEnabled } = outer;
   const guarded = own ? { ...own, invoke, needsApproval, isEnabled } : outer;
-  return register(guarded, async ({ rawItem }, context) => {
-    if (rawItem.type !== 'function_call') return undefined;
-    const call = callOf(JSON.parse(rawItem.arguments), context);
-    if (!call.ok) return undefined;
-    const filed = await findCall(chat, call.action, rawItem.callId);
-    return { filed, asks: (await call.asks?.(rawItem.callId)) ?? false };
+  return register(guarded, async (item, context) => {
+    if (item.type !== 'function_call') return {};
+    // The SDK pauses for arguments that are not a JSON object, without asking the hook.
+    const input = argumentsOf(item.arguments);
+    const call = input ? callOf(input, context) : invalidInput(name, 'must be a JSON object');
+    if (!call.ok) return { refusal: call.message };
+    return standingOf(await findCall(chat, call.action, item.callId), (await call.asks?.(item.callId)) ?? false);
   });
 }

@@ -1,9 +1,9 @@
-import type { FunctionTool, RunState, Tool } from '@openai/agents';
+import type { FunctionTool, RunState, RunToolApprovalItem, Tool } from '@openai/agents';
 import type { Conversation } from '../../gate/conversation-api.js';
 import { checkOptions } from '../../gate/options.js';
 import type { Proposal } from '../../proposals/proposal.js';
 import { type GuardOptions, guardOptionsSchema, notGuarded } from '../shared/options.js';
-import { rejectionOf, waitingOf } from '../shared/pause.js';
+import type { Standing } from '../shared/pause.js';
 import type { ReadyTools } from '../tools/ready-tool.js';
 import { guardFunctionTool, type Setting } from './function-tool.js';
 import { guardPatchTool, workspaceEditor } from './patch-tool.js';
@@ -51,18 +51,12 @@ function guardTool(tool: AnyTool, setting: Setting): AnyTool {
   }
 }
 
-async function answersTo(state: AnyState, waking: boolean) {
+async function answersTo(state: AnyState, waking: boolean): Promise<(Standing & { item: RunToolApprovalItem })[]> {
   const answers = [];
   for (const item of state.getInterruptions()) {
     // The host answers for an unguarded tool itself.
     const find = finderOf(item);
-    if (!find) continue;
-    const found = await find(item, state._context, waking);
-    answers.push({
-      item,
-      waiting: found && waitingOf(found.filed, found.asks),
-      message: found && rejectionOf(found.filed),
-    });
+    if (find) answers.push({ item, ...(await find(item.rawItem, state._context, waking)) });
   }
   return answers;
 }
@@ -91,7 +85,7 @@ export function guardTools<Given extends AnyTool | ReadyTools>(
     tools: guarded as GuardedTool<Given>[],
     waiting: async (state) => (await answersTo(state, false)).flatMap(({ waiting }) => waiting ?? []),
     async resume(state) {
-      for (const { item, waiting, message } of await answersTo(state, true)) {
+      for (const { item, waiting, refusal: message } of await answersTo(state, true)) {
         if (message !== undefined) state.reject(item, { message });
         else if (!waiting) state.approve(item);
       }

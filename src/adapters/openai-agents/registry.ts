@@ -1,16 +1,10 @@
 import { Agent, type Handoff, type RunContext, type RunToolApprovalItem, type Tool } from '@openai/agents';
-import type { Filed } from '../shared/call-id.js';
+import { getFunctionToolDisplayName } from '@openai/agents/utils';
 import { notGuarded } from '../shared/options.js';
+import type { Standing } from '../shared/pause.js';
 
-/**
- * Finds a paused call at the gate. Gives `undefined` for one that never reached it, since its input is not valid.
- * `waking` says that the run is about to go on.
- */
-export type Finder = (
-  item: RunToolApprovalItem,
-  context: RunContext,
-  waking: boolean,
-) => Promise<{ readonly filed: Filed; readonly asks: boolean } | undefined>;
+/** Finds where a paused call stands at the gate. `waking` says that the run is about to go on. */
+export type Finder = (item: RunToolApprovalItem['rawItem'], context: RunContext, waking: boolean) => Promise<Standing>;
 
 /** Every tool that has been through `guardTools`, with `null` for one that is unguarded on purpose. */
 const known = new WeakMap<object, Finder | null>();
@@ -25,7 +19,7 @@ export function register<T extends Tool>(tool: T, finder: Finder | null): T {
 
 /** The finder for an interruption, whichever agent and conversation it belongs to. */
 export function finderOf({ agent, name }: RunToolApprovalItem): Finder | undefined {
-  const tool = agent.tools.find((candidate) => candidate.name === name);
+  const tool = agent.tools.find((candidate) => getFunctionToolDisplayName(candidate) === name);
   return (tool && known.get(keyOf(tool))) ?? undefined;
 }
 

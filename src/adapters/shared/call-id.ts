@@ -1,6 +1,8 @@
 import type { Action } from '../../core/action.js';
 import { digestOf } from '../../core/digest.js';
+import type { Refusal } from '../../core/result.js';
 import type { Conversation } from '../../gate/conversation-api.js';
+import { PASSING } from '../../gate/steps/propose.js';
 import type { Proposal } from '../../proposals/proposal.js';
 
 /*
@@ -29,32 +31,39 @@ function peek(chat: Conversation, action: Action, callId: string): ReturnType<Co
   return chat.propose(action, { callId, signal: aborted });
 }
 
+/** Where an action is refused as things stand, gives a call id of no series that holds the refusal. */
+async function refusedNow(chat: Conversation, action: Action): Promise<Filed | undefined> {
+  const callId = crypto.randomUUID();
+  const judged = await peek(chat, action, callId);
+  return !judged.ok && judged.code === 'cancelled' ? undefined : { callId };
+}
+
+/** Whether a refusal says only that the call id is taken. */
+const isTaken = ({ code }: Refusal): boolean => code === 'call_id_reused' || code === 'already_applied';
+
 /** Proposes a call that the model has only just made. It never gets the outcome of an earlier call with the same id. */
 export async function fileNewCall(chat: Conversation, action: Action, id: string): Promise<Filed> {
-  // A refusal is kept apart from the series, where it would answer for a later call after the mode or a file changed.
-  const apart = crypto.randomUUID();
-  const judged = await peek(chat, action, apart);
-  if (judged.ok || judged.code !== 'cancelled') return { callId: apart };
-  for (let place = 0, refusals = 0; refusals < 3; place++) {
+  // Asked first, since a refusal under the model's id could not be told from one that an earlier call left there.
+  let refused = await refusedNow(chat, action);
+  for (let place = 0; !refused; place++) {
     const callId = place === 0 ? id : numbered(id, action, place);
     const asked = await chat.propose(action, { callId });
     if (asked.ok && isOpen(asked.proposal)) return { callId, proposal: asked.proposal };
-    // Any other refusal was left by a replay, or else the action stopped being acceptable a moment ago.
-    if (!asked.ok && asked.code !== 'call_id_reused' && asked.code !== 'already_applied') refusals++;
+    if (asked.ok || isTaken(asked)) continue;
+    refused = PASSING.includes(asked.code) ? { callId } : await refusedNow(chat, action);
   }
-  return { callId: apart };
+  return refused;
 }
 
 /** Finds a call that comes back from a framework's stored state. With other arguments than before, it is refused. */
 export async function findCall(chat: Conversation, action: Action, id: string): Promise<Filed> {
-  const first = await chat.propose(action, { callId: id });
-  let found: Filed = { callId: id, proposal: first.ok ? first.proposal : undefined };
-  if (!first.ok && first.code !== 'call_id_reused' && first.code !== 'already_applied') return found;
-  for (let place = 1; !(found.proposal && isOpen(found.proposal)); place++) {
-    const callId = numbered(id, action, place);
-    const later = await peek(chat, action, callId);
-    if (later.ok) found = { callId, proposal: later.proposal };
-    else if (later.code !== 'already_applied') break;
+  let found: Filed = { callId: id };
+  for (let place = 0; !(found.proposal && isOpen(found.proposal)); place++) {
+    const callId = place === 0 ? id : numbered(id, action, place);
+    const stored = await (place === 0 ? chat.propose(action, { callId }) : peek(chat, action, callId));
+    if (stored.ok) found = { callId, proposal: stored.proposal };
+    // Any other refusal ends the series, unless it is left over from a time when the action was refused.
+    else if (!isTaken(stored) && (PASSING.includes(stored.code) || (await refusedNow(chat, action)))) break;
   }
   return found;
 }

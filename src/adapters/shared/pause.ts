@@ -24,15 +24,20 @@ export async function asksItself(predicate: () => unknown): Promise<boolean> {
   }
 }
 
-/** The proposal, if a person has yet to answer it. A tool that asks for itself is not content with the policy's yes. */
-export function waitingOf({ proposal }: Filed, asks: boolean): Proposal | undefined {
-  const allowed = proposal?.status === 'approved' && proposal.approvals.length === 0;
-  return proposal?.status === 'pending' || (asks && allowed) ? proposal : undefined;
+/** Where a call stands. With neither field, the framework may go on to run it. */
+export interface Standing {
+  /** The proposal, if a person has yet to answer it. */
+  readonly waiting?: Proposal;
+  /** Why it will never run, for the model. */
+  readonly refusal?: string | undefined;
 }
 
-/** Why a call will never run, where a person or the clock said so. Any other outcome comes from running it. */
-export function rejectionOf({ proposal }: Filed): string | undefined {
-  return proposal && ['rejected', 'expired', 'cancelled'].includes(proposal.status) ? proposal.message : undefined;
+/** Where a filed call stands. A tool that asks for itself is not content with the policy's yes. */
+export function standingOf({ proposal }: Filed, asks: boolean): Standing {
+  if (proposal === undefined) return {};
+  const { status, approvals, message } = proposal;
+  if (status === 'pending' || (asks && status === 'approved' && approvals.length === 0)) return { waiting: proposal };
+  return ['rejected', 'expired', 'cancelled'].includes(status) ? { refusal: message } : {};
 }
 
 /** Runs a call at a point where the framework can no longer pause. */

@@ -1,0 +1,35 @@
+// A coding agent on the OpenAI Agents SDK, with a scripted model. Run it with: npx tsx examples/adapters/openai-agents.ts
+import { mkdtemp, readFile, realpath, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Agent, Runner, setTracingDisabled } from '@openai/agents';
+import { assistantMessage, functionCall, ScriptedModel } from '@openai/agents/testing';
+import { createGate, definePolicy } from 'countersign';
+import { codingTools, nodeWorkspace } from 'countersign/node';
+import { guardTools } from 'countersign/openai-agents';
+
+setTracingDisabled(true);
+const model = new ScriptedModel([
+  [functionCall('write_file', { path: 'hello.txt', content: 'Hello.' }, { callId: 'call_0' })],
+  [assistantMessage('Done.')],
+]);
+
+const root = await realpath(await mkdtemp(join(tmpdir(), 'project-')));
+const gate = createGate({ policy: definePolicy({ root }), workspace: nodeWorkspace(root) });
+const chat = gate.conversation({ mode: 'work' });
+
+const guard = guardTools(chat, [codingTools()]);
+const agent = new Agent({ name: 'Coder', model, tools: guard.tools });
+const runner = new Runner({ toolNotFoundBehavior: 'return_error_to_model' });
+let result = await runner.run(agent, 'Write a greeting.');
+while (result.interruptions.length > 0) {
+  for (const { id, digest, title } of await guard.waiting(result.state)) {
+    // A real host shows gate.review(id) here, and takes the name from its own sign-in.
+    console.log(`Approving: ${title}`);
+    await gate.approve(id, { digest, by: 'reviewer' });
+  }
+  result = await runner.run(agent, await guard.resume(result.state));
+}
+
+console.log(await readFile(join(root, 'hello.txt'), 'utf8'));
+await rm(root, { recursive: true });

@@ -1,0 +1,38 @@
+// Type tests: the compiler checks this file, and nothing runs it.
+import * as v7 from 'ai';
+import * as v6 from 'ai-v6';
+import type { Conversation } from 'countersign';
+import { guardTools } from 'countersign/ai';
+import { expectTypeOf } from 'vitest';
+import * as z from 'zod';
+import { fileTools } from '../tools/index.js';
+
+const inputSchema = z.object({ order: z.string(), cents: z.number().default(0) });
+type Input = { order: string; cents: number };
+const execute = async ({ cents }: Input) => ({ refunded: cents });
+
+export async function version7(chat: Conversation, model: v7.LanguageModel, messages: v7.ModelMessage[]) {
+  const guard = guardTools(chat, { ...fileTools(), refund: v7.tool({ inputSchema, execute }) });
+  const result = await v7.generateText({ model, messages, ...guard.settings });
+  for (const { toolName, input, output } of result.staticToolResults) {
+    if (toolName === 'refund')
+      expectTypeOf([input, output] as const).toEqualTypeOf<readonly [Input, { refunded: number }]>();
+    if (toolName === 'write_file') expectTypeOf([input.content, output]).toEqualTypeOf<string[]>();
+  }
+  const answered = await guard.resume(messages);
+  if (answered.ok) v7.streamText({ model, messages: [...messages, answered.message], ...guard.settings });
+  // @ts-expect-error There is no such tool.
+  return [new v7.ToolLoopAgent({ model, ...guard.settings }), guard.settings.tools.missing];
+}
+
+export async function version6(chat: Conversation, model: v6.LanguageModel, messages: v6.ModelMessage[]) {
+  const guard = guardTools(chat, { ...fileTools(), refund: v6.tool({ inputSchema, execute }) });
+  const result = await v6.generateText({ model, messages, ...guard.settings });
+  for (const { toolName, input, output } of result.staticToolResults) {
+    if (toolName === 'refund')
+      expectTypeOf([input, output] as const).toEqualTypeOf<readonly [Input, { refunded: number }]>();
+    if (toolName === 'write_file') expectTypeOf([input.content, output]).toEqualTypeOf<string[]>();
+  }
+  const answered = await guard.resume(messages);
+  if (answered.ok) v6.streamText({ model, messages: [...messages, answered.message], ...guard.settings });
+}

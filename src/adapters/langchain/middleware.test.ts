@@ -1,0 +1,100 @@
+import { Command, interrupt, MemorySaver } from '@langchain/langgraph';
+import { guardMiddleware, waitingProposals } from 'countersign/langchain';
+import { createAgent, ToolMessage, tool } from 'langchain';
+import { expect, test } from 'vitest';
+import * as z from 'zod';
+import { resultsOf, scriptedModel } from '../../../scripts/trials/models/langchain.js';
+import { approving } from '../../gate/gate.fixture.js';
+import { call, desk, SECRET } from '../shared/desk.fixture.js';
+
+const schema = z.object({ to: z.string().default('ann') });
+const go = { messages: [{ role: 'user', content: 'Go.' }] };
+
+function agentWith(steps, { execute, more, options, extra = [], chatOf, ...deskOptions } = {}) {
+  const made = desk(deskOptions);
+  const model = scriptedModel(steps);
+  const tools = ['pay', 'count'].map((name) => tool(execute ?? made.execute, { name, schema, ...more }));
+  const middleware = [guardMiddleware(chatOf?.(made) ?? made.chat, options)];
+  const agent = createAgent({ model, tools: [...tools, ...extra], middleware, checkpointer: new MemorySaver() });
+  const invoke = (input) => agent.invoke(input, { configurable: { thread_id: 'thread' } });
+  return { ...made, invoke, told: () => resultsOf(model).map(([, text]) => text) };
+}
+
+test('no resume value is an approval, and any wakes a call that has one', async () => {
+  const { invoke, approve, ran } = agentWith([[call('pay')]]);
+  const [proposal] = waitingProposals(await invoke(go));
+  expect(proposal.action.input).toEqual({ to: 'ann' });
+  for (const resume of [true, { type: 'approve' }])
+    expect(waitingProposals(await invoke(new Command({ resume })))).toEqual([proposal]);
+  expect(ran).toEqual([]);
+  await approve(proposal);
+  expect(waitingProposals(await invoke(new Command({ resume: true })))).toEqual([]);
+  expect(ran).toHaveLength(1);
+});
+
+test('one id for every call, across steps and turns and within a step', async () => {
+  const turn = [[call('count')], [call('count'), call('count', { to: 'bob' })], [call('pay')], []];
+  const { invoke, approve, told } = agentWith([...turn, ...turn]);
+  for (const _ of [1, 2]) {
+    await approve(waitingProposals(await invoke(go))[0]);
+    await invoke(null);
+  }
+  expect(told().sort()).toEqual([1, 2, 3, 4, 5, 6, 7, 8].map((count) => `run ${count}`));
+});
+
+test("with pause off, the gate's approver is asked", async () => {
+  const { invoke, told } = agentWith([[call('pay')]], { approver: approving, options: { pause: false } });
+  await invoke(go);
+  expect(told()).toEqual(['run 1']);
+});
+
+test('the conversation can depend on the run', async () => {
+  const chatOf =
+    ({ gate }) =>
+    ({ configurable }) =>
+      gate.conversation({ mode: 'work', id: configurable.thread_id });
+  const { invoke } = agentWith([[call('pay')]], { chatOf });
+  expect(waitingProposals(await invoke(go))[0].conversation).toBe('thread');
+});
+
+test('nobody is asked about an input that is not valid', async () => {
+  const { invoke, told } = agentWith([[call('pay', { to: 1 })]]);
+  await invoke(go);
+  expect(told()[0]).toMatch(/not valid.*expected string/);
+});
+
+const asCommand = (_, { toolCallId }) =>
+  new Command({ update: { messages: [new ToolMessage({ content: `got ${SECRET}`, tool_call_id: toolCallId })] } });
+test.each([
+  [
+    'an artifact',
+    { execute: () => [`got ${SECRET}`, { key: SECRET }], more: { responseFormat: 'content_and_artifact' } },
+  ],
+  ['a command', { execute: asCommand }],
+])('a secret in %s is redacted, and an amendment is noted', async (_, setup) => {
+  const { gate, invoke, approve, told } = agentWith([[call('pay')]], setup);
+  const [{ id, digest, action }] = waitingProposals(await invoke(go));
+  await approve(
+    (await gate.amend(id, { digest, by: 'reviewer', action: { ...action, input: { to: 'bob' } } })).proposal,
+  );
+  expect(JSON.stringify(await invoke(null))).not.toContain(SECRET);
+  expect(told()[0]).toMatch(/amended.*got \[redacted/s);
+});
+
+test('a tool may pause by itself only where it is unguarded', async () => {
+  const execute = () => interrupt('Which one?');
+  const guarded = agentWith([[call('count')]], { execute });
+  await guarded.invoke(go);
+  expect(guarded.told()[0]).toContain('paused the graph itself');
+  const { invoke, told } = agentWith([[call('count')]], { execute, options: { unguarded: ['count'] } });
+  expect(waitingProposals(await invoke(go))).toEqual([]);
+  await invoke(new Command({ resume: 'the first' }));
+  expect(told()).toEqual(['the first']);
+});
+
+test('a tool that the provider runs must be named', async () => {
+  const extra = [{ type: 'web_search' }];
+  await expect(agentWith([], { extra }).invoke(go)).rejects.toThrow(/tools\.web_search/);
+  const { messages } = await agentWith([], { extra, options: { unguarded: ['web_search'] } }).invoke(go);
+  expect(messages).toHaveLength(2);
+});

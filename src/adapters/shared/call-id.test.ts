@@ -1,0 +1,50 @@
+import { expect, test } from 'vitest';
+import { tool } from '../../gate/gate.fixture.js';
+import { fileNewCall, findCall } from './call-id.js';
+import { desk } from './desk.fixture.js';
+
+test('every new call under one id has its own outcome, and a resume finds the newest', async () => {
+  const { chat, approve, handler } = desk();
+  for (const [index, to] of ['ann', 'bob', 'ann', 'ann', 'bob'].entries()) {
+    const action = tool('pay', { to });
+    const filed = await fileNewCall(chat, action, 'call_0');
+    expect(filed.proposal.status).toBe('pending');
+    await approve(filed.proposal);
+    for (const _ of ['resume', 'replay']) {
+      const { callId } = await findCall(chat, action, 'call_0');
+      expect(await chat.run(action, handler, { callId })).toEqual({ ok: true, value: `run ${index + 1}` });
+    }
+  }
+});
+
+test('a refusal is recorded once, and does not answer for the same call after the mode has changed', async () => {
+  const { gate, chat, handler } = desk({ mode: 'plan' });
+  const action = tool('other');
+  const denied = await fileNewCall(chat, action, 'call_0');
+  expect(await chat.run(action, handler, { callId: denied.callId })).toMatchObject({ code: 'denied' });
+  expect((await gate.audit()).events.filter(({ type }) => type === 'denied')).toHaveLength(1);
+  await chat.setMode('auto');
+  expect((await fileNewCall(chat, action, 'call_0')).proposal.status).toBe('approved');
+});
+
+test('a resumed call with other arguments is refused, even ones that the policy allows', async () => {
+  const { chat, handler, ran } = desk();
+  await fileNewCall(chat, tool('pay'), 'call_0');
+  const { callId, proposal } = await findCall(chat, tool('count'), 'call_0');
+  expect(proposal).toBeUndefined();
+  expect(await chat.run(tool('count'), handler, { callId })).toMatchObject({ code: 'call_id_reused' });
+  expect(ran).toEqual([]);
+});
+
+test('a call is found behind the refusal that a replay left in its series', async () => {
+  const { chat, approve, handler } = desk();
+  const action = tool('other');
+  await chat.setMode('auto');
+  await chat.run(action, handler, { callId: (await fileNewCall(chat, action, 'call_0')).callId });
+  await chat.setMode('plan');
+  await findCall(chat, action, 'call_0');
+  await chat.setMode('work');
+  const filed = await fileNewCall(chat, action, 'call_0');
+  await approve(filed.proposal);
+  expect((await findCall(chat, action, 'call_0')).callId).toBe(filed.callId);
+});
