@@ -9,7 +9,7 @@ import { PolicyEngine } from '@google/gemini-cli-core/dist/src/policy/policy-eng
 import { debugLogger } from '@google/gemini-cli-core/dist/src/utils/debugLogger.js';
 import { createGate, definePolicy } from 'countersign';
 import { nodeWorkspace } from 'countersign/node';
-import { parse } from 'unbash';
+import { forEachChild, parse } from 'unbash';
 import { race, report } from '../measure.js';
 
 const AGENT_COMMANDS = [
@@ -49,6 +49,8 @@ const sets = {
 for (const level of ['debug', 'log', 'warn', 'error']) debugLogger[level] = () => {};
 const gemini = new PolicyEngine(await createPolicyEngineConfig({}, 'default'));
 const policy = definePolicy({ root: '/project' });
+// The parser works out words and substitutions only when they are first looked at.
+const visit = (node) => forEachChild(node, visit);
 
 for (const [name, commands] of Object.entries(sets)) {
   // Gemini CLI takes many seconds over the here-document, too long to repeat.
@@ -64,12 +66,16 @@ for (const [name, commands] of Object.entries(sets)) {
       parse() {
         for (const command of commands) parse(command);
       },
+      tree() {
+        for (const command of commands) visit(parse(command));
+      },
       ...(!isLarge && { gemini: askGemini }),
     },
-    { ops: commands.length, rounds: 9, roundMs: 100 },
+    { ops: commands.length, rounds: 9, roundMs: isLarge ? 20 : 400 },
   );
   if (!isLarge) report(`Decide ${name}`, times.ours, 'Gemini CLI', times.gemini, { faster: 20 });
   report(`Decide ${name}`, times.ours, 'the bare parse', times.parse, { within: 4 });
+  report(`Decide ${name}`, times.ours, 'the parse with every node visited', times.tree, { within: 4 });
 }
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'countersign-bench-')));

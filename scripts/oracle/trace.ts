@@ -89,7 +89,7 @@ export function trace(project: Project, command: string): Trace {
     }),
     attempts: calls.filter((line) => CHANGES.test(line)),
     changed,
-    connections: calls.filter((line) => /^(?:connect|sendto|sendmsg|bind)\(.*AF_INET/.test(line)),
+    connections: calls.filter((line) => /^(?:connect|sendto|sendmsg|bind)\(.*sa_family=AF_INET/.test(line)),
     programs: calls.flatMap((line) => /^execve\("(.*?)".* = 0$/.exec(line)?.[1] ?? []),
   };
 }

@@ -98,6 +98,7 @@ describe('git that changes things', () => {
     git restore a
     git branch -D old
     git stash drop
+    git stash -a
     git $x
     sudo git -C lib reset --hard
     git -c alias.x='!git push' x

@@ -2,7 +2,7 @@ import { DELETE, LIST, READ, WRITE } from '../access.js';
 import type { Arguments } from '../arguments.js';
 import { type Call, shown } from '../call.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
-import { baseName, startOf, type Value } from '../value.js';
+import { baseName, startOf, UNTOLD, type Value } from '../value.js';
 import { GIT_READS, inspects, LOG_FLAGS, REF_FLAGS, touchPathspec } from './git-reads.js';
 import { reachRemote, readPush } from './git-remotes.js';
 import { move } from './writers.js';
@@ -111,7 +111,13 @@ const MERGE_FLAGS = `-nqv -X= --ff --no-ff --ff-only --squash --no-commit --comm
   --quiet --autostash --allow-unrelated-histories --signoff --strategy-option=`;
 const SEQUENCE_FLAGS = '--continue --abort --skip --quit';
 const fetches: Refine = (call, args) => reachRemote(call, args.operands[0], false);
-const STASH = updates('-akqu -m= --all --keep-index --include-untracked --quiet --message= --staged --index');
+const STASH = updates(
+  '-akqu -m= --all --keep-index --include-untracked --quiet --message= --staged --index',
+  (call, args) => {
+    // That takes ignored files away too, secrets among them.
+    if (args.has('-a --all')) call.touch(WRITE, UNTOLD);
+  },
+);
 const LOG = GIT_READS['log whatchanged rev-list'] as BuiltIn;
 
 const SUBCOMMANDS: BuiltIns = {
