@@ -1,3 +1,5 @@
+export { type DownloadServer, listenDownload } from './download.node.js';
+export { type FileServer, listenFiles, type Share, type SharedFile } from './files.node.js';
 export type { LocalServer, LocalServerOptions } from './local-server.node.js';
 export { type LoopbackServer, listenLoopback, type RunAddress, type RunContext } from './loopback.node.js';
 export { type MountOptions, toNodeHandler, type WebHandler } from './mount.node.js';

@@ -1,0 +1,56 @@
+import { chmodSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { createVault } from './vault.node.js';
+
+const flip = (bytes) => Buffer.from(bytes).map((byte) => ~byte);
+const keystore = { isSecure: () => true, seal: flip, open: (sealed) => flip(sealed).toString() };
+
+function newHome() {
+  const folder = mkdtempSync(join(tmpdir(), 'vault-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  return join(folder, 'secrets');
+}
+
+test('keeps what the keystore gave in an owner-only file, until it is deleted', async () => {
+  const home = newHome();
+  const vault = createVault({ home, keystore });
+  expect(await vault.has('api')).toEqual({ ok: true, exists: false });
+  await vault.set('api', 'old');
+  expect(await vault.set('api', 'pässword')).toEqual({ ok: true });
+  expect(readdirSync(home)).toEqual(['api.sealed']);
+  expect(readFileSync(join(home, 'api.sealed'))).toEqual(flip('pässword'));
+  expect([home, join(home, 'api.sealed')].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600]);
+  expect(await createVault({ home, keystore }).get('api')).toEqual({ ok: true, value: 'pässword' });
+  expect(await vault.has('api')).toEqual({ ok: true, exists: true });
+  await vault.delete('api');
+  expect(await vault.get('api')).toMatchObject({ code: 'not_found' });
+});
+
+test.each([undefined, { ...keystore, isSecure: async () => false }])(
+  'saves nothing without a keystore',
+  async (weak) => {
+    const home = newHome();
+    expect(await createVault({ home, keystore: weak }).set('api', 'x')).toMatchObject({ code: 'no_keystore' });
+    expect(readdirSync(home)).toEqual([]);
+  },
+);
+
+test('a failing keystore loses nothing, and its message is not passed on', async () => {
+  const home = newHome();
+  await createVault({ home, keystore }).set('api', 'old');
+  const seal = (text) => Promise.reject(new Error(`cannot seal ${text}`));
+  const result = await createVault({ home, keystore: { ...keystore, seal } }).set('api', 'hunter22');
+  expect(result).toMatchObject({ code: 'failed', message: expect.not.stringContaining('hunter22') });
+  expect(await createVault({ home, keystore }).get('api')).toMatchObject({ value: 'old' });
+});
+
+test('refuses a folder that others can write to, and a name that is a path', async () => {
+  const home = newHome();
+  const vault = createVault({ home, keystore });
+  await expect(vault.set('../api', 'x')).rejects.toMatchObject({ code: 'invalid_option' });
+  await vault.has('api');
+  chmodSync(home, 0o777);
+  expect(await vault.set('api', 'x')).toMatchObject({ code: 'unsafe_home' });
+});
