@@ -8,7 +8,7 @@ test.each([
 ])('the %s example runs, and is the one on its page', async (name, output) => {
   const log = vi.spyOn(console, 'log').mockImplementation(() => {});
   onTestFinished(() => log.mockRestore());
-  await import(`./${name}.ts`);
+  await import(/* @vite-ignore */ `./${name}.ts`);
   expect(log.mock.calls.map((words) => words.join(' ')).join('\n')).toMatch(output);
   const read = (path) => readFileSync(new URL(path, import.meta.url), 'utf8');
   expect(read(`../../docs/adapters/${name}.md`)).toContain(read(`./${name}.ts`));

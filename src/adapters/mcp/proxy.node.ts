@@ -95,7 +95,11 @@ export async function proxy(argv: readonly string[], guard: Guard, redactor: Red
   const later = (steps: number, step: () => void): void => void timers.push(setTimeout(step, steps * GRACE_MS).unref());
   const stop = (): void => {
     server.kill();
-    later(1, () => server.kill('SIGKILL'));
+    later(1, () => {
+      server.kill('SIGKILL');
+      // A child of the server's may still hold them open.
+      for (const pipe of [server.stdout, server.stderr]) pipe.destroy();
+    });
   };
   onLines(server.stdout, fromServer, onError);
   const client = onLines(io.stdin, fromClient, onError).on('close', async () => {

@@ -1,7 +1,9 @@
+import { messageOf } from '../../core/errors.js';
 import { isPlainObject } from '../../core/json.js';
 import type { Conversation, RunOptions, RunResult } from '../../gate/conversation-api.js';
 import type { Approver } from '../../gate/options.js';
 import type { Review } from '../../proposals/review.js';
+import { redact } from '../../redaction/redactor.js';
 import { type GatedCall, hostCall } from '../shared/call.js';
 import type { ReadyTools } from '../tools/ready-tool.js';
 import { callIdIn, errorResult, type Recheck, resumable, toolResult } from './calls.js';
@@ -25,6 +27,8 @@ export interface Guard {
   readonly elicitAs?: string | undefined;
   readonly tools?: ReadyTools | undefined;
   readonly prepare?: Prepare | undefined;
+  /** Whether only the client's form can answer, as there is no inbox. */
+  readonly formOnly?: boolean | undefined;
 }
 
 /** One request of a client's, and the ways to its two ends. */
@@ -83,8 +87,12 @@ async function toolCall(
   };
   if (await catalogue.lacks(name, async (cursor) => (await ask('tools/list', cursor ? { cursor } : {})).result))
     return `There is no tool named ${name}.`;
-  const { input, recheck } = prepare ? await prepare(name, given, ask) : { input: given, recheck: undefined };
-  return { ...hostCall(chat, name, input, (stored) => send({ arguments: stored })), recheck };
+  try {
+    const { input, recheck } = (await prepare?.(name, given, ask)) ?? { input: given };
+    return { ...hostCall(chat, name, input, (stored) => send({ arguments: stored })), recheck };
+  } catch (error) {
+    return redact(`Nothing ran: ${messageOf(error)}`).text;
+  }
 }
 
 /** Takes a request through the gate, and gives the reply for the client. */
@@ -136,7 +144,9 @@ export async function answerRequest(guard: Guard, exchange: Exchange): Promise<R
   const given = { callId: state?.callId ?? callIdIn(params), recheck: call.recheck };
   const outcome = await resumable(guard.chat, call.action, given, (ticket) => {
     recheck = ticket.recheck;
-    return call.run({ ...asking, callId: ticket.callId, signal });
+    // The gate keeps the result of each call that has an id, which is waste where no call can come back.
+    const isOneOff = guard.formOnly && !envelope && given.callId === undefined;
+    return call.run({ ...asking, callId: isOneOff ? undefined : ticket.callId, signal });
   });
 
   if (!outcome.ok && outcome.code === 'pending' && toShow)

@@ -23,7 +23,8 @@ export function trustedTools(listed: readonly ListedTool[], { prefix = '' }: Gua
 
 /** The server resolves any other path in its own way, against folders that the policy does not know. */
 function whole(path: unknown): string {
-  if (typeof path === 'string' && isAbsolute(path) && !path.split(/[\\/]/).includes('..')) return path;
+  if (typeof path !== 'string') throw new Error('a path is missing, or is not text');
+  if (isAbsolute(path) && !path.split(/[\\/]/).includes('..')) return path;
   throw new Error('each path must be absolute, and without ..');
 }
 

@@ -80,6 +80,13 @@ test('the root stays put when the agent changes folder, and paths start where it
   expect(await verdict(root, [], 'Read', { file_path: 'x.txt' }, moved, { CLAUDE_PROJECT_DIR: root })).toBe('deny');
 });
 
+test('a relative policy path starts at the project, wherever the hook is started', async () => {
+  const root = project({ ...files, 'sub/countersign.json': { rules: [{ verdict: 'allow', run: '*' }] } });
+  expect(await verdict(join(root, 'sub'), POLICY, 'Bash', { command: 'make' }, {}, { CLAUDE_PROJECT_DIR: root })).toBe(
+    'ask',
+  );
+});
+
 test('a policy file that lies elsewhere applies to the folder of the request', async () => {
   const args = ['--policy', join(project(files), 'countersign.json')];
   expect(await verdict(project(), args, 'Read', { file_path: 'private/x.txt' })).toBe('deny');

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import { decideOnce } from '../../adapters/claude/decide.js';
 import { afterTool, type ClaudeHookOutput, type ToolEvent, toolEvent } from '../../adapters/claude/protocol.js';
 import { claudeTools } from '../../adapters/claude/tools.js';
@@ -54,26 +54,33 @@ function holds(folder: string, path: string): boolean {
   return !isAbsolute(way) && way.split(sep)[0] !== '..';
 }
 
+/** A hook starts wherever the agent has gone with `cd`, and a file of the same name there is not the user's policy. */
+function anchored<Values extends PolicyValues>(values: Values, io: Io): Values {
+  const whole = (path: string): string => resolve(io.env.CLAUDE_PROJECT_DIR || io.cwd(), path);
+  const { policy, untrusted, root } = values;
+  return { ...values, policy: policy?.map(whole), untrusted: untrusted?.map(whole), root: root && whole(root) };
+}
+
 function projectOf(values: PolicyValues, { cwd }: ToolEvent, io: Io): string {
   if (values.root !== undefined) return rootOf(values, io);
   // A request's `cwd` follows the agent's own `cd`, which must not move the root.
   const started = io.env.CLAUDE_PROJECT_DIR || cwd;
-  const folders = (values.policy ?? []).map((file) => dirname(resolve(io.cwd(), file)));
+  const folders = (values.policy ?? []).map(dirname);
   // A file in the home folder is a user's own, for all projects.
   const own = folders.findLast((folder) => holds(folder, started) && !holds(folder, homedir()));
   return own ?? resolve(started);
 }
 
-function policyFor(values: PolicyValues, root: string, io: Io): Policy {
+function policyFor(values: PolicyValues, root: string): Policy {
   const found = values.policy ? undefined : policyFileIn(root);
   const files = [
-    ...(values.policy ?? []).map((name) => ({ name, trusted: true })),
-    ...[...(values.untrusted ?? []), ...(found ? [found] : [])].map((name) => ({ name, trusted: false })),
+    ...(values.policy ?? []).map((path) => ({ path, trusted: true })),
+    ...[...(values.untrusted ?? []), ...(found ? [found] : [])].map((path) => ({ path, trusted: false })),
   ];
   const surroundings = { root, shell: 'any', tools: claudeTools() } as const;
   let policy: Policy | undefined;
-  for (const file of files)
-    policy = loadPolicy(resolve(io.cwd(), file.name), { ...file, ...surroundings, layers: policy ? [policy] : [] });
+  for (const { path, trusted } of files)
+    policy = loadPolicy(path, { trusted, name: basename(path), ...surroundings, layers: policy ? [policy] : [] });
   return policy ?? definePolicy(surroundings);
 }
 
@@ -89,7 +96,7 @@ function isAllowedByRules(policy: Policy, { effects, reasons }: Decision): boole
 
 function judge(event: ToolEvent, values: PolicyValues & { mode?: string }, io: Io): Promise<ClaudeHookOutput> {
   const root = projectOf(values, event, io);
-  const policy = policyFor(values, root, io);
+  const policy = policyFor(values, root);
   const chosen = engineOf(policy).mode(values.mode ?? MODES.get(event.permission_mode ?? '') ?? 'work').name;
   const mode = event.permission_mode === 'plan' ? 'plan' : chosen;
   // A mode that is only like Claude's own is not the user's word: it may allow what Claude would have asked about.
@@ -104,7 +111,7 @@ export async function run(args: readonly string[], io: Io): Promise<number> {
   const event = await readRequest(io);
   const answer =
     event.hook_event_name === 'PreToolUse'
-      ? await judge(event, values, io)
+      ? await judge(event, anchored(values, io), io)
       : afterTool(event, createRedactor({ env: io.env }).value(event.tool_response).value);
   printJson(io.stdout, answer);
   return 0;

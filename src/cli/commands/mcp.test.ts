@@ -62,6 +62,7 @@ test('path rules hold however a path is spelled, and both forms of a result are 
   expect(await call('move_file', { source: 'lib', destination: 'src' })).toMatch(/Successfully/);
   expect(await call('write_file', { path: 'a.txt', content: read.content[0].text })).toMatch(/stands in for a secret/);
   expect(await call('write_file', { path: '.env', content: '' })).toMatch(/cannot show an approval form/);
+  expect(await call('read_text_file', { path: 'a.txt/b/c' })).toMatch(/ENOTDIR/);
   expect(await call('directory_tree', { path: '.' })).toMatch(/a\.js/);
 });
 

@@ -115,7 +115,12 @@ export async function run(args: readonly string[], io: Io): Promise<number> {
     });
     const chat = gate.conversation({ mode: values.mode });
     const prepare = isFilesystem ? prepareFilesystemCall : undefined;
-    const code = await proxy(argv, { chat, catalogue, prepare, elicitAs: "the MCP client's user" }, redaction, io);
+    const code = await proxy(
+      argv,
+      { chat, catalogue, prepare, formOnly: !store, elicitAs: "the MCP client's user" },
+      redaction,
+      io,
+    );
     // Nothing is left to run what is still waiting.
     await chat.cancel();
     return code;
