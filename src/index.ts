@@ -1,3 +1,4 @@
+export * from './adapters/tools/index.js';
 export * from './core/index.js';
 export * from './gate/evidence/index.js';
 export * from './gate/index.js';

@@ -1,3 +1,4 @@
+export * from './adapters/tools/index.node.js';
 export * from './gate/process/index.node.js';
 export * from './gate/store/index.node.js';
 export * from './policy/file/index.node.js';

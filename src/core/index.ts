@@ -18,4 +18,4 @@ export type { Clock } from './clock.js';
 export { digestOf, sha256 } from './digest.js';
 export { CountersignError, type ErrorCode } from './errors.js';
 export type { Json } from './json.js';
-export type { Refusal, RefusalCode, Result } from './result.js';
+export { type Refusal, type RefusalCode, type Result, refuse } from './result.js';

@@ -1,6 +1,16 @@
 export type { PolicyContent } from './config.js';
 export type { Decision, Reason } from './decision.js';
-export type { Effect, EffectBase, NetEffect, PathEffect, RunEffect, ToolEffect, Tree, Word } from './effect.js';
+export type {
+  Effect,
+  EffectBase,
+  FindTest,
+  NetEffect,
+  PathEffect,
+  RunEffect,
+  ToolEffect,
+  Tree,
+  Word,
+} from './effect.js';
 export type { Surroundings } from './engine.js';
 export type { ListChange } from './lists.js';
 export type { BuiltInMode, ModeDefaults, ModeDefinition, ModeName, Setting } from './modes.js';
@@ -21,6 +31,6 @@ export type {
   ToolRule,
   WriteRule,
 } from './rule.js';
-export type { Programs } from './shell/index.js';
+export type { Program, Programs } from './shell/index.js';
 export { type DeclaredEffect, defineTool, type Tool } from './tool.js';
 export type { Verdict } from './verdict.js';
