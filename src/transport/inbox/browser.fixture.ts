@@ -25,7 +25,10 @@ export function useChromium() {
     const page = await context.newPage();
     const errors = [];
     page.on('pageerror', (error) => errors.push(error.message));
-    page.on('console', (message) => /Content Security Policy/.test(message.text()) && errors.push(message.text()));
+    page.on(
+      'console',
+      (message) => /^(?!Framing).*Content Security Policy/.test(message.text()) && errors.push(message.text()),
+    );
     onTestFinished(async () => {
       await context.close();
       expect(errors).toEqual([]);

@@ -69,7 +69,7 @@ export class Card {
   }
 
   #body(): HTMLElement {
-    const body = toDom(bodyMarkup(this.#revealed ?? this.#review));
+    const body = toDom(bodyMarkup(this.#revealed ?? this.#review), (step) => this.#host.shift(step));
     if (this.#revealed) {
       const hide = button('Hide', 'link', () => this.#showSecrets(undefined));
       body.querySelector('.cs-facts')?.after(box('p', 'cs-notice cs-secret', new Text('Secrets are shown.'), hide));

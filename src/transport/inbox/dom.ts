@@ -3,8 +3,11 @@ import { type Child, h, type Markup } from '../render/markup.js';
 /** How long drawing may hold the page before the rest is put off. */
 const SLICE_MS = 8;
 
-/** Turns markup into an element. Long parts are filled in over the next moments, so that the page stays responsive. */
-export function toDom<E extends HTMLElement = HTMLElement>(markup: Markup): E {
+/**
+ * Turns markup into an element. Long parts are filled in over the next moments, so that the page stays responsive.
+ * @param later - Runs each of those later steps.
+ */
+export function toDom<E extends HTMLElement = HTMLElement>(markup: Markup, later = (step: () => void) => step()): E {
   const deferred: (() => void)[] = [];
   function build({ tag, attributes, children }: Markup): HTMLElement {
     const element = document.createElement(tag);
@@ -21,7 +24,7 @@ export function toDom<E extends HTMLElement = HTMLElement>(markup: Markup): E {
     const until = performance.now() + SLICE_MS;
     do deferred.shift()?.();
     while (deferred.length > 0 && performance.now() < until);
-    if (deferred.length > 0) setTimeout(work);
+    if (deferred.length > 0) setTimeout(later, 0, work);
   }
   work();
   return root as E;

@@ -6,7 +6,7 @@ export const ELEMENT_CSS: string = `
 :host([hidden]), [hidden], :host([readonly]) :is(footer, .link) { display: none !important; }
 * { box-sizing: border-box; }
 .inbox { ${THEME} }
-.list { display: grid; grid-template-columns: minmax(0, 1fr); gap: 14px; }
+.list > * + * { margin-top: 14px; }
 :focus-visible { outline: 2px solid var(--cs-accent); outline-offset: 2px; }
 summary:focus-visible { outline-offset: -2px; border-radius: 11px; }
 

@@ -137,6 +137,17 @@ test('"always" saves the chosen grant, and an approval that has not run can be w
   await eventually(() => status(prepared[0])).toBe('cancelled');
 });
 
+test('an edited file keeps its line endings and its leading blank line', async () => {
+  const { page, button, gate } = await inbox({ prepare: proposing(rewrite('b.txt', null, '\r\none\r\n')) });
+  await button('Edit…').click();
+  await page.getByRole('textbox').press('Control+End');
+  await page.keyboard.type('two\n');
+  await button('Use my version').click();
+  const contents = async () =>
+    (await gate.list({ status: 'pending' })).proposals.map((it) => it.action.changes[0].content);
+  await eventually(contents).toEqual(['\r\none\r\ntwo\r\n']);
+});
+
 test('an unknown outcome waits for a person to resolve it', async () => {
   const { button, gate, approved, status } = await inbox();
   const proposal = await approved(tool('a'));
