@@ -123,7 +123,8 @@ function allowRules(effect: Effect, { rules, context }: Bench): Match[] | undefi
 /** Whether an `allow` for the program or tool behind an effect may stand in for the mode's default. */
 function mayBeVouchedFor(effect: Effect, paths: Paths): boolean {
   if (effect.kind === 'read' || effect.kind === 'write') return effect.path !== null && paths.isInside(effect.path);
-  return effect.kind === 'net' ? effect.host !== null : effect.kind === 'run' && !effect.altered;
+  // Where `git fetch` connects cannot be told, and allowing the command is meant to cover just that.
+  return effect.kind === 'net' || (effect.kind === 'run' && !effect.altered);
 }
 
 /** Judges one effect. `vouchers` are the `allow` rules of the program or tool whose own doing it is. */

@@ -235,6 +235,20 @@ describe('run patterns', () => {
 });
 
 describe('host patterns', () => {
+  test('an allow for a program covers a host that cannot be told, and an allow for hosts does not', () => {
+    const fetchRule = { verdict: 'allow', run: 'git fetch *' };
+    const policies = [
+      [fetchRule],
+      [fetchRule, { verdict: 'deny', net: 'a.example' }],
+      [{ verdict: 'allow', net: '*' }],
+    ];
+    expect(policies.map((rules) => verdict(rules, shell('git fetch'), 'accept-edits'))).toEqual([
+      'allow',
+      'ask',
+      'ask',
+    ]);
+  });
+
   test.each([
     ['*', 'https://docs.example.com/', true],
     ['*.example.com', 'https://a.b.example.com:8443/', true],
