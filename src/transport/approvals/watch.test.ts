@@ -14,5 +14,6 @@ test('where the store has forgotten what a slow reader missed, the watch starts 
   const later = [];
   for (const name of 'abcdefgh') later.push((await propose(tool(name))).id);
   const { reset, reviews } = (await updates.next()).value;
-  expect([reset, reviews.map(({ id }) => id).sort()]).toEqual([true, later.sort()]);
+  const idsOf = (wanted) => reviews.flatMap(({ id, status }) => (status === wanted ? id : [])).sort();
+  expect([reset, idsOf('pending'), idsOf('rejected')]).toEqual([true, later.sort(), [first.id]]);
 });
