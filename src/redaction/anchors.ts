@@ -6,74 +6,72 @@ export interface Anchor {
   readonly rule: Rule;
 }
 
-const BLOCK = 4096;
+const BLOCK = 8192;
 
-/** Finds the few places in a text where a rule is worth trying, at one table look-up per character. */
+// The flags in an index's table. The first two are looked up by `coarseHash`, the others by `fineHash`.
+const STARTS_HERE = 1;
+const STARTS_BEFORE = 2;
+const FOUR_AGREE = 4;
+const THREE_AGREE = 8;
+
+/** A part of the text as bytes, which are read several times as fast as a string. No search is ever interrupted. */
+let scratch: { readonly bytes: Uint8Array; readonly view: DataView; readonly encoder: TextEncoder } | undefined;
+
+/** Finds the few places in a text where a rule is worth trying, at one table look-up for every two characters. */
 export class AnchorIndex {
-  /** For each hash of three characters, the number of its bucket, or 0. */
-  readonly #table = new Uint16Array(1 << 15);
-  readonly #buckets: Anchor[][] = [[]];
-  /** For each bucket, a bit for each character that can come fourth. */
-  readonly #fourth: number[] = [0];
-  /** The first one and two characters of every anchor, in lower case. */
+  readonly #base: AnchorIndex | undefined;
+  readonly #table: Uint8Array;
+  /** The anchors by the coarse hash of their start. */
+  readonly #buckets = new Map<number, readonly Anchor[]>();
+  /** The first one, two and three characters of every anchor, in lower case. */
   readonly #openings = new Set<string>();
-  readonly #block = new Uint8Array(BLOCK);
-  readonly #encoder = new TextEncoder();
 
-  constructor(rules: readonly Rule[]) {
-    for (const rule of rules) {
-      for (const text of rule.anchors) {
-        const hash = hashAt(text, 0);
-        this.#table[hash] ||= this.#buckets.push([]) - 1;
-        this.candidatesAt(text, 0).push({ text, rule });
-        const bucket = this.#table[hash] as number;
-        this.#fourth[bucket] = (this.#fourth[bucket] ?? 0) | (text.length > 3 ? 1 << text.charCodeAt(3) : -1);
-        this.#openings.add(text.slice(0, 1).toLowerCase()).add(text.slice(0, 2).toLowerCase());
-      }
+  /** @param base - An index whose rules count too. Adding to one costs far less than building it again. */
+  constructor(rules: readonly Rule[], base?: AnchorIndex) {
+    this.#base = base;
+    this.#table = base ? base.#table.slice() : new Uint8Array(1 << 15);
+    for (const rule of rules) for (const text of rule.anchors) this.#add({ text, rule });
+  }
+
+  #add(anchor: Anchor): void {
+    const { text } = anchor;
+    const word = wordAt(text, 0);
+    const flag = (hash: number, bit: number): void => {
+      this.#table[hash] = (this.#table[hash] as number) | bit;
+    };
+    flag(coarseHash(word), STARTS_HERE);
+    if (text.length > 3) {
+      flag(coarseHash(word >>> 8), STARTS_BEFORE);
+      flag(fineHash(word), FOUR_AGREE);
+    } else {
+      for (let next = 0; next < 32; next++) flag(coarseHash((word >>> 8) | (next << 16)), STARTS_BEFORE);
+      flag(fineHash(word << 8), THREE_AGREE);
     }
+    this.#buckets.set(coarseHash(word), [...this.candidatesAt(text, 0), anchor]);
+    for (const length of [1, 2, 3]) this.#openings.add(text.slice(0, length).toLowerCase());
   }
 
   /** Every place from `from` on where an anchor may start, in order. */
   find(text: string, from: number): number[] {
     const places: number[] = [];
-    // Blocks overlap by the two characters at which no hash can start.
-    for (let start = from; start + 2 < text.length; start += BLOCK - 2) {
-      this.#search(this.#load(text.slice(start, start + BLOCK)), start, places);
+    for (let start = from; start + 2 < text.length; start += BLOCK) {
+      // Three characters more, for an anchor that starts at the block's end.
+      const view = load(text, start, Math.min(text.length, start + BLOCK + 3));
+      search(this.#table, view, Math.min(BLOCK, text.length - start - 2), start, places);
     }
     return places;
   }
 
-  /** Puts each character's low byte into the block, since bytes are read several times as fast as a string. */
-  #load(text: string): number {
-    const block = this.#block;
-    const encoded = text.length < 64 ? undefined : this.#encoder.encodeInto(text, block);
-    if (encoded?.read !== text.length || encoded.written !== text.length) {
-      for (let i = 0; i < text.length; i++) block[i] = text.charCodeAt(i);
-    }
-    return text.length;
-  }
-
-  #search(length: number, start: number, places: number[]): void {
-    const table = this.#table;
-    const block = this.#block;
-    for (let at = nextHit(table, block, 0, length); at !== -1; at = nextHit(table, block, at + 1, length)) {
-      const bucket = table[hashOf(block[at] as number, block[at + 1] as number, block[at + 2] as number)] as number;
-      // A shift counts modulo 32, which folds case as the hash does.
-      if (at + 3 === length || ((this.#fourth[bucket] as number) >>> (block[at + 3] as number)) & 1)
-        places.push(start + at);
-    }
-  }
-
   /** The anchors that may start at a place that `find` gave. */
-  candidatesAt(text: string, at: number): Anchor[] {
-    return this.#buckets[this.#table[hashAt(text, at)] as number] as Anchor[];
+  candidatesAt(text: string, at: number): readonly Anchor[] {
+    return this.#buckets.get(coarseHash(wordAt(text, at))) ?? this.#base?.candidatesAt(text, at) ?? [];
   }
 
-  /** Where a text ends in the first one or two characters of an anchor; otherwise its length. */
+  /** Where a text ends in the first three or fewer characters of an anchor; otherwise its length. */
   openingAtEnd(text: string, from: number): number {
-    let at = Math.max(from, text.length - 2);
+    let at = Math.max(from, text.length - 3);
     while (at < text.length && !this.#openings.has(text.slice(at).toLowerCase())) at++;
-    return at;
+    return Math.min(at, this.#base?.openingAtEnd(text, from) ?? at);
   }
 }
 
@@ -87,21 +85,50 @@ export function agrees(anchor: Anchor, text: string, at: number): boolean {
   return true;
 }
 
-/** The hot loop. It calls nothing, so that the engine keeps everything in registers. */
-function nextHit(table: Uint16Array, block: Uint8Array, from: number, length: number): number {
-  let hash = 0;
-  for (let i = from; i < length; i++) {
-    hash = ((hash << 5) | ((block[i] as number) & 31)) & 0x7fff;
-    if (table[hash] !== 0 && i >= from + 2) return i - 2;
+/** Puts the low byte of each character into the scratch block. */
+function load(text: string, start: number, end: number): DataView {
+  if (!scratch) {
+    const bytes = new Uint8Array(BLOCK + 8);
+    scratch = { bytes, view: new DataView(bytes.buffer), encoder: new TextEncoder() };
   }
-  return -1;
+  const { bytes, view, encoder } = scratch;
+  const length = end - start;
+  const encoded = length < 48 ? undefined : encoder.encodeInto(text.slice(start, end), bytes);
+  if (encoded?.read !== length || encoded.written !== length) {
+    for (let i = 0; i < length; i++) bytes[i] = text.charCodeAt(start + i);
+  }
+  return view;
 }
 
-/** Five bits a character, so that case makes no difference. */
-function hashOf(first: number, second: number, third: number): number {
-  return ((first & 31) << 10) | ((second & 31) << 5) | (third & 31);
+/** The hot loop. It looks at every second place, where either an anchor or its second character stands. */
+function search(table: Uint8Array, view: DataView, count: number, start: number, places: number[]): void {
+  for (let at = 0; at <= count; at += 2) {
+    const word = view.getInt32(at, true);
+    const flags = (table[coarseHash(word)] as number) & (STARTS_HERE | STARTS_BEFORE);
+    if (flags === 0) continue;
+    if (flags & STARTS_BEFORE && at > 0 && mayStart(table, view.getInt32(at - 1, true))) places.push(start + at - 1);
+    if (flags & STARTS_HERE && at < count && mayStart(table, word)) places.push(start + at);
+  }
 }
 
-function hashAt(text: string, at: number): number {
-  return hashOf(text.charCodeAt(at), text.charCodeAt(at + 1), text.charCodeAt(at + 2));
+function mayStart(table: Uint8Array, word: number): boolean {
+  const four = (table[fineHash(word)] as number) & FOUR_AGREE;
+  return (four | ((table[fineHash(word << 8)] as number) & THREE_AGREE)) !== 0;
+}
+
+/** The low bytes of four characters, the first lowest. */
+function wordAt(text: string, at: number): number {
+  let word = 0;
+  for (let i = Math.min(text.length, at + 4) - 1; i >= at; i--) word = (word << 8) | (text.charCodeAt(i) & 255);
+  return word;
+}
+
+/** Five bits of each of the first three characters, so that case makes no difference. */
+function coarseHash(word: number): number {
+  return (word & 0x1f) | ((word >>> 3) & 0x3e0) | ((word >>> 6) & 0x7c00);
+}
+
+/** A multiplicative hash of all four characters in lower case. */
+function fineHash(word: number): number {
+  return Math.imul(word | 0x20202020, 0x9e3779b1) >>> 17;
 }

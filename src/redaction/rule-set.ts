@@ -5,8 +5,9 @@ import { assignmentRule } from './rules/assignments.js';
 import { credentialRules } from './rules/credentials.js';
 import { exactRules } from './rules/exact.js';
 import { isSecretField } from './rules/names.js';
+import { phraseRules } from './rules/phrases.js';
 import { privateKeyRules, startOfKeyLines } from './rules/private-key.js';
-import { type Finding, matchAt, type Rule } from './rules/rule.js';
+import { type Finding, matchAt } from './rules/rule.js';
 import { tokenRules } from './rules/tokens.js';
 import type { RuleSet } from './scanner.js';
 
@@ -29,7 +30,7 @@ export interface RedactorOptions {
 }
 
 /** The unfinished word at a place: a token's lead, or the dashes of a key's header. */
-const WORD_BEFORE = /(?<=(-{4,5} |[\w~.-]{0,80}))/y;
+const WORD_BEFORE = /(?<=(-{4,5} |[\w~.!@#$%^&*+=/-]{0,80}))/y;
 
 function invalid(place: string, problem: string, fix: string): never {
   throw new CountersignError('invalid_option', place, problem, fix);
@@ -65,20 +66,23 @@ function hostPatterns({ rules = [] }: RedactorOptions): RedactionRule[] {
   });
 }
 
+/** Built on first use, and shared by every redactor. */
+let builtIn: AnchorIndex | undefined;
+
 /** Checks a redactor's options and joins them with the built-in rules. */
 export function buildRuleSet(options: RedactorOptions): RuleSet {
   const unknown = Object.keys(options).find((key) => !['rules', 'values', 'env'].includes(key));
   if (unknown) invalid(unknown, 'there is no such option', 'Use `rules`, `values` or `env`.');
   const patterns = hostPatterns(options);
   const exact = exactValues(options).flatMap(exactRules);
-  const rules: Rule[] = [...tokenRules(), ...privateKeyRules, ...credentialRules(), assignmentRule, ...exact];
+  builtIn ??= new AnchorIndex([...tokenRules(), ...privateKeyRules, ...credentialRules, ...phraseRules(), assignmentRule]);
   const hostKinds = new Set(['known-secret', ...patterns.map(({ kind }) => kind)]);
   return {
-    index: new AnchorIndex(rules),
+    index: exact.length > 0 ? new AnchorIndex(exact, builtIn) : builtIn,
     patterns,
     earliestStart(text, at) {
       const word = at - (matchAt(WORD_BEFORE, text, at)?.[1]?.length ?? 0);
-      return Math.min(word, startOfKeyLines(text, at), startOfKeyLines(text, word));
+      return Math.min(word, startOfKeyLines(text, at));
     },
     isInMarker: (text, match) => hostKinds.has(match.kind) && isPartOfKind(text, match),
   };

@@ -80,11 +80,12 @@ export class Scanner {
         const after = at + anchor.text.length;
         if (canGrow && (after > text.length || rule.waits(text, at, after))) return at;
         if (after > text.length) continue;
-        const match = rule.match(text.length > at + REACH ? text.slice(0, at + REACH) : text, at, after);
-        if (!match) continue;
+        const found = rule.match(text.length > at + REACH ? text.slice(0, at + REACH) : text, at, after);
+        if (!found) continue;
+        const matches = 'kind' in found ? [found] : found;
         // A dot or a hyphen at the very end may be the start of the token's next part.
-        if (canGrow && endOf(/[.-]{0,2}$/y, text, match.end) !== -1) return at;
-        this.#add(rule, match, rule.byContext === true);
+        if (canGrow && matches.some(({ end }) => endOf(/[.-]{0,2}$/y, text, end) !== -1)) return at;
+        for (const match of matches) this.#add(rule, match, rule.byContext === true);
       }
     }
     return isLast ? text.length : index.openingAtEnd(text, from);

@@ -1,198 +1,187 @@
-import { isGenerated, readsAsWords, SAMPLE } from './judge.js';
-import { classOf, isSecretValue, NAME_ANCHORS, type NameClass, type Written } from './names.js';
+import { isExpression, isGenerated, isScrambled, SAMPLE } from './judge.js';
+import { AT_LINE_END, COLOUR, ESCAPE, NEXT_LINE, QUOTE, sticky } from './layout.js';
+import { isSecretValue, NAME_ANCHORS, type Written } from './names.js';
+import { awaitsLineBelow, nameAt, type Place, placeOf, startsLine } from './places.js';
 import { endOf, type Finding, matchAt, type Rule } from './rule.js';
+import { readsAsWords } from './words.js';
 
-/** The rest of a name after its anchor. Most anchors fail here. `sig` and `session` count only in a query. */
-const NAME_END =
-  /(?<![^?&;-](?:sig|session))(?:word|wd|phrase|code|orization|nature|[_-]base|-data)?s?(?:[_.-]?(?:\d{1,2}|value|prod|production|dev|staging|test|b64|base64))?(?![\w-])/iy;
-const NAME_START = /(?<=([\w.-]{0,80}))/y;
-const COLOUR = String.raw`(?:\x1b\[[\d;]{0,20}m){0,3}`;
-/** Everything between a name and its value. */
-const SEPARATOR = new RegExp(
-  [
-    // A name and a value that are themselves labelled, as in Kubernetes, XML settings and HAR files.
-    String.raw`\\?["']?,?(?<=["',A-Z])\s{1,40}["']?value\\?["']?[:=] ?|","value":`,
-    // An assignment, with or without a type: `"a": `, `a = `, `a: string = `, `['a'] => `.
-    String.raw`(?:\\{0,3}["']\]?|\*\*|\x60)?${COLOUR}[ \t]{0,40}(?:(?::[ ]?|[ ])[&\w]{3,12} =|:=|=>|\?=|=(?![=~]|>)|:(?![:=])(?:\*\*(?= ))?|%3D)${COLOUR}[ \t]{0,40}${COLOUR}(?:(?:[|>][-+]?)?\r?\n[ \t]{1,40}(?=["']|[\w+/=-]{16}))?`,
-    // A pair of arguments, a setter, a default, an XML element, and a blank.
-    String.raw`["'], ?(?=["'])|\((?=["'])| (?:\|\||\?\?) (?=["'])|>| is:? |[ \t]{1,40}`,
-  ].join('|'),
-  'y',
-);
-/** An operator, a call or a very short name. Most places in source code end here, before the name is looked at. */
-const NO_VALUE = /[=!&|?<>+*/:{-]{1,3} |[\w$]{0,3}[,;)]\s|[a-z][A-Za-z]{3,40}\(\)|this\./y;
-const OPENING = /(?:[bru@]|b?r#?)?(\\{0,3}["'`]|&quot;)(?:""|'')?/y;
+const OPENING = sticky(String.raw`(?:[bru@]|b?r#?)?(${QUOTE})(?:\1\1)?`);
 const SCHEME = /(?:Bearer|Basic|Token|Bot|Api-?Key|Key|SSWS|Splunk|Negotiate|NTLM|OAuth|DPoP|Digest) +/iy;
-const IN_QUOTES: Record<string, RegExp> = {
-  '"': /(?:[^"\\\r\n]|\\.)*/y,
-  "'": /(?:[^'\\\r\n]|\\.|'')*/y,
-  '`': /[^`\r\n]*/y,
-};
-const IN_ESCAPED_QUOTES = /(?:(?!\\+["'`]|&quot;)[^\r\n"])*/y;
-const IN_QUERY = /[^\s&#"'`<>\\)]*/y;
-const IN_ELEMENT = /[^\s<]*/y;
-const IN_CONNECTION_STRING = /[^\s;"'`]*/y;
-const TO_LINE_END = /(?:(?! +#|\\[nr]|[ \t]+(?:[\r\n]|$))[^\r\n"'`])*/y;
-/** A bare value ends at a blank, a closing quote, or the punctuation that leads to the next field. */
-const BARE =
-  /(?:(?![,;&][\w.-]{1,40}[=:]|\\[nr"']|["'`](?![A-Za-z\d])|<\/|[,;]["']|[,;)}]{1,8}(?:[\s"']|\\n|$))[^\s\x1b])*/y;
-const LINE_START = /(?<=(?:^|\n|\\n)[ \t\d:|+>#-]{0,24}(?:export |set |ENV )?)/y;
-/** What could still grow into a separator, which may span one line end. */
-const UNFINISHED_SEPARATOR =
-  /(?:[^\w\n]{0,100}(?:\w{1,12}[^\w\n]{0,4})?|[^\n]{0,40}\x1b[^\n]{0,160}|(?:[^\n]{0,60}[:=|>+-][ \t]{0,40}|\\?["']?,?(?=\s{1,42}["']?(?:v|$))(?<=["',A-Z]))\s{1,42}[^\n]{0,16})$/y;
-const UNFINISHED_NAME = /[\w.-]{0,24}$/y;
-const ENDS_NAME = /[\s"'`\\*:=?%(>,\x1b]/y;
-const UNFINISHED_LINE = /[^\n]{0,512}$/y;
 
-interface Place {
-  readonly name: string;
-  readonly nameStart: number;
-  readonly nameClass: NameClass;
-  readonly separator: string;
-  readonly isQuery: boolean;
-  readonly followsColon: boolean;
-  /** Where the value or its opening quote is. */
-  readonly at: number;
+// How far a value runs. None of these can fail, so none backtracks.
+const IN_QUOTES: Readonly<Record<string, RegExp>> = {
+  '"': /(?:[^"\\\r\n]+|\\.)*/y,
+  "'": /(?:[^'\\\r\n]+|\\.|'')*/y,
+  '`': /[^`\r\n]*/y,
+  '\\"': /(?:[^"\\\r\n]+|\\\\(?:\\.|[^"\\\r\n])|\\[^"\\\r\n])*/y,
+};
+const IN_OTHER_QUOTES = /(?:(?!\\{1,7}["'`]|&quot;)[^\r\n"])*/y;
+const IN_QUERY = /[^\s&#"'`<>\\)\x1b]*/y;
+const IN_ELEMENT = /(?:(?!\]\]>|<\/)[^\r\n])*/y;
+const IN_CONNECTION_STRING = sticky(String.raw`(?:(?!\\{1,7}[nr"']|${ESCAPE})[^\s;"'\x60])*`);
+const TO_LINE_END = sticky(String.raw`(?:(?!${AT_LINE_END}|\\{1,7}["'])(?:[^\r\n"'\x60]|(?<==)"[^\s"]{1,999}"))*`);
+const WORD_ENDS = String.raw`\\{1,7}[nr"']|\\u0000|${ESCAPE}|["'\x60](?![A-Za-z\d])|<\/`;
+/** In a line of settings, a value ends only at a blank or at what is plainly the next setting. */
+const IN_SETTING = sticky(String.raw`(?:\w+|(?!${WORD_ENDS}|[,;&](?:[A-Z]?[a-z]{3}|[A-Z_]{4})[\w.]{0,40}=)[^\s\0])*`);
+/** Elsewhere it also ends at the punctuation that leads to the next field. */
+const BARE = sticky(
+  String.raw`(?:[\w=]+|(?!${WORD_ENDS}|[,;&][\w.-]{1,40}[=:]|[,;]\\?["']|[,;)}]{1,8}(?::?[\s"']|\\n|${ESCAPE}|$))[^\s\0])*`,
+);
+
+const ALONE = sticky(`${AT_LINE_END}|"[,}]`);
+const PHRASE = sticky(`[a-z]+(?: [a-z]+){2,8}${AT_LINE_END}`);
+const IN_A_QUERY = /(?<=[?&]|&amp;|%3F|%26)/y;
+/** The quote closes the string that holds the name, as in `"password=" + password`. */
+const BETWEEN_STRINGS = /^\s*[+,;)}\].]+(?:\s|$)|^[+,.)][\w$.()]+[+,.]$|^[;)]+[a-z}(]/;
+/** A further value under the same name: the next item or line, or the new value in a plan's `"old" -> "new"`. */
+const NEXT_ITEM = sticky(
+  String.raw`(?:${QUOTE}?,?${NEXT_LINE}(?:- )?|${QUOTE}(?:, ?| -> ))${QUOTE}?([\w+/=.~-]{10,})(?=${QUOTE}(?! ?:)|${AT_LINE_END})`,
+);
+
+/** A value as it was read. `text` is only as much of it as is judged. */
+interface Value {
+  readonly text: string;
+  readonly start: number;
+  readonly pattern: RegExp;
+  readonly isQuoted: boolean;
+  readonly hasScheme: boolean;
 }
 
-/** Reads the name around an anchor and what parts it from a value. */
-function placeOf(text: string, at: number, after: number): Place | undefined {
-  const nameEnd = endOf(NAME_END, text, after);
-  const valueAt = nameEnd === -1 ? -1 : endOf(SEPARATOR, text, nameEnd);
-  if (valueAt === -1 || endOf(NO_VALUE, text, valueAt) !== -1) return undefined;
-  const nameStart = at - (matchAt(NAME_START, text, at)?.[1]?.length ?? 0);
-  const name = text.slice(nameStart, nameEnd);
-  const separator = text.slice(nameEnd, valueAt);
-  const isQuery =
-    /^(?:=|%3D)$/.test(separator) && /[?&]$|&amp;$/.test(text.slice(Math.max(0, nameStart - 5), nameStart));
-  const isSigned = isQuery && /^(?:key|token|auth|sig|(?:.*-)?signature|session)$/i.test(name);
-  const nameClass = isSigned ? 'credential' : classOf(name);
-  return (
-    nameClass && {
-      name,
-      nameStart,
-      nameClass,
-      separator,
-      isQuery,
-      followsColon: text[nameStart - 1] === ':',
-      at: valueAt,
-    }
-  );
+function isQuery(text: string, { separator, nameStart }: Place): boolean {
+  return (separator === '=' || separator === '%3D') && endOf(IN_A_QUERY, text, nameStart) !== -1;
+}
+
+function isVariable({ name, separator }: Place): boolean {
+  return separator === '=' && /^[^a-z]+$|^(?:Password|Pwd)$/.test(name);
+}
+
+function isInElement({ tie, separator }: Place): boolean {
+  return tie === 'element' || (tie === 'labelled' && separator.endsWith('>'));
 }
 
 /** The pattern that reads a value without quotes. */
-function barePattern(text: string, place: Place, startsLine: boolean): RegExp {
-  if (place.isQuery) return IN_QUERY;
-  if (place.separator === '>') return IN_ELEMENT;
+function barePattern(text: string, place: Place): RegExp {
+  if (isQuery(text, place)) return IN_QUERY;
+  if (isInElement(place)) return IN_ELEMENT;
   if (place.nameClass === 'cookie') return TO_LINE_END;
-  if (text[place.nameStart - 1] === ';' && /^[A-Z]/.test(place.name)) return IN_CONNECTION_STRING;
-  const phrase = /[a-z]+(?: [a-z]+){2,8}(?:\r?\n|$)/y;
-  return startsLine && place.nameClass === 'password' && endOf(phrase, text, place.at) !== -1 ? TO_LINE_END : BARE;
+  if (text[place.nameStart - 1] === ';') return IN_CONNECTION_STRING;
+  if (place.nameClass !== 'password' || !startsLine(text, place)) return BARE;
+  if (endOf(PHRASE, text, place.at) !== -1) return TO_LINE_END;
+  return place.separator === '=' ? IN_SETTING : BARE;
 }
 
-/** Whether a value without quotes is an expression. Generated characters can take that form, but do not read as words. */
-function isExpression(value: string): boolean {
-  if (/^\(\[|^[a-z][\w$]*\.[a-z]{3}[A-Za-z]*\(/.test(value)) return true;
-  if (/^[^"'`/]*[\w)][!@%^][A-Za-z\d]/.test(value)) return false;
-  if (
-    /^\/[\w-]*[\^[(\\]|^\w{1,3}[=!]==?\w|^[[{(][\w\s"'{[(.]*\W*$|^(?:![\w(]|[[{(])[^@#%^]*[.(:,=]|^\d{1,3}[,;:)}]/.test(
-      value,
-    )
-  )
-    return true;
-  const head = /^[!&*+~@(-]{0,3}([A-Za-z_$][\w$]*)(?:\??\.#?[A-Za-z_$]|->|::|[([<,;)}?]|\|\||&&|=[^=])/.exec(
-    value,
-  )?.[1];
-  if (head === undefined) return /^[!&*@][a-z][A-Za-z_]*$/.test(value) && readsAsWords(value);
-  return head.length < 4
-    ? !isGenerated(value) || /^\w+\.\w+\./.test(value)
-    : readsAsWords(head) || /^[a-z_$]+\d?$|^[A-Z\d_]+$/.test(head);
+function readValue(text: string, place: Place): Value {
+  const opening = matchAt(OPENING, text, place.at);
+  const afterQuote = place.at + (opening?.[0].length ?? 0);
+  const afterScheme = place.nameClass === 'password' ? -1 : endOf(SCHEME, text, afterQuote);
+  const start = Math.max(afterQuote, afterScheme);
+  const pattern = opening ? (IN_QUOTES[opening[1] as string] ?? IN_OTHER_QUOTES) : barePattern(text, place);
+  const window = text.slice(start, start + SAMPLE);
+  const sample = window.slice(0, endOf(pattern, window, 0));
+  return { text: sample, start, pattern, isQuoted: opening !== null, hasScheme: afterScheme !== -1 };
 }
 
-/** How a value without quotes counts, or `undefined` where it is code or prose. */
-function howWritten(place: Place, value: string, following: string, startsLine: boolean): Written | undefined {
-  const { name, separator } = place;
-  if (place.nameClass === 'cookie' && separator.includes(':')) return 'setting';
-  // One part of a resource's name, as in `arn:aws:secretsmanager:region:account:secret:name`.
-  if (separator === ':' && place.followsColon) return undefined;
-  if (separator === '>') return following.startsWith('</') ? 'setting' : undefined;
-  if (isExpression(value) && !value.startsWith('[redacted:')) return undefined;
-  if (name.startsWith('-') || place.isQuery || (separator === '=' && /^[^a-z]+$|^(?:Password|Pwd)$/.test(name))) {
-    const isHelpText = separator.trim() === '' && (separator.length > 1 || /^[A-Z_]+$|^[a-z]{0,7}$/.test(value));
-    return isHelpText || (/^[A-Z]+_[A-Z_]+$/.test(value) && readsAsWords(value)) ? undefined : 'setting';
+/** Whether a name and a value that no sign joins belong together. */
+function belongTogether(text: string, place: Place, { text: value, isQuoted, start }: Value): boolean {
+  const { name, nameClass, separator, tie } = place;
+  if (tie === 'below') {
+    const isWholeLine = isQuoted || endOf(ALONE, text, start + value.length) !== -1 || value.length === SAMPLE;
+    return isWholeLine && value.length >= 8 && !/[\s:]/.test(value) && !readsAsWords(value);
   }
+  if (tie !== 'beside') return true;
+  if (/^--?[a-z]/.test(name) && text[place.nameStart - 1] !== '\n') return !value.startsWith('-');
+  if (nameClass === 'cookie' || (nameClass === 'hint' && !/^(?:token|key)$/.test(name))) return false;
+  if (isGenerated(value) && !/[.:]/.test(value) && (/\d/.test(value) || isScrambled(value))) {
+    return name !== 'key' || /API $/i.test(text.slice(Math.max(0, place.nameStart - 4), place.nameStart));
+  }
+  if (nameClass !== 'password') return false;
+  if (/^PASSWORD$|^[A-Z_]+_PASSWORD$/.test(name) && isQuoted && /^ +$/.test(separator)) return true;
+  const before = text.slice(Math.max(0, place.nameStart - 80), place.nameStart);
+  if (/(?:\blogin \S+\s+|\bENV )$/.test(before) || /^(?:requirepass|masterauth)$/.test(name)) return true;
+  if (!/password$/i.test(name) || value.length < 6 || /\s/.test(value)) return false;
+  if (isScrambled(value) && (isQuoted || /^\w+$/.test(value))) return true;
+  return /[A-Za-z]\d/.test(value) && !/[/(]/.test(value) && /is|\(/.test(separator);
+}
+
+/** How a value counts, or `undefined` where it is code or prose. */
+function howWritten(text: string, place: Place, value: Value): Written | undefined {
+  const isFlag = /^--?[A-Za-z]/.test(place.name);
+  if (value.isQuoted) {
+    if (BETWEEN_STRINGS.test(value.text) || /^[a-z]{3,}\(.*\)$/.test(value.text)) return undefined;
+    return isFlag || isVariable(place) ? 'setting' : 'quoted';
+  }
+  if (value.hasScheme || (place.nameClass === 'cookie' && place.separator.includes(':'))) return 'setting';
+  const end = value.start + value.text.length;
+  if (isInElement(place)) {
+    if (!/^(?:<\/|\]\]>)/.test(text.slice(end, end + 3)) && value.text.length < SAMPLE) return undefined;
+    return place.separator === '>' && !/[\s<]/.test(value.text) ? 'setting' : 'bare';
+  }
+  // One part of a resource's name, as in `arn:aws:secretsmanager:region:account:secret:name`.
+  if (place.separator === ':' && /[a-z\d]{8}:$|[a-z]:$/.test(text.slice(Math.max(0, place.nameStart - 9), place.nameStart)))
+    return undefined;
+  const isAlone = endOf(ALONE, text, end) !== -1;
+  const isOwnWord = isFlag || isVariable(place) || (isAlone && startsLine(text, place));
+  if (!(isOwnWord && isScrambled(value.text)) && isExpression(value.text)) return undefined;
+  if (isFlag || isVariable(place) || isQuery(text, place)) return asSetting(place, value.text);
+  return asWord(text, place, value.text, text.slice(end, end + 2), isAlone);
+}
+
+/** The value of a flag, a variable or a parameter is data, unless this is a help text. */
+function asSetting({ separator }: Place, value: string): Written | undefined {
+  const isHelpText = separator.trim() === '' && (separator.length > 1 || /^[A-Z_]+$|^[a-z]{0,7}$/.test(value));
+  return isHelpText || (/^[A-Z]+_[A-Z_]+$/.test(value) && readsAsWords(value)) ? undefined : 'setting';
+}
+
+/** A word without quotes may be a number, a version or an identifier. Alone on a line of settings, it is data. */
+function asWord(text: string, place: Place, value: string, following: string, isAlone: boolean): Written | undefined {
   if (/^\d{1,5}$|^0x[\da-f]{1,8}$|^[\^~<>=]*\d+\.\d+\./i.test(value)) return undefined;
-  const isIdentifier = /^[A-Za-z_$][\w$]*$/.test(value);
-  const isGeneratedLike = isGenerated(value) && /\d.*\d.*\d/.test(value);
-  if (isIdentifier && !isGeneratedLike) {
-    if (/^[,;)}]|^ [=|&?+]/.test(following) && (separator !== '=' || !/\d/.test(value) || value.length < 6))
-      return undefined;
+  if (/^[A-Za-z_$][\w$]*$/.test(value) && !isScrambled(value) && !(isGenerated(value) && /\d.*\d.*\d/.test(value))) {
+    const isInCode = /^[,;)}]|^ [=|&?+]/.test(following);
+    if (isInCode && (place.separator !== '=' || !/\d/.test(value) || value.length < 6)) return undefined;
     if (/pass|secret|token|key/i.test(value) && /[a-z][A-Z]|_/.test(value)) return undefined;
   }
-  const isAlone = !/^[ \t]*[^\s#]/.test(following) && !/pass|pw/i.test(value.slice(-8));
-  if (separator === '=' && isAlone && /^[a-z]+$/.test(value)) return 'quoted';
-  return startsLine && isAlone && /^[a-z -]+$/.test(value) ? 'quoted' : 'bare';
+  if (!isAlone || !/^[a-z -]+$/.test(value) || /pass|pw/.test(value.slice(-8))) return 'bare';
+  return place.separator === '=' || startsLine(text, place) ? 'quoted' : 'bare';
 }
 
-/** Whether a name and a value with only a blank, a comma or a bracket between them belong together. */
-function belongTogether(text: string, place: Place, value: string, isQuoted: boolean): boolean {
-  const { name, separator } = place;
-  if (/[:=>%]/.test(separator) && !separator.startsWith(' is')) return true;
-  if (name.startsWith('-')) return !value.startsWith('-');
-  if (place.nameClass === 'hint' && name !== 'token') return false;
-  if (isGenerated(value) && /\d/.test(value) && !/[./:]/.test(value)) return true;
-  if (place.nameClass !== 'password') return false;
-  if (/^PASSWORD$|^[A-Z_]+_PASSWORD$/.test(name) && isQuoted && !separator.includes(',')) return true;
-  const before = text.slice(Math.max(0, place.nameStart - 80), place.nameStart);
-  if (/(?:\blogin \S+\s+|\bENV )$/.test(before) || name === 'requirepass') return true;
-  return (
-    /password$/i.test(name) &&
-    value.length >= 6 &&
-    /[A-Za-z]\d/.test(value) &&
-    !/[/(]/.test(value) &&
-    /is|\(/.test(separator)
-  );
+function kindOf(text: string, place: Place): string {
+  if (/authorization$/i.test(place.name)) return 'authorization-header';
+  if (place.nameClass === 'cookie') return 'cookie';
+  if (isQuery(text, place)) return 'url-parameter';
+  return /^--?[A-Za-z]/.test(place.name) ? 'secret-flag' : 'secret-assignment';
 }
 
-function kindOf({ name, nameClass, isQuery }: Place): string {
-  if (/authorization$/i.test(name)) return 'authorization-header';
-  if (nameClass === 'cookie') return 'cookie';
-  if (isQuery) return 'url-parameter';
-  return name.startsWith('-') ? 'secret-flag' : 'secret-assignment';
+function isList({ tie, separator }: Place): boolean {
+  return tie === 'below' || /\[ ?$/.test(separator);
 }
 
-function readValue(text: string, place: Place): Finding | undefined {
-  const opening = matchAt(OPENING, text, place.at);
-  let start = place.at + (opening?.[0].length ?? 0);
-  const afterScheme = place.nameClass === 'password' ? -1 : endOf(SCHEME, text, start);
-  if (afterScheme !== -1) start = afterScheme;
-  const startsLine = !opening && endOf(LINE_START, text, place.nameStart) !== -1;
-  const pattern = opening
-    ? (IN_QUOTES[opening[1] as string] ?? IN_ESCAPED_QUOTES)
-    : barePattern(text, place, startsLine);
-  const window = text.slice(start, start + SAMPLE);
-  const value = window.slice(0, endOf(pattern, window, 0));
-  if (value.length < 4 || !belongTogether(text, place, value, opening !== null)) return undefined;
+/** The secrets at a place: one, or for a list or a block several. */
+function secretsAt(text: string, place: Place): Finding[] {
+  const value = readValue(text, place);
+  if (value.text.length < 4 || !belongTogether(text, place, value)) return [];
+  const written = howWritten(text, place, value);
+  // In a query, even a plain `key` or `token` is a credential.
+  const nameClass = /^(?:key|token|auth)$/i.test(place.name) && isQuery(text, place) ? 'credential' : place.nameClass;
+  if (!written || !isSecretValue(place.name, nameClass, value.text, written)) return [];
 
-  let written: Written | undefined = 'setting';
-  if (opening) {
-    // The quote closes the string that holds the name, as in `"password=" + password`.
-    if (/^\s*[+,;)}\].]+(?:\s|$)|^[+,.)][\w$.()]+[+,.]$|^[;)]+[a-z}(]/.test(value)) return undefined;
-    if (!place.name.startsWith('-') && (place.separator !== '=' || /[a-z]/.test(place.name))) written = 'quoted';
-  } else if (afterScheme === -1) {
-    written = howWritten(
-      place,
-      value,
-      window.slice(value.length, value.length + 8).split('\n')[0] as string,
-      startsLine,
-    );
-  }
-  if (!written || !isSecretValue(place.name, place.nameClass, value, written)) return undefined;
+  const kind = kindOf(text, place);
   // A Set-Cookie header's attributes are no secret.
-  const rest = /^set.?cookie$/i.test(place.name) ? IN_CONNECTION_STRING : pattern;
-  const end = endOf(rest, text, start);
-  return end > start ? { kind: kindOf(place), start, end } : undefined;
+  let end = endOf(/^set.?cookie$/i.test(place.name) ? IN_CONNECTION_STRING : value.pattern, text, value.start);
+  const secrets = end > value.start ? [{ kind, start: value.start, end }] : [];
+  for (;;) {
+    const [whole = '', item] = matchAt(NEXT_ITEM, text, end) ?? [];
+    if (!item || !(isList(place) || whole.includes(' -> ')) || readsAsWords(item.slice(0, SAMPLE))) return secrets;
+    end += whole.length;
+    secrets.push({ kind, start: end - item.length, end });
+  }
 }
+
+const UNFINISHED_NAME = /[\w.-]{0,32}$/y;
+const UNFINISHED_LINE = /[^\n]{0,768}$/y;
+const UNFINISHED_LIST = sticky(String.raw`${QUOTE}?,?${COLOUR}\r?\n(?:[^\n]{0,256}[\w+/=.~-]*)$`);
+/** In a sentence, only the next word can be the value. */
+const SENTENCE =
+  / (?:is )?(?!is |or |provided|bearer|basic|token|bot|key|api|digest|oauth|ssws|splunk|negotiate|ntlm|dpop)[a-z]+[,.]? [a-z]/y;
 
 /** A value after a secret's name: in env, JSON, YAML, TOML, INI, XML and source code, and in headers, queries and flags. */
 export const assignmentRule: Rule = {
@@ -200,24 +189,19 @@ export const assignmentRule: Rule = {
   ignoreCase: true,
   byContext: true,
   match(text, at, after) {
-    const place = placeOf(text, at, after);
-    return place && readValue(text, place);
+    const name = nameAt(text, at, after);
+    const place = name && placeOf(text, name);
+    return place && secretsAt(text, place);
   },
   waits(text, at, after) {
     if (endOf(UNFINISHED_NAME, text, after) !== -1) return true;
-    const nameEnd = endOf(NAME_END, text, after);
-    if (nameEnd === -1 || endOf(ENDS_NAME, text, nameEnd) === -1) return false;
-    if (endOf(UNFINISHED_SEPARATOR, text, nameEnd) !== -1) return true;
-    const place = placeOf(text, at, after);
-    if (!place) return false;
-    // In a sentence, only the next word can be the value.
-    if (
-      place.nameClass !== 'cookie' &&
-      /^ (?:is )?$/.test(place.separator) &&
-      endOf(/(?!bearer|basic|token|bot|key|api|digest|oauth)[a-z]+[,.]? [a-z]/y, text, place.at) !== -1 &&
-      !readValue(text, place)
-    )
-      return false;
-    return endOf(UNFINISHED_LINE, text, Math.max(place.at, readValue(text, place)?.end ?? 0)) !== -1;
+    const name = nameAt(text, at, after);
+    if (!name) return false;
+    if (awaitsLineBelow(text, name)) return true;
+    const place = placeOf(text, name);
+    const end = place && secretsAt(text, place).at(-1)?.end;
+    if (end === undefined && endOf(SENTENCE, text, name.nameEnd) !== -1) return false;
+    if (place && end !== undefined && isList(place) && endOf(UNFINISHED_LIST, text, end) !== -1) return true;
+    return endOf(UNFINISHED_LINE, text, end ?? place?.at ?? name.nameEnd) !== -1;
   },
 };

@@ -62,6 +62,7 @@ export const FORMATS: readonly Format[] = [
   ['alibaba-access-key', 'LTAI', /[A-Za-z\d]{20}\b/y],
   ['tencent-secret-id', 'AKID', /[A-Za-z\d]{32}\b/y],
   ['digitalocean-token', 'dop_v1_ doo_v1_ dor_v1_', HEX_32],
+  ['cloudflare-token', 'cfk_ cfut_ cfat_', /[A-Za-z\d]{40,}/y],
   ['cloudflare-origin-key', 'v1.0-', /[\da-f]{24}-[\da-f]{100,}/y],
   ['heroku-key', 'HRKU-', URL_SAFE_20],
   ['vercel-token', 'vcp_ vci_ vca_ vcr_ vck_', /[A-Za-z\d]{20,}/y],
@@ -82,6 +83,8 @@ export const FORMATS: readonly Format[] = [
   ['age-secret-key', 'AGE-SECRET-KEY-1', ALNUM_52],
 
   // Source hosts and builds
+  // An installation token may be an app's number and a JWT.
+  ['github-token', 'ghs_', /\d{1,20}_eyJ[\w-]+(?:\.[\w-]+){0,2}/y],
   ['github-token', 'ghp_ gho_ ghu_ ghs_ ghr_', /\w{36,}/y],
   ['github-token', 'github_pat_', /\w{22,}/y],
   ['gitlab-token', 'glpat- gldt- glrt- glrtr- glcbt- glptt- glft- glffct- glimt- glwt-', DOTTED_20],
@@ -104,11 +107,11 @@ export const FORMATS: readonly Format[] = [
   ['nuget-key', 'oy2', /[a-z\d]{43}\b/y],
   ['crates-token', 'cio', /[A-Za-z\d]{32}\b/y],
   ['clojars-token', 'CLOJARS_', ALNUM_52],
-  ['docker-token', 'dckr_pat_', URL_SAFE_20],
+  ['docker-token', 'dckr_pat_ dckr_oat_', URL_SAFE_20],
   ['artifactory-token', 'AKCp cmVmd', ALNUM_52],
 
   // Chat and mail
-  ['slack-token', 'xoxa- xoxb- xoxe- xoxo- xoxp- xoxr- xoxs- xoxe.xoxb- xoxe.xoxp- xwfp-', URL_SAFE_10],
+  ['slack-token', 'xoxa- xoxb- xoxc- xoxe- xoxo- xoxp- xoxr- xoxs- xoxe.xoxb- xoxe.xoxp- xwfp-', URL_SAFE_10],
   ['slack-app-token', 'xapp-', URL_SAFE_10],
   ['slack-webhook', 'hooks.slack.com/', /(?:services|workflows|triggers)\/[A-Za-z\d/]{24,}/y],
   ['discord-webhook', 'discord.com/api/webhooks/ discordapp.com/api/webhooks/', /\d{1,24}\/[\w-]{40,}/y],
@@ -124,7 +127,7 @@ export const FORMATS: readonly Format[] = [
   ['facebook-token', 'EAAC EAAM', /[A-Za-z\d]{100,}(?![+/=])\b/y],
 
   // Payments and commerce
-  ['stripe-key', 'sk_live_ sk_test_ sk_prod_ rk_live_ rk_test_ rk_prod_', ALNUM_16],
+  ['stripe-key', 'sk_live_ sk_test_ sk_prod_ sk_org_ rk_live_ rk_test_ rk_prod_', ALNUM_16],
   ['stripe-webhook-secret', 'whsec_', BASE64_32],
   ['square-token', 'sq0atp- sq0csp-', URL_SAFE_20],
   ['braintree-token', 'access_token$production$ access_token$sandbox$', /[a-z\d]{16}\$[\da-f]{32}/y],
@@ -148,8 +151,9 @@ export const FORMATS: readonly Format[] = [
   ['grafana-token', 'glc_ glsa_ eyJrIjoi', BASE64_32],
   ['sentry-token', 'sntrys_ sntryu_', BASE64_32],
   ['new-relic-key', 'NRAK- NRII- NRJS-', /[\w-]{19,}/y],
-  ['dynatrace-token', 'dt0c01.', DOTTED_20],
+  ['dynatrace-token', 'dt0c01. dt0s01. dt0s02. dt0s16.', DOTTED_20],
   ['axiom-token', 'xaat-', URL_SAFE_20],
+  ['posthog-key', 'phx_', ALNUM_32],
   ['launchdarkly-key', 'sdk-', UUID],
 
   // Documents and design

@@ -1,41 +1,24 @@
 import { MARKERS } from '../marker.js';
+import { readsAsWords, wordsOf } from './words.js';
 
 /** How much of a value is judged. More would tell nothing new, and would cost time on hostile input. */
 export const SAMPLE = 256;
 
-/** Splits `apiKey`, `API_KEY` and `api-key` alike. */
-export function wordsOf(text: string): string[] {
-  return text.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
-}
-
-/** Whether a text reads as words, such as an identifier, a path or a phrase, and not as generated characters. */
-export function readsAsWords(text: string): boolean {
-  if (/^(?:(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14}|\d{1,3})[_-]){5}/.test(text)) return true;
-  const plain = text.replace(/base64|sha(?:1|256|512)|utf-?8|oauth2|x509|ed25519|pkcs\d+|(?<![a-z])v\d\b/gi, 'word');
-  const words = wordsOf(plain);
-  const letters = plain.replace(/[^a-z]/gi, '');
-  const numbers = words.filter((word) => word < 'A').length;
-  if (numbers > 1 || /\d{5}|[a-z]\d{2,}[a-z]/.test(plain) || letters.length < 2) return false;
-  if (words.length > 2 && letters.length < (words.length - numbers) * 3.1) return false;
-  // A one-letter prefix, as in `tString`.
-  if (/^[a-z][A-Z][a-z]{4,8}$/.test(plain)) return true;
-  const unspeakable = words.filter((word) => /^[^aeiouy\d]+$/i.test(word)).length;
-  if (unspeakable > 1 && unspeakable * 4 > words.length && !/[\W_]/.test(plain)) return false;
-  const vowels = letters.replace(/[^aeiouy]/gi, '').length;
-  return vowels * 5 >= letters.length && !words.some((word) => /[^aeiouy]{6}/i.test(word));
-}
+/** A variable in the syntax of a shell or a build tool. */
+const VARIABLE =
+  /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_][A-Za-z_]*|\$\d|\$env:\w+|\$\([a-zA-Z].*|%[A-Z_]+%|%(?:\(\w+\))?[a-z]|@\w+@|__\w+__)$/;
+/** A blank to fill in. */
+const BLANK = /^(?:<[\w .:|/-]+(?:>\W*)?|\[[A-Za-z _:-]+\]?|\([a-z ]+\)?|[\W_]*|[a-z]+_|[a-z]+[_-]x{3,}|x+|X+|[0-]+)$/;
+const MASK = /\*{3}|•{3}|x{6}|X{6}|\.{3}|…/;
+/** A field of a template. It may be cut off, since a value without quotes ends at a blank. */
+const FIELD = /[$#]\{[\w.]+(?:[}(:[ ]|$)|\{\{\s*[\w.$-]+|^\$?\{\{|<%|\{(?:[A-Za-z_][\w.]*|\d?)\}/g;
 
 /** Whether a text stands for a value that is filled in elsewhere, or is already masked. */
 export function isPlaceholder(text: string): boolean {
-  return (
-    /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_][A-Za-z_]*|\$\d|\$env:\w+|\$\([a-zA-Z].*|%[A-Z_]+%|%(?:\(\w+\))?[a-z]|@\w+@|__\w+__)$/.test(
-      text,
-    ) ||
-    /^(?:<[\w .:|/-]+(?:>\W*)?|\[[A-Za-z _:-]+\]?|\([a-z ]+\)?|[\W_]*|[a-z]+_|x+|X+|[0-]+)$/.test(text) ||
-    /[$#]\{[\w.]+(?:[}(:[ ]|$)|\{\{\s*[\w.$-]|^\$?\{\{|<%|\{(?:[A-Za-z_][\w.]*|\d?)\}|\*{3}|•{3}|x{6}|X{6}|\.{3}|…/.test(
-      text,
-    )
-  );
+  if (VARIABLE.test(text) || BLANK.test(text) || MASK.test(text)) return true;
+  const rest = text.replace(FIELD, '');
+  // A generated password can hold braces by chance.
+  return rest !== text && (/^[$#]?\{[{\w]{3}|\s/.test(text) || !isScrambled(rest));
 }
 
 /** Words that describe a secret or say where one goes. A value made of these alone is not one. */
@@ -45,7 +28,7 @@ const DESCRIBING = new RegExp(
     'access|auth|refresh|client|private|app|user|db|keys?|tokens?|secrets?|pass|pwd|passwd|password|passphrase|value|' +
     'string|str|text|bytes|number|int|bool|boolean|object|any|unknown|null|nil|none|undefined|true|false|yes|on|off|' +
     'required|optional|empty|unset|set|invalid|missing|incorrect|expired|reset|enabled|disabled|bearer|basic|include|' +
-    'omit|same|origin|credentials?|username|name|id)$',
+    'omit|inherit|same|origin|credentials?|username|name|id)$',
   'i',
 );
 
@@ -54,7 +37,7 @@ export function describes(value: string, name: string): boolean {
   if (!/^[A-Za-z_. -]+$/.test(value)) return false;
   const lowerName = name.toLowerCase();
   return (
-    /^(?:your|insert|replace|enter|example|dummy|fake)|[_ -]here$/i.test(value) ||
+    /^(?:your|insert|replace|enter|example|dummy|fake|some(?:pass|secret|token))|[_ -]here$/i.test(value) ||
     wordsOf(value).every((word) => DESCRIBING.test(word) || lowerName.includes(word.toLowerCase()))
   );
 }
@@ -70,4 +53,27 @@ export function isAlreadyRedacted(value: string): boolean {
   return (
     parts.length > 1 && !parts.some((part, index) => index % 2 === 0 && /^\w{8}/.test(part) && !readsAsWords(part))
   );
+}
+
+/** A call, an index or a chain of members, from its start to its end. */
+const WELL_FORMED = /^[!&*]?[A-Za-z_$][\w$]*(?:(?:\??\.[A-Za-z_$][\w$]*)+|[\w$.?]*(?:\(.*\)|\[.*\])|[\w$.?<([{]*[<([{])[;,]?$/;
+
+/** Whether a value is a jumble of both cases, as a password from a generator is, whatever signs it holds. */
+export function isScrambled(value: string): boolean {
+  if (value.length < 8 || !/[a-z]/.test(value) || !/[A-Z]/.test(value)) return false;
+  return !WELL_FORMED.test(value) && !readsAsWords(value);
+}
+
+/** Whether a value without quotes is an expression. Generated characters can take that form, but do not read as words. */
+export function isExpression(value: string): boolean {
+  if (/^\(\[|^[a-z][\w$]*\.[a-z]{3}[A-Za-z]*\(|^[\w$.]+\([a-z]{5,}$|^!!?[A-Z]?[a-z]+$/.test(value)) return true;
+  if (/^\[redacted:|^[^"'`/]*[\w)][!@%^][A-Za-z\d]/.test(value)) return false;
+  // A regular expression, a comparison, a literal in brackets, a negation, and a number in a list.
+  const forms =
+    /^\/[\w-]*[\^[(\\]|\[[,^]?a-z|^\w{1,3}[=!]==?\w|^[[{(][\w\s"'{[(.]*\W*$|^(?:![\w(]|[[{(])[^@#%^]*[.(:,=]|^\d{1,3}[,;:)}]/;
+  if (forms.test(value)) return true;
+  const head = /^[!&*+~@(-]{0,3}([A-Za-z_$][\w$]*)(?:\??\.#?[A-Za-z_$]|->|::|[([<,;)}?]|\|\||&&|=[^=])/.exec(value)?.[1];
+  if (head === undefined) return /^[!&*@][a-z][A-Za-z_]*$/.test(value) && readsAsWords(value);
+  if (head.length < 4) return !isGenerated(value) || /^\w+\.\w+\./.test(value);
+  return /^[a-z_$]+\d{0,2}$|^[a-z][A-Z][a-z]+$|^[A-Z\d_]+$/.test(head) || readsAsWords(head);
 }

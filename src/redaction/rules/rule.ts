@@ -22,8 +22,8 @@ export interface Rule {
   readonly ignoreCase?: boolean;
   /** Set where the rule knows a secret only by what stands around it. Any other rule names the kind better. */
   readonly byContext?: boolean;
-  /** The secret that belongs to the anchor from `at` to `after`, if there is one. */
-  match(text: string, at: number, after: number): Finding | undefined;
+  /** The secret, or the secrets in order, that belong to the anchor from `at` to `after`. */
+  match(text: string, at: number, after: number): Finding | readonly Finding[] | undefined;
   /** Whether more text could change the answer. A match that ends where the text ends is always waited for. */
   waits(text: string, at: number, after: number): boolean;
 }

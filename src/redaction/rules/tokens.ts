@@ -1,9 +1,10 @@
 import { FORMATS, type Format } from './formats.js';
-import { readsAsWords, SAMPLE, wordsOf } from './judge.js';
+import { SAMPLE } from './judge.js';
+import { readsAsWords, wordsOf } from './words.js';
 import { endOf, matchAt, type Rule } from './rule.js';
 
 /** Not in the middle of a word or of base64 data. An escape (`\n`, `%20`) or a colour code ends a word. */
-const STARTS_WORD = /(?<![A-Za-z\d])(?<![A-Za-z\d+/]{48})|(?<=\\[nrt]|%[\dA-F]{2}|\\u[\dA-Fa-f]{4}|\[[\d;]{0,20}m)/y;
+const STARTS_WORD = /(?<![A-Za-z\d])(?<![A-Za-z\d+/]{48})|(?<=\\[nrt]|%[\dA-F]{2}|\\u[\dA-Fa-f]{4}|\[[\d;]{0,20}[mK])/y;
 const UNFINISHED = /[\w+/=.~$@-]{0,512}$/y;
 /** No format's body is shorter than this. */
 const LONG_ENOUGH = /[\w+/=.~-]{10}/y;
@@ -36,9 +37,11 @@ function formatRule([kind, prefixes, body, lead]: Format): Rule {
   };
 }
 
-/** A prefix such as `ghp_` is telling enough to count even where it is glued to a word. */
+/** A prefix such as `ghp_` is telling enough to count even where it is glued to a word, and one such as `glpat-` after a digit. */
 function mayStart(text: string, at: number, after: number): boolean {
-  return (after - at > 3 && text[after - 1] === '_') || endOf(STARTS_WORD, text, at) !== -1;
+  const last = after - at > 3 ? text[after - 1] : '';
+  if (last === '_' || ((last === '-' || last === '.') && /\d/.test(text[at - 1] ?? ''))) return true;
+  return endOf(STARTS_WORD, text, at) !== -1;
 }
 
 const jwt: Rule = {

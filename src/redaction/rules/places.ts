@@ -1,0 +1,109 @@
+import { BLANK, COLOUR, COLOUR_CODE, LINE_BREAK, MARGIN, NEXT_LINE, QUOTE, sticky } from './layout.js';
+import { classOf, NAME_SUFFIX, type NameClass } from './names.js';
+import { endOf, matchAt } from './rule.js';
+
+/**
+ * What ties a value to a name. An `assigned` value follows a sign such as `=`, and one `below` follows it on the next
+ * line. A `labelled` one is the `value` to a `name`. One `beside` it is parted by only a blank, a comma or a bracket.
+ */
+export type Tie = 'assigned' | 'below' | 'labelled' | 'element' | 'beside';
+
+/** A secret's name in a text. */
+export interface Name {
+  readonly name: string;
+  readonly nameClass: NameClass;
+  readonly nameStart: number;
+  readonly nameEnd: number;
+}
+
+/** A name, and where its value stands. */
+export interface Place extends Name {
+  readonly tie: Tie;
+  /** What stands between the two, without colours. */
+  readonly separator: string;
+  /** Where the value or its opening quote is. */
+  readonly at: number;
+}
+
+/** The rest of a name after its anchor. */
+const REST_OF_NAME = String.raw`(?:word|wd|phrase|code|orization|[_-]base|-data)?s?(?:[_.-]?(?:${NAME_SUFFIX}))?(?![\w-])`;
+const NAME_END = sticky(REST_OF_NAME, 'i');
+/** A name's start. The letter of an escape such as `\n`, and the end of a colour code, are no part of it. */
+const NAME_START = sticky(String.raw`(?<=(?:${COLOUR_CODE}|\\[nrt]|%[\dA-F]{2}|^|[^\w.-])([\w.-]{0,80}?))`);
+
+const SPACE = `${COLOUR}${BLANK}{0,40}${COLOUR}`;
+const CLOSING = String.raw`(?:${QUOTE}\]?|\*\*|\[\d{0,4}\]| \d(?=:))?`;
+const TYPED = String.raw`(?:: ?| )[&\w]{3,12} =(?![=>])`;
+const SIGN = String.raw`(?:${TYPED}|:=|=>|\?=|<-(?= )|=(?![=~>])|:-(?=\w)|:(?![:=])(?:\*\*(?= ))?|%3[Dd])`;
+/** A YAML anchor, or a bracket or conversion around a literal. */
+const WRAPPER = String.raw`(?:&\w{1,40} |(?:[[{(] ?|(?:\[\]byte|Buffer\.from|SecretStr|String::from)\()(?=${QUOTE}))?`;
+const ASSIGNS = `${CLOSING}${SPACE}${SIGN}${SPACE}`;
+const TO_NEXT_FIELD = `(?:${NEXT_LINE}|${BLANK}{0,8})`;
+
+/** What can stand between a name and its value. The first that fits counts. */
+const SEPARATORS: readonly (readonly [Tie, string])[] = [
+  // Kubernetes, HAR files, XML attributes and Terraform variables; then property lists and multipart forms.
+  ['labelled', `${QUOTE}?(?:,| \\{)?${TO_NEXT_FIELD}${QUOTE}?(?:(?:Parameter)?[Vv]alue|default)${QUOTE}? {0,8}[:=] ?`],
+  ['labelled', `</(?:key|name)>${TO_NEXT_FIELD}<(?:string|value)>`],
+  ['labelled', `${QUOTE}${NEXT_LINE}{2}(?=[^\\s\\\\])`],
+  ['below', `${ASSIGNS}(?:[|>][-+]?|[[(])?${NEXT_LINE}(?:- )?`],
+  ['assigned', `${ASSIGNS}${WRAPPER}`],
+  ['element', String.raw`(?:${QUOTE}|(?: [\w:]{1,20}=${QUOTE}[^"'<>\n]{0,120}${QUOTE}){1,2})?>(?:<!\[CDATA\[)?`],
+  ['beside', String.raw`(?:${QUOTE}, ?|\(| (?:\|\||\?\?|or|[=!]==?) )(?=${QUOTE})`],
+  ['beside', String.raw` (?:is|provided):? |${BLANK}{1,40}(?:[|│] {1,40})?`],
+];
+const SEPARATOR = sticky(SEPARATORS.map(([, source]) => `(${source})`).join('|'));
+
+/**
+ * Most names in source code are followed by something that no separator starts with, or are given a call, a member or
+ * a very short name. Telling that at one go spares them all the rest.
+ */
+const PLAINLY_CODE = sticky(
+  String.raw`(?!${REST_OF_NAME})|s?(?:[).;,]|\((?![\\"'\x60])|\[[a-z]| [=!]==? \w| (?:&&|[?+*/{]) |(?::| =) (?:[a-z]{3,20}\.?[A-Za-z]{0,40}\((?:\)|[a-z]{3})|this\.|[\w$]{1,3}[,;)]\s))`,
+  'i',
+);
+/** What stands before a name that is itself the value of a field. */
+const LABEL = sticky(`(?<=(?:name|key|variable)${QUOTE}?[:=> ] {0,4}${QUOTE}?)`, 'i');
+const LINE_START = sticky(`(?<=(?:^|${LINE_BREAK}|\\0|["'])${MARGIN}(?:- |export |set |ENV )?)`);
+const COLOURS = new RegExp(COLOUR_CODE, 'g');
+
+/** Reads the name that holds the anchor from `at` to `after`, if it is a secret's. */
+export function nameAt(text: string, at: number, after: number): Name | undefined {
+  const nameEnd = endOf(PLAINLY_CODE, text, after) === -1 ? endOf(NAME_END, text, after) : -1;
+  if (nameEnd === -1) return undefined;
+  const nameStart = at - (matchAt(NAME_START, text, at)?.[1]?.length ?? 0);
+  const name = text.slice(nameStart, nameEnd);
+  const nameClass = classOf(name);
+  return nameClass && { name, nameClass, nameStart, nameEnd };
+}
+
+/** Finds where a name's value stands. */
+export function placeOf(text: string, found: Name): Place | undefined {
+  const groups = matchAt(SEPARATOR, text, found.nameEnd);
+  if (!groups) return undefined;
+  const [whole] = groups;
+  const [tie] = SEPARATORS[groups.indexOf(whole, 1) - 1] as [Tie, string];
+  if (tie === 'labelled' && !isLabelled(text, found)) return undefined;
+  const { name, nameClass, nameStart, nameEnd } = found;
+  const separator = whole.length < 4 ? whole : whole.replace(COLOURS, '');
+  return { name, nameClass, nameStart, nameEnd, tie, separator, at: nameEnd + whole.length };
+}
+
+/** Whether a name is the first thing on its line, or in its string. */
+export function startsLine(text: string, { nameStart }: Name): boolean {
+  return endOf(LINE_START, text, nameStart) !== -1;
+}
+
+function isLabelled(text: string, { nameStart }: Name): boolean {
+  return endOf(LABEL, text, nameStart) !== -1;
+}
+
+const LAST_LINE = String.raw`${COLOUR}${LINE_BREAK}[^\n]{0,512}$`;
+const OPEN_ASSIGNMENT = sticky(String.raw`${ASSIGNS}(?:[|>][-+]?|[[(])?${LAST_LINE}`);
+const OPEN_LABEL = sticky(String.raw`(?:${QUOTE}?(?:,| \{)?|</(?:key|name)>)${NEXT_LINE}?${LAST_LINE}`);
+
+/** Whether the text ends in a later line than the name's, which may yet hold its value. */
+export function awaitsLineBelow(text: string, found: Name): boolean {
+  if (endOf(OPEN_ASSIGNMENT, text, found.nameEnd) !== -1) return true;
+  return endOf(OPEN_LABEL, text, found.nameEnd) !== -1 && isLabelled(text, found);
+}
