@@ -1,0 +1,30 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { started } from '../support.fixture.js';
+
+test("an agent works in the caller's folder, or in --cwd", async () => {
+  const { cli, cwd } = await started();
+  mkdirSync(join(cwd, 'sub'));
+  const ask = (...args) => cli('ask', 'pwd', '--provider', 'bash', ...args);
+  expect(await Promise.all([ask('--name', 'a'), ask('--name', 'b', '--cwd', 'sub')])).toMatchObject([
+    { exit: 0, stdout: `${cwd}\n` },
+    { exit: 0, stdout: `${cwd}/sub\n` },
+  ]);
+});
+
+test('exits with the status of each outcome', async () => {
+  const { cli, run, end } = await started();
+  await run('slow', 'sleep 60');
+  await end(await run('dead', 'exit 1'));
+  await end(await run('stuck', 'echo "Go on? [y/n]" >&2; sleep 60'));
+  const results = await Promise.all([
+    cli('run', 'true', '--name', 'a', '--provider', 'bash', '--read-only'),
+    cli('wait', 'slow', '--timeout', '1ms'),
+    cli('wait', 'stuck', 'dead'),
+    cli('wait', 'dead'),
+    cli('logs', 'nobody'),
+  ]);
+  expect(results.map(({ exit }) => exit)).toEqual([2, 3, 4, 5, 6]);
+  expect(JSON.parse(results[0].stderr).error).toMatchObject({ code: 'integration_missing', reason: 'not_gated' });
+});

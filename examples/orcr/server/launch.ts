@@ -1,0 +1,50 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { createRedactor, sha256 } from 'countersign';
+import { identifyExecutable, type OwnedProcess, type ProcessOwner, type StartResult } from 'countersign/node';
+import { must, OrcrError } from '../errors.js';
+import type { Agent } from '../protocol.js';
+import type { Seat } from './permissions.js';
+
+/** A launch that is fixed, and has not happened yet. */
+export interface Launch {
+  /** Starts exactly what was recorded, at most once. */
+  start(owner: ProcessOwner, env: Record<string, string>, signal: AbortSignal): Promise<OwnedProcess>;
+  withdraw(): Promise<unknown>;
+}
+
+/** The hash of a provider's program. */
+export async function identify({ provider }: Seat): Promise<string> {
+  const found = await identifyExecutable(provider.argv[0]);
+  if (!found.ok) throw new OrcrError('integration_missing', found.message);
+  return found.sha256;
+}
+
+/** Fixes a launch as a proposal. `launch.json` is a redacted copy for people, and is never read back. */
+export async function recordLaunch(agent: Agent, seat: Seat, executable: string, prompt: string): Promise<Launch> {
+  const { uuid, path, cwd, transcript } = agent;
+  // The prompt may quote other agents' transcripts, so the store gets only its hash.
+  const input = { uuid, path, cwd, argv: seat.provider.argv, executable, promptSha256: sha256(prompt) };
+  const { id, digest } = must(await seat.chat.propose({ kind: 'tool', name: 'launch', input })).proposal;
+  const copy = createRedactor().value({ ...input, prompt, proposal: id, digest }).value;
+  await mkdir(dirname(transcript), { recursive: true, mode: 0o700 });
+  await writeFile(join(dirname(transcript), 'launch.json'), JSON.stringify(copy, null, 2), { mode: 0o600 });
+
+  return {
+    withdraw: () => seat.gate.resolve(id, { by: 'orcr', outcome: 'cancelled' }),
+    async start(owner, env, signal) {
+      let started: StartResult | undefined;
+      const applied = await seat.gate.apply<{ input: typeof input }>(
+        id,
+        async ({ input: { argv, cwd, executable } }) => {
+          started = await owner.start({ kind: 'exec', argv, cwd, env, stdin: prompt }, { sha256: executable, signal });
+          return { pid: must(started).process.pid };
+        },
+      );
+      if (started?.ok) return started.process;
+      if (!started) must(applied);
+      const reason = started?.code === 'executable_changed' ? started.code : 'herdr_unreachable';
+      throw new OrcrError(reason, started?.message ?? 'Nothing was started.');
+    },
+  };
+}
