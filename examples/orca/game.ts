@@ -1,0 +1,89 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { type CommandResult, createProcessOwner, type OwnedProcess, type ProcessOwner } from 'countersign/node';
+import { type Outcome, type Project, refusal } from './project.js';
+import { type Criteria, judgeRun, type Observation } from './verdict.js';
+
+export interface GameOptions {
+  /** The command that plays the game. */
+  readonly command?: readonly string[];
+  readonly timeoutMs?: number;
+}
+
+interface Run {
+  readonly process: OwnedProcess;
+  readonly criteria: Criteria | undefined;
+  readonly startedAt: number;
+  stopped?: boolean;
+  end?: CommandResult & { readonly at: number };
+}
+
+const MAX_LAUNCHES = 3;
+const SCOPE = 'This covers startup or exit only. It says nothing about how the game looks or plays.';
+
+/** The one game process that Orca owns. The model chooses no program, argument, environment or process id. */
+export class Game {
+  readonly #owner: ProcessOwner;
+  #run: Run | undefined;
+  #turnRuns: Run[] = [];
+
+  constructor(
+    private readonly project: Project,
+    private readonly options: GameOptions,
+  ) {
+    const { timeoutMs = 120_000 } = options;
+    this.#owner = createProcessOwner({ maxProcesses: 1, timeoutMs, maxOutputBytes: 64 * 1024 });
+  }
+
+  startTurn(): void {
+    this.#turnRuns = [];
+  }
+
+  /** Starts the main scene or the editor's current one, and gives a first look once it has settled. */
+  async launch(which: 'main' | 'current', criteria: Criteria | undefined): Promise<Outcome> {
+    const { command } = this.options;
+    const { unsaved = [], currentScene } = this.project.editor();
+    const scene = which === 'current' ? currentScene : undefined;
+    const [first] = this.#turnRuns;
+    if (!command) return refusal('not_found', 'No Godot is configured, so the game cannot be run. Tell the user.');
+    if (which === 'current' && !scene) return refusal('not_found', 'The editor has no current scene.');
+    if (unsaved.length > 0) return refusal('unsaved', `Ask the user to save ${unsaved.join(', ')} first.`);
+    if (this.#turnRuns.length >= MAX_LAUNCHES) return refusal('over_budget', `A turn has ${MAX_LAUNCHES} launches.`);
+    if (first && !isDeepStrictEqual(first.criteria, criteria))
+      return refusal('invalid', 'The first run of this turn fixed the criteria. Give the same ones.');
+
+    const argv = [...command, '--path', this.project.root, ...(scene ? [scene] : [])];
+    const started = await this.#owner.start({ kind: 'exec', argv, cwd: this.project.root });
+    if (!started.ok) return started;
+    const run: Run = { process: started.process, criteria, startedAt: performance.now() };
+    this.#run = run;
+    this.#turnRuns.push(run);
+    const ended = run.process.done.then((result) => {
+      run.end = { ...result, at: performance.now() };
+    });
+    const settleMs = criteria?.kind === 'expected_exit' ? 5000 : (criteria?.ms ?? 1500) + 50;
+    await Promise.race([ended, sleep(settleMs, undefined, { ref: false })]);
+    return this.observe();
+  }
+
+  observe(): Outcome {
+    if (!this.#run) return refusal('not_found', 'No game has been run.');
+    const { process, criteria, startedAt, stopped, end } = this.#run;
+    const state = !end ? 'running' : end.timedOut ? 'timed_out' : stopped ? 'stopped' : 'exited';
+    const ranMs = (end?.at ?? performance.now()) - startedAt;
+    const seen: Omit<Observation, 'ranMs'> = { ...process.output(), state, exitCode: end?.exitCode ?? null };
+    // The time is left out, or the loop guard would take each look for news.
+    const report = { ok: true, ...seen, ...judgeRun(criteria, { ...seen, ranMs }), scope: SCOPE } as const;
+    return report;
+  }
+
+  async stop(): Promise<Outcome> {
+    if (this.#run && !this.#run.end) this.#run.stopped = true;
+    await this.#owner.stopAll();
+    return this.observe();
+  }
+
+  async stopIfFromThisTurn(): Promise<void> {
+    if (this.#turnRuns.length > 0) await this.stop();
+  }
+}
