@@ -7,6 +7,7 @@ const COMMANDS: Readonly<Record<string, readonly [summary: string, load: () => P
   check: ['Explain the verdict on one command, path or URL', () => import('./commands/check.js')],
   test: ['Test a policy against a file of cases, and lint it', () => import('./commands/test.js')],
   diff: ['Tell whether a change to a policy widens anything', () => import('./commands/diff.js')],
+  approvals: ['List and answer the requests in a SQLite store', () => import('./commands/approvals.js')],
   audit: ["List or verify a SQLite store's audit trail", () => import('./commands/audit.js')],
   redact: ['Copy standard input to standard output, without its secrets', () => import('./commands/redact.js')],
   hook: ['Answer a Claude Code hook request', () => import('./commands/hook.js')],

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, readFileSync, readlinkSync, rmSync, symlinkSync
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { createGate, definePolicy, sha256 } from 'countersign';
-import { nodeWorkspace, runCommand } from 'countersign/node';
+import { nodeWorkspace, openSqlite, runCommand } from 'countersign/node';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { approving, ok, refusal, rewrite, setup, shell, tamper } from './gate.fixture.js';
 
@@ -93,6 +93,25 @@ describe('on a real folder', () => {
       value: { exitCode: 0, stdout: 'done\n' },
     });
     expect(text('lib/b.txt')).toBe('one\n');
+  });
+
+  test("the store's own file is out of an agent's reach in every mode", async () => {
+    const { at } = onDisk({ 'data/a.txt': '' });
+    const store = openSqlite(at('data/state[1].db'));
+    onTestFinished(store.close);
+    const root = at('.');
+    const chat = createGate({ policy: definePolicy({ root }), workspace: nodeWorkspace(root), store }).conversation({
+      mode: 'auto',
+    });
+    const commands = [
+      "sqlite3 'data/state[1].db' .dump",
+      "echo > 'data/state[1].db-wal'",
+      'rm -r data',
+      'cat data/a.txt',
+    ];
+    const verdicts = [];
+    for (const command of commands) verdicts.push(ok(await chat.decide(shell(command))).verdict);
+    expect(verdicts).toEqual(['ask', 'ask', 'ask', 'allow']);
   });
 
   test('listing and searching withhold what the policy does', async () => {

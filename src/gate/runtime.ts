@@ -10,6 +10,7 @@ import { Feed } from './state/feed.js';
 import { createKeyring, type Keyring } from './state/keyring.js';
 import { Ledger } from './state/ledger.js';
 import type { Exact } from './state/proposals.js';
+import { guardStoreFile } from './state/store-file.js';
 import { memoryStore } from './store/memory.js';
 import type { Store } from './store/store.js';
 
@@ -37,6 +38,8 @@ export interface Runtime {
   /** The current policy. */
   engine(): Engine;
   readonly store: Store;
+  /** Set for a store that may be a file. */
+  readonly storeRules: ReturnType<typeof guardStoreFile>;
   readonly ledger: Ledger;
   readonly feed: Feed;
   readonly keyring: Keyring | undefined;
@@ -84,6 +87,7 @@ export function createRuntime(options: GateOptions): Runtime {
       return engine;
     },
     store,
+    storeRules: guardStoreFile(store, workspace),
     ledger: new Ledger(store, keyring, feed),
     feed,
     keyring,

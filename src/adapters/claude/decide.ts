@@ -1,6 +1,6 @@
 import type { Action } from '../../core/action.js';
 import type { Result } from '../../core/result.js';
-import { type Court, strictness } from '../../gate/steps/assess.js';
+import { strictness } from '../../gate/steps/assess.js';
 import { checkMarkers } from '../../gate/steps/draft.js';
 import type { Decision } from '../../policy/decision.js';
 import type { Effect } from '../../policy/effect.js';
@@ -21,7 +21,7 @@ export async function decideOnce(
   const spelled = engine.effectsOf(action);
   if ('ok' in spelled) return spelled;
   const judge = (effects: readonly Effect[]) => engine.judge(effects, { mode, resolved: true });
-  const isStricter = strictness({ engine, judge } as Court);
+  const isStricter = strictness({ engine, judge });
   const reached = await resolveOnDisk(spelled, { workspace, paths: engine.paths, isStricter });
   const judgement = judge(reached.ok ? reached.effects : spelled);
   const refusal = reached.ok ? checkMarkers({ action, judgement }) : reached;

@@ -1,5 +1,6 @@
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import type { CallSource, Rule } from '../../policy/rule.js';
+import type { NamedRule } from '../../policy/rule-set.js';
 import type { ConversationEvent } from '../events.js';
 import { DAY, type Runtime } from '../runtime.js';
 import { type Held, RETRY, type Retry, revise } from './ledger.js';
@@ -27,6 +28,8 @@ export interface Seat extends CallSource {
   readonly mode: string;
   /** Itself, then its ancestors. */
   readonly lineage: readonly [HeldConversation, ...HeldConversation[]];
+  /** What binds it besides the policy: its lineage's own rules, and those that guard the store. */
+  readonly rules: readonly NamedRule[];
 }
 
 export const OVER: Refusal = refuse('cancelled', 'This conversation is over, so nothing more runs in it.');
@@ -79,6 +82,10 @@ export async function seatOf(
     return RETRY;
   }
   const { mode, requester } = own.data;
+  const rules = runtime.storeRules ? [...(await runtime.storeRules())] : [];
+  for (const { data } of lineage) {
+    data.rules?.forEach((rule, index) => void rules.push({ id: rule.id ?? `conversation rules[${index}]`, rule }));
+  }
   return {
     ok: true,
     seat: {
@@ -88,6 +95,7 @@ export async function seatOf(
       requester: caller.requester ?? requester,
       context: caller.context,
       lineage,
+      rules,
     },
   };
 }

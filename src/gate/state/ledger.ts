@@ -82,7 +82,8 @@ function signed({ kind, scope, id, version, status, owner }: Omit<Row, 'data'>, 
   return [kind, scope, id, version, status, owner, value];
 }
 
-function failure(error: unknown): never {
+/** Marks an error as the store's. */
+export function failure(error: unknown): never {
   throw new StoreFailure(messageOf(error), { cause: error });
 }
 
@@ -104,6 +105,9 @@ export class Ledger {
   }
 
   async list<H extends Held<unknown>>(query: RowQuery): Promise<H[]> {
+    // Whoever subscribes and then reads must find each change in one or the other.
+    const starting = query.scope === undefined ? undefined : this.feed.of(query.scope)?.ready;
+    if (starting) await starting;
     try {
       return (await this.store.list(query)).map((row) => this.#hold<H>(row));
     } catch (error) {
@@ -124,6 +128,7 @@ export class Ledger {
   }
 
   async records(...query: Parameters<Store['records']>): ReturnType<Store['records']> {
+    await this.feed.of(query[0])?.ready;
     try {
       return await this.store.records(...query);
     } catch (error) {

@@ -28,8 +28,10 @@ export interface ProposalData {
   readonly exact?: string | Exact | undefined;
   /** The conversation's context, where it is plain JSON and holds no secret. */
   readonly context?: Json | undefined;
-  /** Its outcome may be asked for again, so it is kept through the revert window. */
-  readonly repeatable?: boolean | undefined;
+  /** A call id or a later stage may ask for its outcome again, so it is kept through the revert window. */
+  readonly repeatable: boolean;
+  /** The revert window of the gate that made it, which holds whichever gate closes it. */
+  readonly keepMs: number;
   /** Why it did not run, or failed. */
   readonly refusal?: Refusal | undefined;
   /** What its handler gave, redacted. */
@@ -67,7 +69,7 @@ export function placed(runtime: Runtime, held: HeldProposal): HeldProposal {
       spare: false,
     });
   }
-  const keptUntil = data.keptUntil ?? now + runtime.revertWindowMs;
+  const keptUntil = data.keptUntil ?? now + data.keepMs;
   const checkpoint = status === 'applied' ? data.checkpoint : undefined;
   const spare = !data.repeatable && checkpoint === undefined;
   return merged(held, { data: merged(closed, { keptUntil, checkpoint }), due: keptUntil, tag: null, spare });

@@ -133,7 +133,7 @@ async function amend(runtime: Runtime, held: HeldProposal, answer: Extract<Answe
     return refuse('invalid', 'This was proposed for another project. Amend it there.');
   const draft = await draftOf(court, intake.action, undefined);
   if (!draft.ok) return refuse(draft.code, draft.message);
-  const next = proposalOf(court, draft, draft.verdict === 'ask' ? 'pending' : 'approved', true);
+  const next = proposalOf(court, draft, draft.verdict === 'ask' ? 'pending' : 'approved', held.data.repeatable);
   const step = {
     by: answer.by,
     data: { supersededBy: next.id },

@@ -26,10 +26,8 @@ export class Court {
   ) {
     this.engine = runtime.engine();
     this.modes = seat.lineage.length === 1 ? [seat.mode] : [...new Set(seat.lineage.map(({ data }) => data.mode))];
-    const own = seat.lineage.flatMap(
-      ({ data }) => data.rules?.map((rule, index) => ({ id: rule.id ?? `conversation rules[${index}]`, rule })) ?? [],
-    );
-    this.rules = own.length > 0 ? [...this.engine.rules, compiled(this.engine, own)] : [...this.engine.rules];
+    this.rules = [...this.engine.rules];
+    if (seat.rules.length > 0) this.rules.push(compiled(this.engine, seat.rules));
   }
 
   judge(effects: readonly Effect[], extra?: Rules): Judgement {
@@ -119,7 +117,7 @@ export async function assess(
  * Compares a path that a pattern or tree reaches with that pattern or tree. Their verdicts alone would not do: where
  * both ask, the reviewer must still see a secret among the files, and a grant for the tree must not cover it.
  */
-export function strictness(court: Court): (effect: PathEffect, than: PathEffect) => boolean {
+export function strictness(court: Pick<Court, 'engine' | 'judge'>): (effect: PathEffect, than: PathEffect) => boolean {
   const known = new Map<PathEffect, Judgement>();
   return (effect, than) => {
     const whole = known.get(than) ?? court.judge([than]);

@@ -262,7 +262,8 @@ export function proposalOf(
     approvals: [],
     exact: stored,
     context,
-    repeatable: repeatable || waits || undefined,
+    repeatable: repeatable || action.kind === 'consent',
+    keepMs: runtime.revertWindowMs,
   };
   return placed(
     runtime,

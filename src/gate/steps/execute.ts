@@ -110,6 +110,9 @@ function isLazy(value: unknown): boolean {
   );
 }
 
+/** A result is stored where a repeat may ask for it, or a call in another process may have waited for it. */
+const keepsResult = ({ data }: HeldProposal): boolean => data.repeatable || data.terms.exactEffects !== undefined;
+
 function storable(runtime: Runtime, value: unknown): Json | undefined {
   try {
     const redacted =
@@ -185,7 +188,7 @@ async function callHandler(
     );
   }
   const { value } = runtime.redactors.model.value(echoes ? echoes.value(given).value : given);
-  await finish('applied', { data: held.data.repeatable ? { value: storable(runtime, value) } : undefined });
+  await finish('applied', { data: keepsResult(held) ? { value: storable(runtime, value) } : undefined });
   return { ok: true, value };
 }
 
@@ -195,7 +198,7 @@ async function applyLook(court: Court, { held, effects }: Claim, path: string, l
   if (!seen.ok) await finish('failed', { refusal: seen });
   else
     await finish('applied', {
-      data: held.data.repeatable ? { value: storable(court.runtime, seen.value) } : undefined,
+      data: keepsResult(held) ? { value: storable(court.runtime, seen.value) } : undefined,
     });
   return seen;
 }

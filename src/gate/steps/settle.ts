@@ -48,7 +48,17 @@ async function recoverEdit(runtime: Runtime, held: HeldProposal, lapsed: boolean
 async function compact(runtime: Runtime, held: HeldProposal): Promise<HeldProposal | undefined> {
   const { terms, digest, actionKey, approvals, refusal, supersededBy } = held.data;
   const details = terms.action && detailsOf(terms.action);
-  const data = { terms: { ...terms, action: undefined }, details, digest, actionKey, approvals, refusal, supersededBy };
+  const data = {
+    terms: { ...terms, action: undefined },
+    repeatable: false,
+    keepMs: 0,
+    details,
+    digest,
+    actionKey,
+    approvals,
+    refusal,
+    supersededBy,
+  };
   const next = revise(held, { data, due: null, spare: true });
   return (await runtime.ledger.commit(held.scope, { put: [next] })) ? next : undefined;
 }

@@ -79,6 +79,8 @@ export interface Batch {
 export interface Store {
   /** Whether what is stored leaves this process. A store that does is never given a pending secret in clear. */
   readonly durable: boolean;
+  /** The absolute path of the file that holds the store, if there is one. A gate keeps agents from reading or writing it. */
+  file?(): Promise<string | undefined>;
   get(key: RowKey): Promise<Row | undefined>;
   list(query: RowQuery): Promise<readonly Row[]>;
   /**

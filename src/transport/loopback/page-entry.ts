@@ -22,5 +22,5 @@ if (response.ok) {
 
 /** The page that runs it. */
 export const ENTRY_PAGE = `<!doctype html><html lang="en"><meta charset="utf-8">
-<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark"><link rel="icon" href="data:,">
 <title>Signing in</title><p role="status">Signing in…</p><script type="module" src="${ENTRY_PATH}.js"></script></html>`;

@@ -150,5 +150,6 @@ export function sqliteStore(db: SqliteDatabase): Store {
     const fix = 'Pass an open database of node:sqlite, better-sqlite3 or libsql.';
     throw new CountersignError('invalid_option', 'db', 'is not a SQLite handle', fix);
   }
-  return sqlStore(sqliteEngine(db));
+  const main = (): SqlRow | undefined => db.prepare('PRAGMA database_list').all()[0] as SqlRow | undefined;
+  return { ...sqlStore(sqliteEngine(db)), file: async () => String((await whenFree(main))?.file ?? '') || undefined };
 }
