@@ -1,0 +1,79 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { eventually, startHost } from '../host.fixture.js';
+import { permissionStates, serveSite, useChromium } from './chromium.fixture.js';
+import { APP } from './manifest.js';
+import { listenAppSandbox } from './mcp-apps.js';
+import { openWindow } from './window.js';
+
+const browser = useChromium();
+
+async function start() {
+  const [started, sandbox, opened] = [await startHost(), await listenAppSandbox(), []];
+  const options = { user: 'the user', openLink: (url) => opened.push(url), sandbox: sandbox.origin };
+  const page = await openWindow(browser(), started.host, options);
+  onTestFinished(() => Promise.all([page.context().close(), sandbox.close()]));
+  return { ...started, sandbox, opened, page };
+}
+
+const addFrame = (page, src) =>
+  page.evaluate(
+    (src) =>
+      new Promise((onload) =>
+        document.body.append(Object.assign(document.createElement('iframe'), { src, onload: () => onload() })),
+      ),
+    src,
+  );
+
+test('a person approves in the inbox, on a page with no Node, also after a reload', async () => {
+  const { page, runIn, host } = await start();
+  const recorded = (await runIn('review')).call('memory_record', { text: 'A fact' });
+  await page.getByText('A fact').waitFor();
+  await page.reload();
+  // The inbox ignores a click on a card that has only just appeared.
+  await eventually(async () => {
+    await page
+      .getByRole('button', { name: 'Approve' })
+      .click({ timeout: 1000 })
+      .catch(() => {});
+    await page.waitForTimeout(700);
+    return host.profile.recall('memory');
+  }).toEqual(['A fact']);
+  expect((await recorded).ok).toBe(true);
+  expect(await page.evaluate('[typeof require, typeof process]')).toEqual(['undefined', 'undefined']);
+  expect(await page.evaluate('Object.keys(window).filter((name) => /^openorc/.test(name)).sort()')).toEqual([
+    'openorcOpenLink',
+    'openorcSend',
+  ]);
+});
+
+test('loads only its own files, never leaves them, and hands on only web links', async () => {
+  const [{ page, opened }, site] = [await start(), await serveSite('Elsewhere')];
+  await addFrame(page, site.origin);
+  await Promise.all([
+    page.waitForEvent('requestfailed'),
+    page.evaluate((url) => void location.assign(url), site.origin),
+  ]);
+  expect([page.url(), site.paths]).toEqual([`${APP}/`, []]);
+  await page.evaluate(
+    (links) => {
+      for (const href of links) document.body.appendChild(Object.assign(document.createElement('a'), { href })).click();
+    },
+    ['file:///notes.txt', 'smb://server/share', `${site.origin}/docs`],
+  );
+  await eventually(() => opened).toEqual([`${site.origin}/docs`]);
+  await Promise.all([page.waitForRequest(`${APP}/`), page.evaluate(() => location.assign('about:blank'))]);
+  await eventually(() => page.url()).toBe(`${APP}/`);
+});
+
+test('only the app has permissions, and an MCP app gets nothing but JSON-RPC', async () => {
+  const { page, sandbox, opened } = await start();
+  expect(await page.evaluate(permissionStates)).toEqual({ notifications: 'granted', 'clipboard-write': 'granted' });
+  await page.evaluate("heard = []; addEventListener('message', ({ data }) => heard.push(data))");
+  const html = `<script>parent.postMessage('stray', '*'); parent.postMessage({ jsonrpc: '2.0', method: origin }, '*')</script>`;
+  await addFrame(page, sandbox.mount({ html }).url);
+  await eventually(() => page.evaluate('heard')).toEqual([{ jsonrpc: '2.0', method: 'null' }]);
+  const view = page.frames().at(-1);
+  expect(await view.evaluate(permissionStates)).toEqual({});
+  expect([await view.evaluate("openorcOpenLink('https://example.com/')"), opened]).toEqual([false, []]);
+  await expect(view.evaluate("openorcSend('{}')")).rejects.toThrow("app's own page");
+});
