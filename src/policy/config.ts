@@ -26,7 +26,6 @@ export interface PolicyContent {
 const text = z.string().min(1).max(MAX_PATH_LENGTH);
 const texts = z.array(text).min(1);
 const patterns = z.union([text, texts], 'must be a pattern or a list of patterns');
-const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 const notEmpty = [
   (value: object): boolean => Object.values(value).some((field) => field !== undefined),
   'must not be empty',
@@ -40,25 +39,6 @@ function strict<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z
   });
 }
 
-const [number, choices] = [z.number(), z.array(scalar).min(1)];
-const fieldTest = strict({
-  eq: scalar,
-  ne: scalar,
-  in: choices,
-  notIn: choices,
-  lt: number,
-  lte: number,
-  gt: number,
-  gte: number,
-  like: text,
-  exists: z.boolean(),
-})
-  .partial()
-  .refine(...notEmpty);
-const condition = z
-  .record(text, z.union([fieldTest, scalar], 'must be a value, or a test such as { "lt": 50 }'))
-  .refine(...notEmpty);
-const predicate = z.custom((value) => typeof value === 'function');
 const count = z.int().min(1);
 
 function ruleOf<Shape extends z.ZodRawShape>(shape: Shape, example: z.ZodType = z.string()): z.ZodType {
@@ -80,19 +60,28 @@ function ruleOf<Shape extends z.ZodRawShape>(shape: Shape, example: z.ZodType = 
   });
 }
 
-/** The shape of a rule of each kind. */
-export const ruleSchemas = {
-  read: ruleOf({ read: patterns }),
-  write: ruleOf({ write: patterns }),
-  run: ruleOf({ run: patterns }),
-  net: ruleOf({
-    net: patterns,
-    methods: z
-      .array(z.string().regex(/^(?:[A-Za-z-]+|\*)$/, 'must be an HTTP method'))
-      .min(1)
-      .optional(),
-  }),
-  tool: ruleOf(
+function toolRule(): z.ZodType {
+  const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
+  const [number, choices] = [z.number(), z.array(scalar).min(1)];
+  const fieldTest = strict({
+    eq: scalar,
+    ne: scalar,
+    in: choices,
+    notIn: choices,
+    lt: number,
+    lte: number,
+    gt: number,
+    gte: number,
+    like: text,
+    exists: z.boolean(),
+  })
+    .partial()
+    .refine(...notEmpty);
+  const condition = z
+    .record(text, z.union([fieldTest, scalar], 'must be a value, or a test such as { "lt": 50 }'))
+    .refine(...notEmpty);
+  const predicate = z.custom((value) => typeof value === 'function');
+  return ruleOf(
     {
       tool: patterns,
       when: z.union([condition, predicate], 'must be conditions on fields, or a function').optional(),
@@ -101,7 +90,21 @@ export const ruleSchemas = {
         .optional(),
     },
     strict({ name: text.optional(), input: z.unknown() }),
-  ),
+  );
+}
+
+function netRule(): z.ZodType {
+  const method = z.string().regex(/^(?:[A-Za-z-]+|\*)$/, 'must be an HTTP method');
+  return ruleOf({ net: patterns, methods: z.array(method).min(1).optional() });
+}
+
+/** The shape of a rule of each kind. Each is built when it is first used, which shortens a hook's start. */
+export const ruleSchemas = {
+  read: z.lazy(() => ruleOf({ read: patterns })),
+  write: z.lazy(() => ruleOf({ write: patterns })),
+  run: z.lazy(() => ruleOf({ run: patterns })),
+  net: z.lazy(netRule),
+  tool: z.lazy(toolRule),
 } as const;
 
 const setting = z.enum(['allow', 'ask', 'deny', 'never']);

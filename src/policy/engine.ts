@@ -46,8 +46,10 @@ export class Engine {
   /** The entries of the secret and protected lists, as rules. */
   readonly listed: NamedRule[] = [];
   readonly protectedBranches: readonly string[];
-  readonly rules: readonly [Rules];
   readonly readCommand: (action: ShellAction | ExecAction) => Effect[];
+  readonly #rules: readonly [Rules];
+  /** The kinds of effect whose `listed` entries are not in `#rules` yet. Indexing them is most of a policy's cost. */
+  readonly #unindexed = new Set<Effect['kind']>(['read', 'write']);
   #digest: string | undefined;
 
   /** Throws `invalid_policy` for any fault. */
@@ -57,7 +59,7 @@ export class Engine {
   ) {
     this.paths = createPaths(surroundings);
     this.caseSensitive = surroundings.caseSensitive;
-    this.rules = [new Rules(this)];
+    this.#rules = [new Rules(this)];
     for (const tool of surroundings.tools ?? []) {
       if ((this.tools.get(tool.name) ?? tool) !== tool)
         throw new PolicyError(['tools'], `two tools are named ${tool.name}`, 'Rename one.');
@@ -76,6 +78,11 @@ export class Engine {
     this.#addList('secret', SECRET_PATHS);
     this.#addList('protected', PROTECTED_PATHS);
     for (const layer of layers) this.#addRules(layer);
+  }
+
+  /** Every rule that counts and every list entry, indexed. */
+  get rules(): readonly [Rules] {
+    return this.#rulesFor(this.#unindexed);
   }
 
   /** Changes when anything that the policy says does. */
@@ -115,7 +122,8 @@ export class Engine {
   }
 
   /** Judges effects in a mode. `rules` must start with the policy's own. */
-  judge(effects: readonly Effect[], context: MatchContext, rules: readonly Rules[] = this.rules): Judgement {
+  judge(effects: readonly Effect[], context: MatchContext, rules?: readonly Rules[]): Judgement {
+    rules ??= this.#unindexed.size === 0 ? this.#rules : this.#rulesFor(effects.map(({ kind }) => kind));
     return new Judgement(
       effects,
       judgeEffects(effects, { paths: this.paths, mode: this.mode(context.mode), rules, context }),
@@ -132,6 +140,16 @@ export class Engine {
       });
     }
     return compiled;
+  }
+
+  /** The rules, complete for effects of these kinds. */
+  #rulesFor(kinds: Iterable<Effect['kind']>): readonly [Rules] {
+    for (const kind of kinds) {
+      if (!this.#unindexed.has(kind)) continue;
+      for (const named of this.listed) if (kind in named.rule) this.#rules[0].add(named);
+      this.#unindexed.delete(kind);
+    }
+    return this.#rules;
   }
 
   #defineModes(layers: readonly Layer[]): void {
@@ -169,7 +187,6 @@ export class Engine {
       if (list === 'secret') this.listed.push({ id: key, list, rule: { ...shared, read: path } });
       this.listed.push({ id: key, list, rule: { ...shared, write: path } });
     }
-    for (const named of this.listed) if (named.list === list) this.rules[0].add(named);
   }
 
   #addRules(layer: Layer): void {
@@ -181,7 +198,7 @@ export class Engine {
         ids.add(named.id);
         this.#checkModes(named, Object.keys(layer.content.modes ?? {}));
         // An ignored rule is still compiled, so that a file is valid or not whoever loads it.
-        (counts(layer, named) ? this.rules[0] : new Rules(this)).add(named);
+        (counts(layer, named) ? this.#rules[0] : new Rules(this)).add(named);
         checkExamples(named.rule, this);
       });
       if (counts(layer, named)) this.named.push(named);
