@@ -1,28 +1,62 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { defineConfig } from 'tsup';
+import { buildCli } from './scripts/build/cli.js';
+import { ENTRIES } from './scripts/build/entries.js';
+import { noticesFor } from './scripts/build/notices.js';
 import { bundlePage } from './src/transport/inbox/bundle-page.node.js';
 
-// Each entry point `countersign/<name>` is `src/<name>.ts`; package.json lists them once.
-const { exports } = JSON.parse(readFileSync('package.json', 'utf8'));
-const names = Object.keys(exports)
-  .filter((name) => exports[name].types)
-  .map((name) => (name === '.' ? 'index' : name.slice(2)));
-const entry = Object.fromEntries(names.map((name) => [name, `src/${name}.ts`]));
+// As published, immer throws where there is no `process`, and jsonc-parser breaks a user's bundle for Node.
+const BUNDLED = ['immer', 'jsonc-parser'];
 
-export default defineConfig(async () => ({
-  entry: {
-    ...entry,
-    sha256: 'src/core/sha256.ts',
-    'sha256.node': 'src/core/sha256.node.ts',
-    // A chunk of its own, so that a bundle of `redact` alone takes nothing else along.
-    redact: 'src/redaction/redactor.ts',
-  },
-  dts: { entry },
-  format: 'esm',
-  target: 'es2023',
-  external: ['#sha256', 'esbuild', 'vitest'],
-  define: { INBOX_SCRIPT: JSON.stringify(await bundlePage()) },
-  minifySyntax: true,
-  removeNodeProtocol: false,
-  clean: true,
-}));
+// A bundler drops whole files best, and Node loads few files fastest. So each part that is useful without the rest is
+// named here, which gives it a chunk of its own.
+const PARTS = [
+  'core/index',
+  'redaction/redactor',
+  'redaction/index',
+  'policy/index',
+  'policy/file/index',
+  'proposals/index',
+  'gate/index',
+  'gate/evidence/index',
+  'gate/limits/index',
+  'gate/store/index',
+  'gate/process/index.node',
+  'transport/channel/index',
+  'transport/endpoints/index',
+  'transport/guards/index',
+  'transport/inbox/inbox',
+  'transport/inbox/element',
+  'transport/loopback/index.node',
+  'transport/socket/index.node',
+];
+
+export default defineConfig(async () => {
+  const define = { INBOX_SCRIPT: JSON.stringify(await bundlePage()) };
+  return {
+    entry: {
+      ...Object.fromEntries(ENTRIES.map((name) => [name, `src/${name}.ts`])),
+      ...Object.fromEntries(PARTS.map((path) => [`parts/${path.replaceAll('/', '-')}`, `src/${path}.ts`])),
+      sha256: 'src/core/sha256.ts',
+      'sha256.node': 'src/core/sha256.node.ts',
+    },
+    format: 'esm',
+    target: 'es2023',
+    external: ['#sha256', 'esbuild'],
+    noExternal: BUNDLED,
+    define: { ...define, 'process.env.NODE_ENV': '"production"' },
+    esbuildOptions(options) {
+      options.mainFields = ['module', 'main'];
+    },
+    minifySyntax: true,
+    removeNodeProtocol: false,
+    clean: true,
+    silent: true,
+    async onSuccess() {
+      rmSync('dist/parts', { recursive: true });
+      await buildCli(define);
+      const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+      writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesFor([...Object.keys(dependencies), ...BUNDLED]));
+    },
+  };
+});

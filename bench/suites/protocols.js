@@ -71,7 +71,7 @@ const acp = await race({
 report('ACP permission request in one process', acp.ours, 'a client that always agrees', acp.bare, { within: 1.1 });
 
 // The rest is about the built command.
-const cli = process.env.COUNTERSIGN_CLI ?? fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
+const cli = process.env.COUNTERSIGN_CLI ?? fileURLToPath(new URL('../../dist/cli.cjs', import.meta.url));
 if (!existsSync(cli)) throw new Error('Run npm run build first.');
 
 const filesystem = [

@@ -1,7 +1,7 @@
-import { messageOf } from '../core/errors.js';
-import { type Command, type Io, print, printJson, UsageError } from './command.js';
+import { type Command, type Io, print, UsageError } from './command.js';
+import { execute, reporting } from './execute.js';
 
-/** Each command is loaded only when it is called, so that a hook starts about as fast as Node does. */
+/** Each command is loaded only when it is called. */
 const COMMANDS: Readonly<Record<string, readonly [summary: string, load: () => Promise<Command>]>> = {
   init: ['Write a first policy file, or import Claude Code settings', () => import('./commands/init.js')],
   check: ['Explain the verdict on one command, path or URL', () => import('./commands/check.js')],
@@ -27,36 +27,17 @@ async function load(name: string): Promise<Command> {
   throw new UsageError(`There is no command named ${name}. ${suggest(name, Object.keys(COMMANDS))}`);
 }
 
-function report(error: unknown, hint: string, json: boolean, io: Io): void {
-  const { code = 'failed', line, column } = Object(error) as { code?: unknown; line?: number; column?: number };
-  const usage = error instanceof UsageError;
-  if (json) printJson(io.stdout, { error: { code: usage ? 'usage' : code, message: messageOf(error), line, column } });
-  print(io.stderr, `countersign: ${messageOf(error)}`, ...(usage ? [`See: ${hint} --help`] : []));
-}
-
 /** Runs a command line, and gives its exit code. Never rejects. */
-export async function dispatch(argv: readonly string[], io: Io): Promise<number> {
+export function dispatch(argv: readonly string[], io: Io): Promise<number> {
   const [name, ...args] = argv;
-  // What follows `--` belongs to another program.
-  const own = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
-  let hint = 'countersign';
-  try {
+  return reporting('countersign', args, io, async () => {
     if (name === undefined || ['help', '--help', '-h'].includes(name)) {
       print(name ? io.stdout : io.stderr, args[0] ? (await load(args[0])).help : overview());
       return name ? 0 : 2;
     }
-    if (name === '--version') {
-      const { createRequire } = await import('node:module');
-      print(io.stdout, createRequire(import.meta.url)('countersign/package.json').version);
-      return 0;
-    }
-    const command = await load(name);
-    hint += ` ${name}`;
-    if (!own.includes('--help') && !own.includes('-h')) return await command.run(args, io);
-    print(io.stdout, command.help);
+    if (name !== '--version') return execute(name, await load(name), args, io);
+    const { createRequire } = await import('node:module');
+    print(io.stdout, createRequire(import.meta.url)('countersign/package.json').version);
     return 0;
-  } catch (error) {
-    report(error, hint, own.includes('--json'), io);
-    return 2;
-  }
+  });
 }

@@ -1,11 +1,4 @@
-#!/usr/bin/env node
 import { dispatch } from './dispatch.js';
+import { asProcess } from './execute.js';
 
-// A reader such as `head` may leave early. That is no failure, and the exit code still tells the result.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
-  });
-}
-
-process.exitCode = await dispatch(process.argv.slice(2), process);
+asProcess(dispatch);
