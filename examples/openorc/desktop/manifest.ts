@@ -2,10 +2,7 @@ import { approvalsManifest, defineManifest } from 'countersign';
 import * as z from 'zod';
 import { MODES, SECRETS } from '../core/vocabulary.js';
 
-/** The window's origin. Nothing listens there: the shell answers for it from memory. */
-export const APP = 'http://openorc.localhost';
-
-/** All that the window can ask of the core. No command gives a secret back. */
+/** All that the window can ask of the core. No command gives a saved secret back. */
 export const manifest = defineManifest({
   version: 1,
   commands: {

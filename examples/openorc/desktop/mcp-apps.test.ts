@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { listenAppSandbox } from './mcp-apps.js';
 
 async function start() {
-  const sandbox = await listenAppSandbox();
+  const sandbox = await listenAppSandbox('http://app.localhost');
   onTestFinished(() => sandbox.close());
   return sandbox;
 }

@@ -1,6 +1,5 @@
 import { checkRemoteSources, contentSecurityPolicy, type Result } from 'countersign';
 import { listenFiles, type Share } from 'countersign/node';
-import { APP } from './manifest.js';
 
 const MAX_APPS = 64;
 const MAX_LENGTH = 5 * 1024 * 1024;
@@ -8,15 +7,15 @@ const HTML = 'text/html; charset=utf-8';
 
 const PROXY = `<!doctype html><title>MCP app</title><script defer src="proxy.js"></script>
 <iframe sandbox="allow-scripts" title="MCP app"></iframe>`;
-const PROXY_SCRIPT = `
+const proxyScript = (app: string): string => `
+const app = ${JSON.stringify(app)};
 const frame = document.querySelector('iframe');
 addEventListener('message', ({ source, origin, data }) => {
   if (data?.jsonrpc !== '2.0') return;
-  if (source === frame.contentWindow) parent.postMessage(data, '${APP}');
-  else if (source === parent && origin === '${APP}') frame.contentWindow.postMessage(data, '*');
+  if (source === frame.contentWindow) parent.postMessage(data, app);
+  else if (source === parent && origin === app) frame.contentWindow.postMessage(data, '*');
 });
 frame.src = 'view';`;
-const PROXY_CSP = contentSecurityPolicy({ 'frame-src': ["'self'"], 'frame-ancestors': [APP] });
 
 /** An MCP server's interface, and the public hosts that it says it needs. */
 export interface McpApp {
@@ -32,9 +31,10 @@ export interface AppSandbox {
   close(): Promise<void>;
 }
 
-/** Serves MCP apps on a port of their own, each behind a page that passes on JSON-RPC and nothing else. */
-export async function listenAppSandbox(): Promise<AppSandbox> {
+/** Serves MCP apps on a port of their own, each behind a page that passes only JSON-RPC to and from the origin `app`. */
+export async function listenAppSandbox(app: string): Promise<AppSandbox> {
   const server = await listenFiles();
+  const proxyCsp = contentSecurityPolicy({ 'frame-src': ["'self'"], 'frame-ancestors': [app] });
   const mounted = new Set<Share>();
 
   function mount({ html, connect = [], resources = [] }: McpApp): Result<Share, string> {
@@ -51,13 +51,13 @@ export async function listenAppSandbox(): Promise<AppSandbox> {
         'img-src': ['data:', ...loads.sources],
         'font-src': loads.sources,
         'connect-src': connects.sources,
-        'frame-ancestors': [server.origin, APP],
+        'frame-ancestors': [server.origin, app],
       },
       { allowInline: true, allowRemote: true },
     );
     const share = server.share({
-      proxy: { type: HTML, body: PROXY, csp: PROXY_CSP },
-      'proxy.js': { type: 'text/javascript', body: PROXY_SCRIPT },
+      proxy: { type: HTML, body: PROXY, csp: proxyCsp },
+      'proxy.js': { type: 'text/javascript', body: proxyScript(app) },
       view: { type: HTML, body: html, csp: `${csp}; sandbox allow-scripts` },
     });
     mounted.add(share);

@@ -1,6 +1,7 @@
 import { checkWebLink } from 'countersign';
 import type { Browser, ElementHandle, Page } from 'playwright-core';
 import type { Preview } from '../core/browser.js';
+import { onlyPage } from './only-page.js';
 
 const CONTROLS = 'a[href], button, input:not([type=hidden], [type=file]), textarea, select';
 const MAX_CONTROLS = 200;
@@ -26,12 +27,7 @@ export async function openPreview(browser: Browser): Promise<Preview & { readonl
   const context = await browser.newContext({ acceptDownloads: false, serviceWorkers: 'block' });
   // Chromium refuses whatever a grant leaves out.
   await context.grantPermissions([]);
-  const page = await context.newPage();
-  context.on('page', (popup) => popup.close());
-  await context.route('**', (route) => route.abort('aborted'));
-  await page.route('**', (route) =>
-    checkWebLink(route.request().url()).ok ? route.continue() : route.abort('aborted'),
-  );
+  const page = await onlyPage(context, (request) => checkWebLink(request.url()).ok);
 
   // A ref names one element of one document, and is never given twice.
   const refs = new Map<string, ElementHandle<HTMLInputElement>>();

@@ -1,18 +1,18 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, startHost } from '../host.fixture.js';
 import { permissionStates, serveSite, useChromium } from './chromium.fixture.js';
-import { APP } from './manifest.js';
-import { listenAppSandbox } from './mcp-apps.js';
 import { openWindow } from './window.js';
 
 const browser = useChromium();
 
 async function start() {
-  const [started, sandbox, opened] = [await startHost(), await listenAppSandbox(), []];
-  const options = { user: 'the user', openLink: (url) => opened.push(url), sandbox: sandbox.origin };
-  const page = await openWindow(browser(), started.host, options);
-  onTestFinished(() => Promise.all([page.context().close(), sandbox.close()]));
-  return { ...started, sandbox, opened, page };
+  const [started, opened] = [await startHost(), []];
+  const { page, sandbox, close } = await openWindow(browser(), started.host, {
+    user: 'the user',
+    openLink: (url) => opened.push(url),
+  });
+  onTestFinished(close);
+  return { ...started, sandbox, opened, page, home: page.url() };
 }
 
 const addFrame = (page, src) =>
@@ -47,13 +47,13 @@ test('a person approves in the inbox, on a page with no Node, also after a reloa
 });
 
 test('loads only its own files, never leaves them, and hands on only web links', async () => {
-  const [{ page, opened }, site] = [await start(), await serveSite('Elsewhere')];
+  const [{ page, opened, home }, site] = [await start(), await serveSite('Elsewhere')];
   await addFrame(page, site.origin);
   await Promise.all([
     page.waitForEvent('requestfailed'),
     page.evaluate((url) => void location.assign(url), site.origin),
   ]);
-  expect([page.url(), site.paths]).toEqual([`${APP}/`, []]);
+  expect([page.url(), site.paths]).toEqual([home, []]);
   await page.evaluate(
     (links) => {
       for (const href of links) document.body.appendChild(Object.assign(document.createElement('a'), { href })).click();
@@ -61,8 +61,8 @@ test('loads only its own files, never leaves them, and hands on only web links',
     ['file:///notes.txt', 'smb://server/share', `${site.origin}/docs`],
   );
   await eventually(() => opened).toEqual([`${site.origin}/docs`]);
-  await Promise.all([page.waitForRequest(`${APP}/`), page.evaluate(() => location.assign('about:blank'))]);
-  await eventually(() => page.url()).toBe(`${APP}/`);
+  await Promise.all([page.waitForRequest(home), page.evaluate(() => location.assign('about:blank'))]);
+  await eventually(() => page.url()).toBe(home);
 });
 
 test('only the app has permissions, and an MCP app gets nothing but JSON-RPC', async () => {
@@ -76,4 +76,11 @@ test('only the app has permissions, and an MCP app gets nothing but JSON-RPC', a
   expect(await view.evaluate(permissionStates)).toEqual({});
   expect([await view.evaluate("openorcOpenLink('https://example.com/')"), opened]).toEqual([false, []]);
   await expect(view.evaluate("openorcSend('{}')")).rejects.toThrow("app's own page");
+});
+
+test('the same address in any other page has no channel', async () => {
+  const { home } = await start();
+  const other = await browser().newPage();
+  const [error] = await Promise.all([other.waitForEvent('pageerror'), other.goto(home)]);
+  expect(error.message).toContain('openorcSend is not defined');
 });

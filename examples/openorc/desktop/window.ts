@@ -1,53 +1,65 @@
 import { EventEmitter } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { contentSecurityPolicy, createWindowGuard, messagePort, type ServedChannel } from 'countersign';
+import { listenFiles } from 'countersign/node';
 import { build } from 'esbuild';
 import type { Browser, Frame, Page } from 'playwright-core';
 import type { Host } from '../core/host.js';
 import { serveWindow } from './channel.js';
-import { APP } from './manifest.js';
+import { type AppSandbox, listenAppSandbox } from './mcp-apps.js';
+import { onlyPage } from './only-page.js';
 
 const PERMISSIONS = ['notifications', 'clipboard-write'];
-export const guard = createWindowGuard({ app: [APP], permissions: PERMISSIONS });
-
 const HTML = `<!doctype html><html lang="en"><meta charset="utf-8"><meta name="color-scheme" content="light dark">
-<title>OpenOrc</title><script type="module" src="/page.js"></script><countersign-inbox></countersign-inbox></html>`;
+<title>OpenOrc</title><script type="module" src="page.js"></script><countersign-inbox></countersign-inbox></html>`;
 
 export interface WindowOptions {
   readonly user: string;
   /** Opens a web link, in the Preview or the user's browser. */
   readonly openLink: (url: string) => unknown;
-  /** The origin of the MCP app sandbox: the only one that the window may frame. */
-  readonly sandbox?: string;
 }
 
-async function shippedFiles(): Promise<Map<string, { contentType: string; body: string }>> {
-  const entryPoints = [fileURLToPath(new URL('./page.ts', import.meta.url))];
-  const { outputFiles } = await build({ entryPoints, bundle: true, format: 'esm', write: false });
-  return new Map([
-    [`${APP}/`, { contentType: 'text/html', body: HTML }],
-    [`${APP}/page.js`, { contentType: 'text/javascript', body: outputFiles.map(({ text }) => text).join('') }],
-  ]);
+export interface AppWindow {
+  readonly page: Page;
+  /** The only origin that the window may frame. */
+  readonly sandbox: AppSandbox;
+  close(): Promise<void>;
+}
+
+async function pageScript(): Promise<string> {
+  const { outputFiles } = await build({
+    entryPoints: [fileURLToPath(new URL('./page.ts', import.meta.url))],
+    bundle: true,
+    // Run from source, the library's hashing resolves to Node's. The page uses none of it.
+    external: ['node:crypto'],
+    format: 'esm',
+    write: false,
+  });
+  return outputFiles.map(({ text }) => text).join('');
 }
 
 /** Opens the app's window. Chromium's routes and bindings stand where Electron's hooks and preload script would. */
-export async function openWindow(browser: Browser, host: Host, options: WindowOptions): Promise<Page> {
-  const { user, openLink, sandbox } = options;
-  const files = await shippedFiles();
-  const csp = contentSecurityPolicy({ 'connect-src': [], 'frame-src': sandbox ? [sandbox] : [] });
+export async function openWindow(browser: Browser, host: Host, { user, openLink }: WindowOptions): Promise<AppWindow> {
+  const script = await pageScript();
   const context = await browser.newContext({ acceptDownloads: false, serviceWorkers: 'block' });
+  // These files hold no data, and the channel is not on this port: anywhere else, the page can do nothing.
+  const files = await listenFiles();
+  const sandbox = await listenAppSandbox(files.origin);
+  const csp = contentSecurityPolicy({ 'connect-src': [], 'frame-src': [sandbox.origin] });
+  const { url: folder } = files.share({
+    'index.html': { type: 'text/html', body: HTML, csp },
+    'page.js': { type: 'text/javascript', body: script },
+  });
+  const home = `${folder}index.html`;
+  const guard = createWindowGuard({ app: [folder] });
+
   // Chromium refuses whatever a grant leaves out: everything at first, and then all but two for the app.
   await context.grantPermissions([]);
-  await context.grantPermissions(PERMISSIONS, { origin: APP });
-  const page = await context.newPage();
-  context.on('page', (popup) => popup.close());
-  await context.route('**', (route) => route.abort('aborted'));
-  await page.route('**', (route) => {
-    const request = route.request();
-    if (request.frame() !== page.mainFrame()) return route.continue();
-    const file = files.get(request.url());
-    return file ? route.fulfill({ ...file, headers: { 'content-security-policy': csp } }) : route.abort('aborted');
-  });
+  await context.grantPermissions(PERMISSIONS, { origin: files.origin });
+  const page = await onlyPage(
+    context,
+    (request) => request.frame().parentFrame() !== null || guard.isApp(request.url()),
+  );
 
   const senderOf = (frame: Frame): string => (frame === page.mainFrame() ? frame.url() : '');
   await page.exposeBinding('openorcOpenLink', async ({ frame }, link: unknown) => {
@@ -71,15 +83,16 @@ export async function openWindow(browser: Browser, host: Host, options: WindowOp
   };
   // Each load of the page gets a channel of its own.
   page.on('request', (request) => {
-    if (!request.isNavigationRequest() || request.url() !== `${APP}/` || request.frame() !== page.mainFrame()) return;
+    if (!request.isNavigationRequest() || request.url() !== home || request.frame() !== page.mainFrame()) return;
     hangUp();
     channel = serveWindow(host, messagePort({ postMessage, on: (type, listener) => frames.on(type, listener) }), user);
   });
   page.on('close', hangUp);
   // An address such as about:blank makes no request that could be stopped.
   page.on('framenavigated', (frame) => {
-    if (frame === page.mainFrame() && !guard.isApp(frame.url())) page.goto(APP).catch(() => {});
+    if (frame === page.mainFrame() && !guard.isApp(frame.url())) page.goto(home).catch(() => {});
   });
-  await page.goto(APP);
-  return page;
+  await page.goto(home);
+  const close = async (): Promise<void> => void (await Promise.all([context.close(), files.close(), sandbox.close()]));
+  return { page, sandbox, close };
 }

@@ -1,12 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { connectChannel, findDebugSwitch, issueDeviceKey, messagePort } from 'countersign';
+import { checkWebLink, connectChannel, findDebugSwitch, issueDeviceKey, messagePort } from 'countersign';
 import type { Host } from '../core/host.js';
 import { listenTeamRelay } from '../core/relay.js';
 import { serveWindow } from '../desktop/channel.js';
-import { APP, manifest } from '../desktop/manifest.js';
+import { manifest } from '../desktop/manifest.js';
 import { listenAppSandbox } from '../desktop/mcp-apps.js';
-import { guard } from '../desktop/window.js';
 import { buildApp } from '../release/build.js';
 import { checkRelease } from '../release/check.js';
 import { offerUpdate } from '../release/update.js';
@@ -24,8 +23,7 @@ export async function tellWindow(host: Host): Promise<void> {
   say('hasSecret', await client.call('hasSecret', 'memory-api-key'));
   say('readSecret', await client.call('readSecret' as never, 'memory-api-key' as never));
   client.close();
-  for (const link of ['https://example.com/docs', 'file:///notes.txt'])
-    say(`The link ${link}`, guard.checkLink(link, APP));
+  for (const link of ['https://example.com/docs', 'file:///notes.txt']) say(`The link ${link}`, checkWebLink(link));
 }
 
 export async function tellServers(host: Host, folder: string): Promise<void> {
@@ -42,7 +40,7 @@ export async function tellServers(host: Host, folder: string): Promise<void> {
   });
   await relay.close();
 
-  const sandbox = await listenAppSandbox();
+  const sandbox = await listenAppSandbox('http://app.localhost');
   const app = sandbox.mount({ html: '<p>A chart' });
   if (!app.ok) throw new Error(app.message);
   say('An MCP app', {
