@@ -80,10 +80,13 @@ export class Host {
   }
 
   async #revert(): Promise<Outcome> {
-    const last = this.#edits.pop();
+    const last = this.#edits.at(-1);
     if (last === undefined)
       return { ok: false, code: 'not_applied', message: 'No edit was applied, so there is none to revert.' };
-    return told(await this.#gate.revert(last), ({ files }) => `Restored ${this.#note(files)}.`);
+    return told(await this.#gate.revert(last), ({ files }) => {
+      this.#edits.pop();
+      return `Restored ${this.#note(files)}.`;
+    });
   }
 
   #note(files: readonly { path: string; sha256: string | null }[]): string {

@@ -23,3 +23,13 @@ export function deepFreeze<T>(value: T): T {
 export function merged<T extends object>(base: T, changes: Partial<T> | undefined, more?: Partial<T>): T {
   return Object.assign({}, base, changes, more);
 }
+
+/** Roughly how many bytes plain data takes. */
+export function weightOf(value: unknown): number {
+  if (typeof value === 'string') return value.length;
+  if (typeof value !== 'object' || value === null) return 8;
+  let weight = 32;
+  if (Array.isArray(value)) for (let index = 0; index < value.length; index++) weight += weightOf(value[index]);
+  else for (const key in value) weight += weightOf((value as Record<string, unknown>)[key]);
+  return weight;
+}

@@ -312,6 +312,21 @@ describe('applying judges afresh', () => {
 });
 
 describe('amending', () => {
+  test('in a process that lacks the context loosens nothing', async () => {
+    const rules = [{ verdict: 'deny', tool: 'pay', when: (n, { context }) => n > context?.limit() }];
+    const { gate, open, propose, approve, handler } = setup({
+      config: { rules },
+      chat: { context: { limit: () => 9 } },
+    });
+    const { id, digest } = await propose(tool('pay', 5));
+    const { proposal } = ok(await open().amend(id, { digest, by: 'reviewer', action: tool('pay', 900) }));
+    await approve(proposal);
+    expect([await open().apply(proposal.id, handler), await gate.apply(proposal.id, handler)]).toMatchObject([
+      refusal('invalid'),
+      refusal('denied'),
+    ]);
+  });
+
   test('makes a new proposal, which is shown and approved in its turn, and the model is told', async () => {
     const shown = [];
     const approver = async (request) =>
@@ -397,4 +412,11 @@ test('a missing handler throws before anything is claimed', async () => {
   const proposal = await approved(tool('pay'));
   await expect(gate.apply(proposal.id)).rejects.toMatchObject({ code: 'no_handler' });
   expect(await status(proposal)).toBe('approved');
+});
+
+test('a misspelt option throws, and a policy that cannot be had refuses', async () => {
+  await expect(setup().chat.run(tool('pay'), () => 1, { callID: 'c' })).rejects.toThrow('Did you mean "callId"?');
+  const policies = [definePolicy(), definePolicy()];
+  const chat = createGate({ policy: () => policies.pop() ?? JSON.parse('{') }).conversation({ mode: 'auto' });
+  expect(await chat.run(tool('pay'), () => 1)).toMatchObject(refusal('failed'));
 });

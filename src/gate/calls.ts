@@ -1,7 +1,12 @@
+import { CountersignError, messageOf } from '../core/errors.js';
 import { type Refusal, type Result, refuse } from '../core/result.js';
+import type { Engine } from '../policy/engine.js';
+import { suggest } from '../policy/problem.js';
 import { titleOf } from '../proposals/describe.js';
+import type { LookAction } from '../proposals/look.js';
+import type { Proposal } from '../proposals/proposal.js';
 import { guarded } from './boundary.js';
-import type { Asked, ProposeOptions, RunOptions } from './conversation-api.js';
+import type { ProposeOptions, RunOptions } from './conversation-api.js';
 import type { Turn } from './limits/turn.js';
 import { type Runtime, workspaceOf } from './runtime.js';
 import type { Seating } from './seating.js';
@@ -10,23 +15,31 @@ import { type Held, RETRY } from './state/ledger.js';
 import { assess, type Court } from './steps/assess.js';
 import { concealFor, verdictEvent } from './steps/draft.js';
 import { type AnyHandler, checkWork, execute, type Work } from './steps/execute.js';
-import { type Intake, takeAction } from './steps/intake.js';
-import type { Look } from './steps/look.js';
+import { type Intake, takeAction, takeLook } from './steps/intake.js';
+import { carryOutLook } from './steps/look.js';
 import { propose } from './steps/propose.js';
 import { type Driven, drive } from './steps/run.js';
+import { latest } from './steps/settle.js';
+import { proposalView } from './steps/views.js';
 
 /** Gives the rows that must change together with a new proposal's, or the reason not to make it. */
 export type Along = (court: Court) => readonly Held<unknown>[] | Refusal;
 
-/** Refuses a call id that could not tell one call from another. */
-export function checkCallId({ callId }: ProposeOptions): Refusal | undefined {
-  const usable = callId === undefined || (typeof callId === 'string' && callId !== '');
-  return usable ? undefined : refuse('invalid', 'A call id must be text that is not empty.');
+/** Checks and copies a request. */
+export type Take = (engine: Engine) => Result<Intake>;
+
+/** A turn, with the ids of the calls that it has counted as they were proposed. */
+export interface CurrentTurn {
+  readonly id: string;
+  readonly budget: Turn<unknown>;
+  readonly counted: Set<string | undefined>;
 }
+
+const OPTIONS: readonly (keyof RunOptions)[] = ['callId', 'after', 'signal', 'approver', 'wait'];
 
 /** Takes one conversation's calls from the request to the outcome, within the budget of its turn. */
 export class Calls {
-  turn: { readonly id: string; readonly budget: Turn<unknown> } | undefined;
+  turn: CurrentTurn | undefined;
 
   constructor(
     private readonly runtime: Runtime,
@@ -34,52 +47,88 @@ export class Calls {
   ) {}
 
   /** Runs an action, a mode switch or a consent. A consent also gives its id. */
-  run(intake: Result<Intake>, handler: AnyHandler | undefined, how: RunOptions = {}, along?: Along): Promise<Driven> {
-    return this.#budgeted(intake.ok ? intake.asked : intake, how, async (signal) =>
-      intake.ok ? this.#see(intake, { handler, signal }, how, along) : intake,
-    );
+  run(take: Take, handler: AnyHandler | undefined, how: RunOptions = {}, along?: Along): Promise<Driven> {
+    return this.#budgeted(take, how, (intake, signal) => this.#see(intake, { handler, signal }, how, along));
   }
 
   /** What the policy allows is read at once, with no proposal. Anything else goes the way of any action. */
-  look<Value>(
-    path: string,
-    query: object,
-    how: RunOptions,
-    lookFor: (signal?: AbortSignal) => Look<Value>,
-  ): Promise<Asked<Value>> {
+  look(path: string, look: LookAction['look'], how: RunOptions): Promise<Result> {
     const { runtime } = this;
-    const intake = takeAction(runtime.engine(), { kind: 'read', path });
-    return this.#budgeted({ path, ...query }, how, async (signal): Promise<Result<unknown>> => {
-      workspaceOf(runtime);
+    return this.#budgeted(
+      (engine) => takeLook(engine, { kind: 'read', path, look }),
+      how,
+      async (intake, signal) => {
+        workspaceOf(runtime);
+        const action = intake.action as LookAction;
+        const allowed = await this.seating.sit(async (court) => {
+          if (how.callId !== undefined && (await getCall(runtime, court.seat, how.callId))) return undefined;
+          const assessed = await assess(court, action, signal);
+          if (!assessed.ok || assessed.judgement.verdict !== 'allow') return undefined;
+          const { reasons, effects } = assessed.judgement;
+          const events = [verdictEvent(court, titleOf(concealFor(court, action).shown), 'allow', reasons)];
+          return carryOutLook(court, action, { effects, events, signal });
+        });
+        const seen = allowed ?? (await this.#see(intake, { signal }, how));
+        return seen.ok ? { ok: true, ...(seen.value as object) } : seen;
+      },
+    );
+  }
+
+  /** Stores an action as a proposal. A new one counts against the turn here, and not again when it is run. */
+  async propose(action: unknown, how: ProposeOptions): Promise<Result<{ readonly proposal: Proposal }>> {
+    const { runtime, turn } = this;
+    const { callId, after, signal } = how;
+    const intake = this.#take((engine) => takeAction(engine, action), how);
+    return guarded(runtime, async () => {
       if (!intake.ok) return intake;
-      const look = lookFor(signal);
-      const allowed = await this.seating.sit(async (court) => {
-        if (how.callId !== undefined && (await getCall(runtime, court.seat, how.callId))) return undefined;
-        const assessed = await assess(court, intake.action, signal);
-        if (!assessed.ok || assessed.judgement.verdict !== 'allow') return undefined;
-        const { reasons, effects } = assessed.judgement;
-        return look(court, path, effects, [
-          verdictEvent(court, titleOf(concealFor(court, intake.action).shown), 'allow', reasons),
-        ]);
-      });
-      const seen = allowed ?? (await this.#see(intake, { look, signal }, how));
-      return seen.ok ? { ok: true, ...(seen.value as object) } : seen;
-    }) as Promise<Asked<Value>>;
+      const affordable = turn?.counted.has(callId) ? undefined : turn?.budget.check(intake.asked);
+      if (affordable && !affordable.ok) return affordable;
+      const made = await this.seating.sit((court) => propose(court, intake, { callId, after, signal }));
+      if (turn && (made.ok ? made.draft : callId === undefined) && turn.budget.admit(intake.asked).ok) {
+        turn.budget.record(intake.asked, made.ok ? undefined : made);
+        if (callId !== undefined) turn.counted.add(callId);
+      }
+      const current = made.ok ? await latest(runtime, made.held) : made;
+      return current.ok ? ({ ok: true, proposal: proposalView(runtime, current.held, 'model') } as const) : current;
+    });
+  }
+
+  /** Copies a request before anything is awaited, so that the caller cannot change it afterwards. */
+  #take(take: Take, how: ProposeOptions): Result<Intake> {
+    // A misspelt `callId` would quietly let a repeat run again.
+    for (const key in how) {
+      if (OPTIONS.includes(key as keyof RunOptions)) continue;
+      throw new CountersignError('invalid_option', key, 'this option is not known', suggest(key, OPTIONS));
+    }
+    const { callId } = how;
+    if (callId !== undefined && (typeof callId !== 'string' || callId === ''))
+      return refuse('invalid', 'A call id must be text that is not empty.');
+    try {
+      return take(this.runtime.engine());
+    } catch (error) {
+      if (error instanceof CountersignError) throw error;
+      return refuse(
+        'failed',
+        `The gate could not get its policy (${messageOf(error)}), so nothing ran. Tell the user.`,
+      );
+    }
   }
 
   /** Counts a call against the turn's budget, and stops it when the turn runs out of time. */
   async #budgeted<T extends { readonly ok: boolean }>(
-    request: unknown,
+    take: Take,
     how: ProposeOptions,
-    call: (signal?: AbortSignal) => Promise<T>,
+    call: (intake: Intake, signal: AbortSignal | undefined) => Promise<T>,
   ): Promise<T | Refusal> {
+    const intake = this.#take(take, how);
+    const request = intake.ok ? intake.asked : intake;
     const budget = this.turn?.budget;
-    const admitted = checkCallId(how) ?? budget?.admit(request);
+    const admitted = budget?.admit(request, { counted: this.turn?.counted.delete(how.callId) });
     if (admitted && !admitted.ok) return admitted;
     const signal = budget && how.signal ? AbortSignal.any([how.signal, budget.signal]) : (budget?.signal ?? how.signal);
     let result: T | Refusal | undefined;
     try {
-      result = await guarded(this.runtime, () => call(signal));
+      result = await guarded<T | Refusal>(this.runtime, async () => (intake.ok ? call(intake, signal) : intake));
       return result;
     } finally {
       budget?.record(request, result);
@@ -92,13 +141,8 @@ export class Calls {
     checkWork(runtime, intake.action.kind, work);
     const { callId, after, approver = runtime.options.approver, wait = runtime.options.wait ?? false } = how;
     const made = await this.seating.sit(async (court) => {
-      const proposed = await propose(court, intake, {
-        callId,
-        after,
-        signal: work.signal,
-        claim: true,
-        along: along && (() => along(court)),
-      });
+      const step = { callId, after, signal: work.signal, claim: true, along: along && (() => along(court)) };
+      const proposed = await propose(court, intake, step);
       return proposed === RETRY || !proposed.ok ? proposed : Object.assign(proposed, { court });
     });
     if (!made.ok) return made;

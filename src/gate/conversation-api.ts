@@ -7,11 +7,11 @@ import type { Tool } from '../policy/tool.js';
 import type { Listing } from '../proposals/files/list.js';
 import type { FileText } from '../proposals/files/read.js';
 import type { SearchResult } from '../proposals/files/search.js';
+import type { ListQuery, ReadRange, SearchQuery } from '../proposals/look.js';
 import type { Consent, ConsentAction, Proposal } from '../proposals/proposal.js';
 import type { Turn, TurnOptions } from './limits/turn.js';
 import type { Approver, Handler, HandlerCall } from './options.js';
 import type { EditResult } from './steps/execute.js';
-import type { ListQuery, ReadRange, SearchQuery } from './steps/look.js';
 import type { Pending } from './steps/run.js';
 
 /** What `chat.child` takes. */
@@ -20,7 +20,7 @@ export interface ChildOptions {
   readonly mode: ModeName;
   /** Resumes the conversation with this id, or opens one under it. Defaults to a new one. */
   readonly id?: string | undefined;
-  /** Further `ask` and `deny` rules, as plain JSON, for this conversation and its descendants. Kept when it is resumed. */
+  /** Further `ask` and `deny` rules, as plain JSON, for this conversation and its descendants. They join any that it has stored. */
   readonly rules?: readonly Rule[] | undefined;
 }
 

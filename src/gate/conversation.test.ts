@@ -22,6 +22,13 @@ describe('modes', () => {
     expect(await open().conversation({ id: chat.id, mode: 'auto' }).run(edit)).toMatchObject(refusal('denied'));
   });
 
+  test('the rules that a conversation is resumed with join its own, for every handle', async () => {
+    const { gate, chat, handler } = setup({ mode: 'auto', chat: { rules: [{ verdict: 'deny', tool: 'a' }] } });
+    await chat.mode();
+    await gate.conversation({ id: chat.id, mode: 'auto', rules: [{ verdict: 'deny', tool: 'b' }] }).mode();
+    for (const name of 'ab') expect(await chat.run(tool(name), handler)).toMatchObject(refusal('denied'));
+  });
+
   test('a switch approves nothing else', async () => {
     const { chat } = setup({ mode: 'plan' });
     expect(await chat.requestMode('work', { reason: 'To fix it.', approver: approving })).toEqual({
@@ -158,6 +165,15 @@ describe('staged consent', () => {
     expect(await gate.apply(proposal.id)).toMatchObject(refusal('stale'));
   });
 
+  test('an amendment is bound by the consent too', async () => {
+    const { gate, chat, workspace, propose } = setup({ mode: 'auto', files });
+    const { id, digest } = await propose(edit, {
+      after: ok(await chat.consent(trust, undefined, { approver: approving })).id,
+    });
+    workspace.set('script.gd', 'swapped');
+    expect(await gate.amend(id, { digest, by: 'reviewer', action: edit })).toMatchObject(refusal('stale'));
+  });
+
   test('nobody is asked where what it leads to is denied', async () => {
     expect(await setup({ mode: 'plan', files }).chat.consent({ ...trust, about: edit })).toMatchObject(
       refusal('denied'),
@@ -258,6 +274,14 @@ test('a turn counts calls against its budget', async () => {
   ok(await chat.run(tool('y'), handler));
 });
 
+test('a call that is proposed and then run counts once', async () => {
+  const { chat, handler } = setup({ mode: 'auto' });
+  chat.startTurn({ limits: { calls: 1 } });
+  for (const _ of [1, 2]) ok(await chat.propose(tool('x'), { callId: 'c' }));
+  expect(await chat.propose(tool('y'))).toMatchObject(refusal('over_budget'));
+  ok(await chat.run(tool('x'), handler, { callId: 'c' }));
+});
+
 test('listing pages through proposals, newest first', async () => {
   const { gate, clock, propose } = setup();
   for (const name of 'abc') await propose(tool(name)).then(() => clock.advance(1));
@@ -268,6 +292,14 @@ test('listing pages through proposals, newest first', async () => {
 });
 
 describe('what is kept', () => {
+  test('large outcomes are bounded by their size, and their call ids still hold', async () => {
+    const { gate, chat, ran } = setup({ mode: 'auto' });
+    const call = (n) => chat.run(tool('x', n), () => ran.push(n) && ' '.repeat(2 ** 22), { callId: `c${n}` });
+    for (let n = 0; n < 12; n++) await call(n);
+    expect(ok(await gate.list()).proposals.length).toBeLessThan(9);
+    expect([await call(0), (await call(11)).ok, ran.length]).toMatchObject([refusal('already_applied'), true, 12]);
+  });
+
   test("history is dropped under pressure, but never what is pending, revertible or a live conversation's call id", async () => {
     const store = memoryStore({ history: 20 });
     const { gate, chat, propose, status, ran, handler } = setup({

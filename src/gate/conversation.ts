@@ -4,23 +4,19 @@ import type { Refusal } from '../core/result.js';
 import { isHidden } from '../policy/hidden-tools.js';
 import type { Tool } from '../policy/tool.js';
 import { guarded } from './boundary.js';
-import { Calls, checkCallId } from './calls.js';
+import { Calls, type Take } from './calls.js';
 import type { Conversation, ConversationOptions, RunOptions, RunResult } from './conversation-api.js';
 import { createTurn } from './limits/turn.js';
 import type { Handler } from './options.js';
 import type { Runtime } from './runtime.js';
 import { Seating } from './seating.js';
-import { RETRY, type Retry } from './state/ledger.js';
+import type { Retry } from './state/ledger.js';
 import type { Court } from './steps/assess.js';
 import { cancelConversation } from './steps/cancel.js';
 import { decide } from './steps/decide.js';
 import type { AnyHandler } from './steps/execute.js';
 import { takeAction, takeRequest } from './steps/intake.js';
-import { listing, reading, searching } from './steps/look.js';
 import { setMode, spendModeRequest } from './steps/modes.js';
-import { propose } from './steps/propose.js';
-import { latest } from './steps/settle.js';
-import { proposalView } from './steps/views.js';
 
 /** Any process must be able to judge a call afresh from the policy alone, so that is where a tool is described. */
 function checkRegistered(runtime: Runtime, tool: Tool): void {
@@ -48,33 +44,22 @@ export function openConversation(runtime: Runtime, options: ConversationOptions,
     scope,
 
     run: ((action: Action, second?: AnyHandler | RunOptions, third?: RunOptions) => {
-      const intake = takeAction(runtime.engine(), action);
+      const take: Take = (engine) => takeAction(engine, action);
       return typeof second === 'function'
-        ? calls.run(intake, second, third)
-        : calls.run(intake, undefined, second ?? third);
+        ? calls.run(take, second, third)
+        : calls.run(take, undefined, second ?? third);
     }) as Conversation['run'],
 
-    propose(action, { callId, after, signal } = {}) {
-      const intake = checkCallId({ callId }) ?? takeAction(runtime.engine(), action);
-      return seated(async (court) => {
-        const made = intake.ok ? await propose(court, intake, { callId, after, signal }) : intake;
-        const current = made !== RETRY && made.ok ? await latest(runtime, made.held) : made;
-        return current === RETRY || !current.ok
-          ? current
-          : { ok: true, proposal: proposalView(runtime, current.held, 'model') };
-      });
-    },
+    propose: (action, how = {}) => calls.propose(action, how),
 
     decide: (action, how) => seated((court) => decide(court, action, how?.signal)),
 
     read: (path, { startLine, endLine, ...how } = {}) =>
-      calls.look(path, { startLine, endLine }, how, () => reading({ startLine, endLine })),
+      calls.look(path, { as: 'lines', startLine, endLine }, how) as ReturnType<Conversation['read']>,
     list: (path = '.', { glob, recursive, limit, ...how } = {}) =>
-      calls.look(path, { glob, recursive, limit }, how, (signal) => listing({ glob, recursive, limit }, signal)),
+      calls.look(path, { as: 'list', glob, recursive, limit }, how) as ReturnType<Conversation['list']>,
     search: ({ path = '.', query, ignoreCase, glob, limit, ...how }) =>
-      calls.look(path, { query, ignoreCase, glob, limit }, how, (signal) =>
-        searching({ query, ignoreCase, glob, limit }, signal),
-      ),
+      calls.look(path, { as: 'search', query, ignoreCase, glob, limit }, how) as ReturnType<Conversation['search']>,
 
     guard<Input, Raw, Value>(tool: Tool<Input, Raw> | string, execute: Handler<Input, Value>) {
       if (typeof tool !== 'string') checkRegistered(runtime, tool);
@@ -92,7 +77,7 @@ export function openConversation(runtime: Runtime, options: ConversationOptions,
 
     consent: ((consent, prepare, how) =>
       calls.run(
-        takeRequest(runtime.engine(), { ...consent, kind: 'consent' }),
+        (engine) => takeRequest(engine, { ...consent, kind: 'consent' }),
         prepare,
         how,
       )) as Conversation['consent'],
@@ -101,8 +86,8 @@ export function openConversation(runtime: Runtime, options: ConversationOptions,
     setMode: (mode, { by } = {}) => seated((court) => setMode(court, mode, by)),
     requestMode(mode, { reason, ...how }) {
       const turn = calls.turn?.id;
-      const intake = takeRequest(runtime.engine(), { kind: 'mode', mode, reason });
-      return calls.run(intake, undefined, how, (court) => spendModeRequest(court, mode, turn)) as Promise<
+      const take: Take = (engine) => takeRequest(engine, { kind: 'mode', mode, reason });
+      return calls.run(take, undefined, how, (court) => spendModeRequest(court, mode, turn)) as Promise<
         RunResult<string>
       >;
     },
@@ -110,7 +95,7 @@ export function openConversation(runtime: Runtime, options: ConversationOptions,
     startTurn(turnOptions) {
       const budget = createTurn({ clock: runtime.options.clock, ...turnOptions });
       calls.turn?.budget.end();
-      calls.turn = { id: runtime.newId(), budget };
+      calls.turn = { id: runtime.newId(), budget, counted: new Set() };
       return budget;
     },
 

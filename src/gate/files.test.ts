@@ -87,6 +87,28 @@ describe('on a real folder', () => {
     expect(text('../outside/a.txt')).toBe('one\n');
   });
 
+  test("a path that a host's own code opens is judged by where .. leads after a link", async () => {
+    const { chat, at } = onDisk(
+      { 'a.txt': 'one\n', '../outside/sub/b': '', l: { to: '../outside/sub' } },
+      { mode: 'accept-edits' },
+    );
+    for (const kind of ['read', 'write'])
+      expect(await chat.decide({ kind, path: `${at('l')}/../a.txt` })).toMatchObject({ verdict: 'ask' });
+    expect(await chat.read('missing/../a.txt')).toMatchObject({ text: 'one\n' });
+  });
+
+  test('a listing or search that was approved is the one that runs', async () => {
+    const { gate, chat } = onDisk({ 'a.txt': '' });
+    const { proposal } = await chat.list('../outside', { callId: 'c' });
+    expect(proposal.title).toBe('List ../outside');
+    await gate.approve(proposal.id, { digest: proposal.digest, by: 'reviewer' });
+    expect(await chat.search({ path: '../outside', query: 'one', callId: 'c' })).toMatchObject(
+      refusal('call_id_reused'),
+    );
+    expect(await gate.apply(proposal.id)).toMatchObject({ value: { entries: [{ type: 'file' }] } });
+    expect(await chat.search({})).toMatchObject(refusal('invalid'));
+  });
+
   test('an approved command runs in bash, in the project', async () => {
     const { chat, text } = onDisk({ 'lib/a.txt': 'one\n' }, { approver: approving });
     expect(await chat.run(shell('cat a.txt &>b.txt; echo done', { cwd: 'lib' }), runCommand)).toMatchObject({
@@ -200,6 +222,18 @@ test('replacing a whole file that was seen only in part asks, until the rest is 
   await chat.read('a.txt', { startLine: 2 });
   await chat.read('a.txt', { startLine: 2, endLine: 2 });
   ok(await chat.run(replace));
+});
+
+test('a range of all lines replaces the whole, and what a conversation wrote whole it has seen', async () => {
+  const { chat } = setup({ mode: 'auto', files: { 'a.txt': '1\n2\n' } });
+  await chat.read('a.txt', { endLine: 1 });
+  const all = {
+    kind: 'edit',
+    changes: [{ path: 'a.txt', base: sha256('1\n2\n'), edits: [{ startLine: 1, endLine: 2, replace: 'x\n' }] }],
+  };
+  expect(await chat.run(all)).toMatchObject(refusal('pending'));
+  ok(await chat.run(all, { approver: approving }));
+  ok(await chat.run(rewrite('a.txt', 'x\n', 'y\n')));
 });
 
 test('a review shows every change, with hidden characters spelled out', async () => {

@@ -36,6 +36,5 @@ export type {
 export type { Grant } from './state/grants.js';
 export type { Resolution } from './steps/answer.js';
 export type { EditResult } from './steps/execute.js';
-export type { ListQuery, ReadRange, SearchQuery } from './steps/look.js';
 export type { Pending } from './steps/run.js';
 export * from './store/index.js';

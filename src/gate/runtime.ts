@@ -17,12 +17,8 @@ import type { Store } from './store/store.js';
 export const MINUTE = 60_000;
 export const DAY = 24 * 60 * MINUTE;
 
-/** What an open proposal needs that cannot be stored, and so lives only in the process that made it. */
-export interface Unstored {
-  readonly exact: Exact | undefined;
-  readonly context: unknown;
-  readonly expiresAt: number;
-}
+/** What cannot be stored, and so lives only in the process that had it, by the id of its proposal. */
+export type Unstored<T> = Map<string, { readonly value: T; readonly expiresAt: number }>;
 
 /** A handler that is running in this process. */
 export interface Running {
@@ -48,9 +44,14 @@ export interface Runtime {
   readonly expiresAfterMs: number;
   readonly revertWindowMs: number;
   newId(): string;
-  readonly unstored: Map<string, Unstored>;
-  /** Checkpoints that hold a secret, where there is no key to seal them. */
-  readonly checkpoints: Map<string, { readonly checkpoint: Checkpoint; readonly expiresAt: number }>;
+  /** Actions and checkpoints that hold a secret where there is no key to seal it, and contexts. */
+  readonly unstored: {
+    readonly actions: Unstored<Exact>;
+    readonly checkpoints: Unstored<Checkpoint>;
+    readonly contexts: Unstored<unknown>;
+  };
+  /** Keys the fingerprints of secrets where the host gave no key. Made when first needed, as workers require. */
+  pepper?: string;
   readonly running: Set<Running>;
   /** The prompts that are up, by proposal id. */
   readonly asking: Map<string, Promise<void>>;
@@ -96,8 +97,7 @@ export function createRuntime(options: GateOptions): Runtime {
     expiresAfterMs: options.expiresAfterMs ?? DAY,
     revertWindowMs: options.revertWindowMs ?? 7 * DAY,
     newId: options.newId ?? (() => crypto.randomUUID()),
-    unstored: new Map(),
-    checkpoints: new Map(),
+    unstored: { actions: new Map(), checkpoints: new Map(), contexts: new Map() },
     running: new Set(),
     asking: new Map(),
     nextUpkeep: 0,

@@ -9,7 +9,7 @@ import type { ConversationOptions } from './conversation-api.js';
 import { checkOptions } from './options.js';
 import type { Runtime } from './runtime.js';
 import { conversationEvent, getConversation, type HeldConversation, IDLE_MS, seatOf } from './state/conversations.js';
-import { attempt, fresh, RETRY, type Retry } from './state/ledger.js';
+import { attempt, fresh, RETRY, type Retry, revise } from './state/ledger.js';
 import { Court } from './steps/assess.js';
 
 const name = z
@@ -49,6 +49,7 @@ export class Seating {
   readonly #options: ConversationOptions;
   /** Once it has been seen, a missing row means that it is over. Opening it again would forget its mode and call ids. */
   #seen = false;
+  #rulesStored = false;
 
   /** Throws for options that are not valid. */
   constructor(
@@ -97,12 +98,25 @@ export class Seating {
     return this.open();
   }
 
+  /** Rules only tighten, so those that a resumed conversation is given join its stored ones. Tells whether any were new. */
+  async #addRules(held: HeldConversation): Promise<boolean> {
+    const stored = held.data.rules ?? [];
+    const known = new Set(stored.map(canonicalJson));
+    const added = this.#options.rules?.filter((rule) => !known.has(canonicalJson(rule))) ?? [];
+    this.#rulesStored = added.length === 0;
+    if (this.#rulesStored) return false;
+    const put = [revise(held, { data: { ...held.data, rules: [...stored, ...added] } })];
+    await this.runtime.ledger.commit(this.scope, { put });
+    return true;
+  }
+
   /** Runs a step with the policy as it binds the conversation now, and again if that changes under it. */
   sit<T>(step: (court: Court) => Promise<T | Retry>): Promise<T | Refusal> {
     return attempt<T | Refusal>(async () => {
       const own = await this.open();
       if (own && this.parent && own.owner !== this.parent.id)
         return refuse('invalid', 'A conversation with this id exists, and is not a child of this one.');
+      if (!this.#rulesStored && own?.status === 'live' && (await this.#addRules(own))) return RETRY;
       const seated = await seatOf(this.runtime, own, this.#options);
       if (seated === RETRY || !seated.ok) return seated;
       return step(new Court(this.runtime, seated.seat));

@@ -40,7 +40,12 @@ describe('with no option set', () => {
 
   test('a result that cannot be redacted is withheld', async () => {
     const { chat } = setup({ mode: 'auto' });
-    for (const lazy of [new Response(TOKEN), new Response(TOKEN).body])
+    for (const lazy of [
+      new Response(TOKEN),
+      new Response(TOKEN).body,
+      { deep: [Promise.resolve(TOKEN)] },
+      [TOKEN].values(),
+    ])
       expect(await chat.run(tool('a'), () => lazy)).toMatchObject(refusal('failed'));
   });
 
@@ -123,12 +128,51 @@ describe('with no option set', () => {
     ok(await chat.run(shell(`grep -F '${marker}' a.txt`), handler));
   });
 
+  test.each([
+    [shell('psql postgres://app:dev1@localhost/db'), 'app:dev1'],
+    [shell('curl -u admin:s3-cr https://a.example'), 's3-cr'],
+    [tool('fill', { text: 4711 }), '4711"'],
+    [tool('fill', { text: Array.from({ length: 200 }, (_, n) => sha256(`${n}`)).join('') }), sha256('199')],
+  ])('a secret of any length is handled (%#)', async (action, secret) => {
+    const { chat, store } = setup({ config, approver: approving });
+    const result = ok(await chat.run(action, ({ input, command }) => `${input?.text ?? command}`));
+    expect(JSON.stringify(result) + (await dump(store))).not.toContain(secret);
+  });
+
+  test('an edit that finds a secret does not store it', async () => {
+    const before = 'const password = "zz0madeUp9";\n';
+    const { store, propose } = setup({ files: { 'a.js': before }, store: durable() });
+    await propose({
+      kind: 'edit',
+      changes: [{ path: 'a.js', base: sha256(before), edits: [{ find: '"zz0madeUp9"', replace: 'process.env.PW' }] }],
+    });
+    expect(await dump(store)).not.toContain('zz0madeUp9');
+  });
+
+  test.each([undefined, KEY])('another secret under the same call id is another action (%#)', async (key) => {
+    const { chat, handler } = setup({ mode: 'auto', config, key });
+    const results = [];
+    for (const text of [PASSWORD, PASSWORD, 'wrong horse'])
+      results.push(await chat.run(tool('fill', { text }), handler, { callId: 'c' }));
+    expect(results).toMatchObject([{ value: 'run 1' }, { value: 'run 1' }, refusal('call_id_reused')]);
+  });
+
   test('a context that holds a secret stays in its process', async () => {
     const { gate, store, approved } = setup({ chat: { context: { token: TOKEN } }, store: durable() });
     const { id } = await approved(tool('x'));
     expect(await dump(store)).not.toContain(TOKEN);
     expect(await gate.apply(id, (_, { context }) => context.token === TOKEN)).toEqual({ ok: true, value: true });
   });
+});
+
+test('a redactor that fails withholds the result, and the call is still settled', async () => {
+  const model = { ...createRedactor(), value: () => JSON.parse('{') };
+  const { gate, chat } = setup({ mode: 'auto', redaction: { model } });
+  expect(await chat.run(tool('x'), () => TOKEN)).toMatchObject({
+    code: 'failed',
+    message: expect.stringContaining('It ran'),
+  });
+  expect(ok(await gate.list()).proposals).toMatchObject([{ status: 'failed' }]);
 });
 
 test('each destination can have its own redactor', async () => {
@@ -167,6 +211,7 @@ describe("the host's key", () => {
 
   test.each([
     ['a.txt', `${TOKEN}\n`],
+    ['data.bin', `\0 ${TOKEN} `],
     ['store.p12', `\0${PASSWORD}`],
   ])('without it, the secret that an edit takes from %s stays in its process', async (path, content) => {
     const { gate, open, store, workspace, approved } = setup({ files: { [path]: content }, store: durable() });

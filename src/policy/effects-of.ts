@@ -26,6 +26,14 @@ function changeEffects(change: Change, paths: Paths): PathEffect[] {
   ];
 }
 
+/** The effect of a path that a host's own code opens as spelled: after a link, `..` leads elsewhere than it seems to. */
+function openedAt(kind: PathEffect['kind'], path: string, paths: Paths): PathEffect {
+  const resolved = paths.resolve(path);
+  if (resolved === path || paths.windows || !path.split('/').includes('..')) return { kind, path: resolved };
+  const start = isAbsolute(path) ? '' : path.startsWith('~/') ? `${paths.home}/` : `${paths.root}/`;
+  return { kind, path: resolved, spelled: start + path.replace(/^~\//, '') };
+}
+
 /** The effects of one declaration, for a list in which the tool stands first and these start at `offset`. */
 function declaredEffects(declared: DeclaredEffect, offset: number, { paths, readCommand }: Vocabulary): Effect[] {
   if (declared.kind === 'net') return [{ ...netEffect(declared.url, declared.method), of: 0 }];
@@ -39,10 +47,7 @@ function declaredEffects(declared: DeclaredEffect, offset: number, { paths, read
     );
   }
   const { path, recursive, ...rest } = declared;
-  // The tool opens the path as spelled, and after a link `..` leads somewhere else than it seems to.
-  const start = isAbsolute(path) ? '' : path.startsWith('~/') ? `${paths.home}/` : `${paths.root}/`;
-  const spelled = !paths.windows && path.split('/').includes('..') ? start + path.replace(/^~\//, '') : undefined;
-  return [{ ...rest, path: paths.resolve(path), ...(spelled && { spelled }), ...(recursive && { tree: {} }), of: 0 }];
+  return [{ ...rest, ...openedAt(declared.kind, path, paths), ...(recursive && { tree: {} }), of: 0 }];
 }
 
 function toolEffects({ name, input }: ToolAction<unknown>, vocabulary: Vocabulary): Effect[] | Refusal {
@@ -67,7 +72,7 @@ export function effectsOf(action: Action | WriteAction, vocabulary: Vocabulary):
   switch (action.kind) {
     case 'read':
     case 'write':
-      return [{ kind: action.kind, path: vocabulary.paths.resolve(action.path) }];
+      return [openedAt(action.kind, action.path, vocabulary.paths)];
     case 'edit':
       return action.changes.flatMap((change) => changeEffects(change, vocabulary.paths));
     case 'shell':

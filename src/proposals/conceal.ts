@@ -19,6 +19,18 @@ function stringsIn(value: unknown): string[] {
   return typeof value === 'string' || typeof value === 'number' ? [String(value)] : [];
 }
 
+const [SHORTEST, LONGEST] = [6, 4096];
+
+/** A redactor for these very secrets. One that is too short to be told from other text is hidden as a whole word. */
+function echoesOf(secrets: readonly string[]): Redactor | undefined {
+  const pieces = secrets.flatMap((secret) => secret.match(new RegExp(`.{1,${LONGEST}}`, 'gsu')) ?? []);
+  const values = pieces.filter((piece) => piece.trim().length >= SHORTEST);
+  const words = secrets.filter((secret) => /^\S{3,5}$/.test(secret)).map((word) => word.replace(/[^\w]/g, '\\$&'));
+  const rules =
+    words.length > 0 ? [{ kind: 'secret', pattern: new RegExp(`(?<!\\w)(?:${words.join('|')})(?!\\w)`) }] : [];
+  return values.length + rules.length > 0 ? createRedactor({ values, rules }) : undefined;
+}
+
 function withoutText(change: Change): Change {
   const blank = (edit: Edit): Edit => ({ ...edit, ...('find' in edit && { find: SECRET }), replace: SECRET });
   if ('content' in change) return { ...change, content: SECRET };
@@ -29,7 +41,7 @@ function withoutText(change: Change): Change {
 export interface Clues {
   /** Fields of a tool's input that the tool declares secret. */
   readonly secretFields?: readonly string[] | undefined;
-  /** The diffs of an edit. A new value alone may look harmless, while the line that it lands in does not. */
+  /** The diffs of an edit. A value alone may look harmless, while the line that it stands in does not. */
   readonly files?: Terms['files'] | undefined;
 }
 
@@ -40,23 +52,24 @@ export function conceal(
   { secretFields = [], files = [] }: Clues = {},
 ): Concealed {
   let marked = action;
-  const values: string[] = [];
+  let declared: string[] = [];
   if (action.kind === 'tool' && isPlainObject(action.input)) {
     const { input } = action;
     const fields = secretFields.filter((field) => input[field] !== undefined);
-    values.push(...fields.flatMap((field) => stringsIn(input[field])));
+    declared = fields.flatMap((field) => stringsIn(input[field]));
     if (fields.length > 0)
       marked = { ...action, input: { ...input, ...Object.fromEntries(fields.map((field) => [field, SECRET])) } };
   } else if (action.kind === 'edit') {
-    const addsSecret = files.some(({ diff }) =>
-      diff.hunks.some(({ lines }) => lines.some((line) => line.hidden && line.type === 'add')),
+    const touchesSecret = files.some(({ diff }) =>
+      diff.hunks.some(({ lines }) => lines.some((line) => line.hidden && line.type !== 'context')),
     );
-    if (addsSecret) marked = { ...action, changes: action.changes.map(withoutText) };
+    const changes = touchesSecret ? action.changes.map(withoutText) : [];
+    if (changes.some((change, index) => change !== action.changes[index])) marked = { ...action, changes };
   }
   const { value: shown, findings } = redactor.value(marked);
-  for (const { path, start, end } of findings) {
+  const found = findings.flatMap(({ path, start, end }) => {
     const holder = path.reduce<unknown>((value, key) => Object(value)[key], marked);
-    if (typeof holder === 'string') values.push(holder.slice(start, end));
-  }
-  return { shown, echoes: values.length > 0 ? createRedactor({ values }) : undefined };
+    return typeof holder === 'string' ? holder.slice(start, end) : [];
+  });
+  return { shown, echoes: shown === action ? undefined : echoesOf([...found, ...declared]) };
 }

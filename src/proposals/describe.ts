@@ -28,7 +28,7 @@ function fullTitle(action: ProposedAction | WriteAction): string {
     case 'write':
       return `Write ${action.path}`;
     case 'read':
-      return `Read ${action.path}`;
+      return `${{ lines: 'Read', list: 'List', search: 'Search the files in' }[action.look?.as ?? 'lines']} ${action.path}`;
     case 'edit':
       return action.changes.length === 1
         ? changeTitle(action.changes[0] as Change)
@@ -70,8 +70,10 @@ function pairs(record: Readonly<Record<string, string>> | undefined, sign: strin
 
 function partsOf(action: ProposedAction): Record<string, string | undefined> {
   switch (action.kind) {
-    case 'read':
-      return { File: action.path };
+    case 'read': {
+      const { as, ...query } = action.look ?? {};
+      return { Path: action.path, Query: Object.keys(query).length > 0 ? json(query) : undefined };
+    }
     case 'edit':
       return {};
     case 'shell':

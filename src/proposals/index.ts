@@ -1,5 +1,6 @@
 export type { Detail } from './describe.js';
 export * from './files/index.js';
+export type { ListQuery, LookAction, ReadRange, SearchQuery } from './look.js';
 export type {
   Approval,
   BoundFile,

@@ -4,6 +4,7 @@ import type { Reason } from '../policy/decision.js';
 import type { Effect } from '../policy/effect.js';
 import type { Approvers, Rule } from '../policy/rule.js';
 import type { FileDiff } from './files/diff.js';
+import type { LookAction } from './look.js';
 
 /** A conversation's request for another mode. `chat.requestMode` makes one. */
 export interface ModeAction {
@@ -44,7 +45,7 @@ export interface ConsentAction extends Consent {
 }
 
 /** Anything that a proposal can be for. */
-export type ProposedAction = Action | ModeAction | ConsentAction;
+export type ProposedAction = Exclude<Action, { kind: 'read' }> | LookAction | ModeAction | ConsentAction;
 
 /**
  * Where a proposal stands.
@@ -156,6 +157,8 @@ export interface Terms {
   readonly after?:
     | { readonly id: string; readonly digest: string; readonly stage: string; readonly files: readonly BoundFile[] }
     | undefined;
+  /** Set where it waits and the conversation had a context: the id of the proposal that first had that context. */
+  readonly contextOf?: string | undefined;
   readonly title: string;
   /** Exact, unless `secret` is set. Dropped after the revert window. */
   readonly action?: ProposedAction | undefined;

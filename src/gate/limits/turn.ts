@@ -54,9 +54,14 @@ export interface Turn<Settings = undefined> {
   usage(): TurnUsage;
   /** Counts a request to the model, or refuses it. */
   round(): Result<unknown, 'over_budget'>;
-  /** Counts a call, or refuses it. Every admitted call must be followed by `record`. */
-  admit(action: unknown): Result<unknown, 'over_budget'>;
-  /** Counts the result of an admitted call, and notes it for the loop guard. */
+  /** Whether a call would be admitted. It counts nothing. */
+  check(action: unknown): Result<unknown, 'over_budget'>;
+  /**
+   * Counts a call, or refuses it. Every admitted call must be followed by `record`. One that was `counted` as it was
+   * proposed needs only that the turn is not over.
+   */
+  admit(action: unknown, options?: { readonly counted?: boolean | undefined }): Result<unknown, 'over_budget'>;
+  /** Counts the result of an admitted call, and notes it for the loop guard, unless there is none yet. */
   record(action: unknown, result: unknown): void;
   /** Marks activity, such as a streamed token. */
   touch(): void;
@@ -170,7 +175,7 @@ export function createTurn<Settings = undefined>(options: TurnOptions<Settings> 
     return OK;
   }
 
-  function admit(action: unknown): Result<unknown, 'over_budget'> {
+  function check(action: unknown): Result<{ readonly bytes: number }, 'over_budget'> {
     touch();
     if (over) return over;
     if (used.calls >= limits.calls) return exceeded(`has used its ${limits.calls} calls`);
@@ -181,9 +186,23 @@ export function createTurn<Settings = undefined>(options: TurnOptions<Settings> 
     if (bytes > limits.bytes) return exceeded(`would pass its limit of ${limits.bytes} bytes`);
     if (loops.continues(sha256(text)))
       return refuse('over_budget', `This call has given the same result ${limits.repeats} times. Try something else.`);
-    used.bytes = bytes;
-    used.calls++;
-    callsInRound++;
+    return { ok: true, bytes };
+  }
+
+  function admit(
+    action: unknown,
+    { counted }: { readonly counted?: boolean | undefined } = {},
+  ): Result<unknown, 'over_budget'> {
+    if (counted) {
+      touch();
+      if (over) return over;
+    } else {
+      const checked = check(action);
+      if (!checked.ok) return checked;
+      used.bytes = checked.bytes;
+      used.calls++;
+      callsInRound++;
+    }
     underWay++;
     return OK;
   }
@@ -191,6 +210,7 @@ export function createTurn<Settings = undefined>(options: TurnOptions<Settings> 
   function record(action: unknown, result: unknown): void {
     touch();
     underWay = Math.max(0, underWay - 1);
+    if (result === undefined) return;
     const text = textOf(essenceOf(result));
     used.bytes += sizeOf(text);
     loops.add({ action: sha256(textOf(action)), result: sha256(text) });
@@ -207,6 +227,7 @@ export function createTurn<Settings = undefined>(options: TurnOptions<Settings> 
     signal: abort.signal,
     usage: () => ({ ...used }),
     round,
+    check,
     admit,
     record,
     touch,

@@ -8,6 +8,8 @@ import { fresh, type Held } from './ledger.js';
 export interface CallData {
   /** The digest of the request, redacted. */
   readonly request: string;
+  /** Where it held a secret: a keyed digest of the exact request, which only whoever has that key can compare. */
+  readonly exact?: { readonly key: string; readonly digest: string } | undefined;
   readonly proposal?: string;
   /** Where no proposal was made: why. */
   readonly refusal?: Refusal;
@@ -17,9 +19,28 @@ export type HeldCall = Held<CallData>;
 
 const idOf = (seat: Seat, callId: string): string => sha256(JSON.stringify([seat.id, callId]));
 
-/** What a repeat under the same call id must equal. */
-export function requestDigest(action: unknown, after: string | undefined): string {
-  return digestOf({ action, after });
+/** A request as it was made, and redacted. */
+export interface Request {
+  readonly asked: unknown;
+  readonly shown: unknown;
+  readonly after: string | undefined;
+}
+
+/** What a repeat under the same call id must equal. A plain digest of a password could be guessed at, so that is keyed. */
+export function fingerprint(runtime: Runtime, { asked, shown, after }: Request): Pick<CallData, 'request' | 'exact'> {
+  const request = digestOf({ action: shown, after });
+  if (shown === asked) return { request };
+  runtime.pepper ??= crypto.randomUUID();
+  const sign = (value: unknown): string => runtime.keyring?.sign(value) ?? digestOf([runtime.pepper, value]);
+  return { request, exact: { key: sign('call'), digest: sign(asked) } };
+}
+
+/** Whether a request is the one that a call id was used for. */
+export function isRepeat(runtime: Runtime, { data }: HeldCall, given: Request): boolean {
+  const { request, exact } = fingerprint(runtime, given);
+  if (exact && exact.key === data.exact?.key) return request === data.request && exact.digest === data.exact.digest;
+  // A later release may find a secret where the first found none.
+  return request === data.request || digestOf({ action: given.asked, after: given.after }) === data.request;
 }
 
 export function getCall(runtime: Runtime, seat: Seat, callId: string): Promise<HeldCall | undefined> {

@@ -1,8 +1,8 @@
 import type { Json } from '../../core/json.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import { type Checkpoint, checkpointOf } from '../../proposals/files/checkpoint.js';
+import type { FileDiff } from '../../proposals/files/diff.js';
 import type { PlannedFile } from '../../proposals/files/plan.js';
-import type { Terms } from '../../proposals/proposal.js';
 import type { Runtime } from '../runtime.js';
 import type { HeldProposal } from './proposals.js';
 
@@ -15,8 +15,9 @@ export const FOREIGN_CHECKPOINT: Refusal = refuse(
 );
 
 /** Told from the diff and the path, since a checkpoint holds fragments that no redactor would recognise. */
-function takesAwaySecret(runtime: Runtime, { path, base, diff }: Terms['files'][number]): boolean {
-  if (base === null) return false;
+function takesAwaySecret(runtime: Runtime, { path, before }: PlannedFile, diff: FileDiff | undefined): boolean {
+  if (before === null || diff === undefined) return false;
+  if (diff.binary && runtime.redactors.storage.text(new TextDecoder().decode(before)).findings.length > 0) return true;
   if (diff.hunks.some(({ lines }) => lines.some((line) => line.hidden && line.type === 'remove'))) return true;
   return runtime.engine().judge([{ kind: 'read', path }], { mode: 'auto' }).findings[0]?.row === 'readSecret';
 }
@@ -27,8 +28,12 @@ export function withCheckpoint(runtime: Runtime, held: HeldProposal, planned: re
   const { keyring, store, clock } = runtime;
   const exact = checkpointOf(planned);
   let checkpoint = keyring?.seal(exact, held.data.digest) ?? (exact as unknown as Json);
-  if (!keyring && store.durable && held.data.terms.files.some((file) => takesAwaySecret(runtime, file))) {
-    runtime.checkpoints.set(held.id, { checkpoint: exact, expiresAt: clock.now() + runtime.revertWindowMs });
+  if (
+    !keyring &&
+    store.durable &&
+    planned.some((file, index) => takesAwaySecret(runtime, file, held.data.terms.files[index]?.diff))
+  ) {
+    runtime.unstored.checkpoints.set(held.id, { value: exact, expiresAt: clock.now() + runtime.revertWindowMs });
     checkpoint = UNSTORED;
   }
   return { ...held, data: { ...held.data, checkpoint } };
@@ -36,7 +41,7 @@ export function withCheckpoint(runtime: Runtime, held: HeldProposal, planned: re
 
 /** Whether this gate has what it takes to revert an edit. */
 export function hasCheckpoint(runtime: Runtime, { id, data }: HeldProposal): boolean {
-  return data.checkpoint === UNSTORED ? runtime.checkpoints.has(id) : data.checkpoint !== undefined;
+  return data.checkpoint === UNSTORED ? runtime.unstored.checkpoints.has(id) : data.checkpoint !== undefined;
 }
 
 /** The checkpoint of an applied edit. */
@@ -48,7 +53,7 @@ export function checkpointFor(
   if (stored === undefined)
     return refuse('expired', 'The revert window has passed, and the old contents are no longer kept.');
   const opened = typeof stored === 'string' ? runtime.keyring?.open(stored, data.digest) : stored;
-  const checkpoint = stored === UNSTORED ? runtime.checkpoints.get(id)?.checkpoint : opened;
+  const checkpoint = stored === UNSTORED ? runtime.unstored.checkpoints.get(id)?.value : opened;
   if (checkpoint) return { ok: true, checkpoint: checkpoint as Checkpoint };
   if (stored !== UNSTORED) return FOREIGN_CHECKPOINT;
   return refuse(

@@ -1,5 +1,5 @@
 import { digestOf } from '../../core/digest.js';
-import { deepFreeze, type Json, merged } from '../../core/json.js';
+import { deepFreeze, type Json, merged, weightOf } from '../../core/json.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import { type Detail, shorten } from '../../proposals/describe.js';
 import type { Approval, ProposedAction, Status, Terms } from '../../proposals/proposal.js';
@@ -9,6 +9,7 @@ import { type Held, revise, type Writes } from './ledger.js';
 
 /** A claim is renewed while its handler runs. One that is not renewed for this long has lost its process. */
 export const LEASE_MS = MINUTE;
+const PINNED_WEIGHT = 64 * 1024;
 const MESSAGE_LENGTH = 20_000;
 
 /** An action that carries a secret, with the salt of its digests. */
@@ -71,7 +72,8 @@ export function placed(runtime: Runtime, held: HeldProposal): HeldProposal {
   }
   const keptUntil = data.keptUntil ?? now + data.keepMs;
   const checkpoint = status === 'applied' ? data.checkpoint : undefined;
-  const spare = !data.repeatable && checkpoint === undefined;
+  // A large outcome may go early where a store is short of room. Its call id stays, so it still never runs again.
+  const spare = checkpoint === undefined && (!data.repeatable || weightOf(data) > PINNED_WEIGHT);
   return merged(held, { data: merged(closed, { keptUntil, checkpoint }), due: keptUntil, tag: null, spare });
 }
 
@@ -114,7 +116,8 @@ export async function move(
   const event = eventOf(runtime, next, type, { by, message: refusal && shorten(refusal.message, 300) });
   if (!(await runtime.ledger.commit(held.scope, { put: [next, ...put], expect, events: [event, ...events] })))
     return undefined;
-  if (!isOpen(status)) runtime.unstored.delete(held.id);
+  if (!isOpen(status)) runtime.unstored.actions.delete(held.id);
+  if (!isOpen(status) && status !== 'superseded') runtime.unstored.contexts.delete(held.data.terms.contextOf ?? '');
   return next;
 }
 
@@ -176,7 +179,7 @@ export function exactOf(
   if (terms.secret === undefined) return { ok: true, action: deepFreeze(terms.action as ProposedAction) };
   const opened =
     typeof stored === 'string' ? (runtime.keyring?.open(stored, held.data.digest) as Exact | undefined) : stored;
-  const exact = opened ?? runtime.unstored.get(held.id)?.exact;
+  const exact = opened ?? runtime.unstored.actions.get(held.id)?.value;
   if (exact && digestOf(exact) === terms.secret) return { ok: true, ...deepFreeze(exact) };
   if (stored !== undefined)
     return refuse('digest_mismatch', 'The stored secret is not the one that was proposed, so nothing ran.');

@@ -1,4 +1,5 @@
 import { sha256 } from '../../core/digest.js';
+import type { PlannedFile } from '../../proposals/files/plan.js';
 import type { FileText } from '../../proposals/files/read.js';
 import type { Runtime } from '../runtime.js';
 import { IDLE_MS } from './conversations.js';
@@ -53,4 +54,17 @@ export async function sighted(runtime: Runtime, viewer: Viewer, path: string, fi
 /** Whether the conversation's last sight of a file was cut or redacted. */
 export async function sawOnlyPart(runtime: Runtime, viewer: Viewer, path: string): Promise<boolean> {
   return (await runtime.ledger.get<HeldSighting>('sighting', viewer.scope, idOf(viewer, path)))?.status === 'part';
+}
+
+/** A conversation knows all of a file that it wrote whole, whatever it saw of the one before. */
+export async function noteWritten(runtime: Runtime, viewer: Viewer, files: readonly PlannedFile[]): Promise<void> {
+  const remove: HeldSighting[] = [];
+  for (const { path, replacesWhole, after } of files) {
+    const held =
+      replacesWhole || after === null
+        ? await runtime.ledger.get<HeldSighting>('sighting', viewer.scope, idOf(viewer, path))
+        : undefined;
+    if (held?.status === 'part') remove.push(held);
+  }
+  if (remove.length > 0) await runtime.ledger.commit(viewer.scope, { remove });
 }

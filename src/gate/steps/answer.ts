@@ -10,7 +10,7 @@ import { attempt, fresh, RETRY, type Retry } from '../state/ledger.js';
 import { CANCELLED, checkIntact, type HeldProposal, isOpen, move, whyClosed } from '../state/proposals.js';
 import { courtOf } from './apply.js';
 import { draftOf, proposalOf } from './draft.js';
-import { takeAction } from './intake.js';
+import { takeAction, takeLook } from './intake.js';
 import { proposedEvent } from './propose.js';
 import { isQuorate, mayApprove, samePerson } from './quorum.js';
 import { load } from './settle.js';
@@ -56,10 +56,10 @@ function tooLate(held: HeldProposal): Refusal | undefined {
   const { approvals } = held.data;
   if (held.status === 'pending' || (held.status === 'approved' && approvals.length === 0)) return undefined;
   if (['expired', 'cancelled', 'superseded', 'rejected'].includes(held.status)) return whyClosed(held);
-  return refuse(
-    'already_answered',
-    `This was already ${approvals.length > 0 ? `approved by ${approvals.map((it) => it.by).join(' and ')}` : 'allowed by the policy'}.`,
-  );
+  const how =
+    approvals.length > 0 ? `approved by ${approvals.map((it) => it.by).join(' and ')}` : 'allowed by the policy';
+  const withdraw = held.status === 'approved' ? ' Until it starts, it can be resolved as cancelled.' : '';
+  return refuse('already_answered', `This was already ${how}.${withdraw}`);
 }
 
 async function grantFor(
@@ -122,18 +122,25 @@ async function amend(runtime: Runtime, held: HeldProposal, answer: Extract<Answe
   const seated = await courtOf(runtime, held);
   if (seated === RETRY || !seated.ok) return seated;
   const { court } = seated;
-  const intake = takeAction(court.engine, answer.action);
+  const intake =
+    terms.action?.kind === 'read'
+      ? takeLook(court.engine, { look: terms.action.look, ...answer.action })
+      : takeAction(court.engine, answer.action);
   if (!intake.ok) return intake;
   // The handler that is waiting was chosen for the original, and must not be given something else.
-  const nameOf = (action: typeof terms.action): unknown => (action?.kind === 'tool' ? action.name : undefined);
+  const nameOf = (action: typeof terms.action): unknown =>
+    action?.kind === 'tool' ? action.name : action?.kind === 'read' && action.look?.as;
   if (intake.action.kind !== terms.kind || nameOf(intake.action) !== nameOf(terms.action)) {
     return refuse('invalid', 'An amendment keeps the kind of action, and the tool. Reject this instead.');
   }
   if (court.engine.paths.root !== terms.root)
     return refuse('invalid', 'This was proposed for another project. Amend it there.');
-  const draft = await draftOf(court, intake.action, undefined);
+  const draft = await draftOf(court, intake.action, terms.after);
   if (!draft.ok) return refuse(draft.code, draft.message);
-  const next = proposalOf(court, draft, draft.verdict === 'ask' ? 'pending' : 'approved', held.data.repeatable);
+  const next = proposalOf(court, draft, draft.verdict === 'ask' ? 'pending' : 'approved', {
+    repeatable: held.data.repeatable,
+    contextOf: terms.contextOf,
+  });
   const step = {
     by: answer.by,
     data: { supersededBy: next.id },

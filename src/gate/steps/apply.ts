@@ -6,7 +6,7 @@ import { withCheckpoint } from '../state/checkpoints.js';
 import { conversationEvent, getConversation, seatOf } from '../state/conversations.js';
 import { RETRY, type Retry, revise } from '../state/ledger.js';
 import { CANCELLED, checkIntact, EXPIRED, exactOf, type HeldProposal, move, whyClosed } from '../state/proposals.js';
-import { assess, Court, isInDoubt } from './assess.js';
+import { assess, Court, inDoubt } from './assess.js';
 import { checkBound, checkEdit } from './check-files.js';
 import { concealFor, denial, effectsDigest } from './draft.js';
 import { type Claim, checkWork, execute, type Outcome, type Work } from './execute.js';
@@ -32,7 +32,7 @@ export async function courtOf(
   const { terms } = held.data;
   const caller = {
     requester: terms.requester,
-    context: context ?? runtime.unstored.get(held.id)?.context ?? held.data.context,
+    context: context ?? runtime.unstored.contexts.get(terms.contextOf ?? '')?.value ?? held.data.context,
   };
   const seated = await seatOf(runtime, await getConversation(runtime, held.scope, terms.conversation), caller);
   return seated === RETRY || !seated.ok ? seated : { ok: true, court: new Court(runtime, seated.seat) };
@@ -61,7 +61,7 @@ async function recheck(
   const asks =
     verdict === 'ask' ||
     terms.reasons.some((reason) => reason.verdict === 'ask') ||
-    (await isInDoubt(runtime, held.scope, actionKey));
+    (await inDoubt(runtime, held.scope, actionKey)) !== undefined;
   if (asks && !isQuorate(approvals, [...terms.approvers, ...approvers], terms.requester)) {
     return refuse(
       'needs_approval',
@@ -130,6 +130,10 @@ export async function apply(
   // Another gate on the same store may well have the right root, so the proposal stays as it is.
   if (court.engine.paths.root !== terms.root)
     return refuse('effects_changed', 'This was proposed for another project, so nothing ran.');
+  // Predicates would judge it as another call than it is, and might let through what they would have denied.
+  if (terms.contextOf !== undefined && court.seat.context === undefined) {
+    return refuse('invalid', "The conversation's context could not be stored, so nothing ran. Pass it to gate.apply.");
+  }
   const checked = await recheck(court, held, work.signal);
   if (!checked.ok) return refused(runtime, held, checked);
   if (work.signal?.aborted) return CANCELLED;

@@ -144,10 +144,10 @@ export function actionKeyOf(shown: ProposedAction): string {
   return digestOf(shown);
 }
 
-/** Whether the same action once started and was never seen to end. */
-export async function isInDoubt(runtime: Runtime, scope: string, actionKey: string): Promise<boolean> {
+/** A proposal of the same action that once started and was never seen to end. */
+export async function inDoubt(runtime: Runtime, scope: string, actionKey: string): Promise<HeldProposal | undefined> {
   const rows = await runtime.ledger.list<HeldProposal>({ kind: 'proposal', scope, tag: actionKey, limit: 100 });
-  return rows.some(({ status, due }) => status === 'unknown' || (due !== null && due <= runtime.clock.now()));
+  return rows.find(({ status, due }) => status === 'unknown' || (due !== null && due <= runtime.clock.now()));
 }
 
 /** The ids of the rules that gave a verdict. */

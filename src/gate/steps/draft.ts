@@ -16,7 +16,7 @@ import { forStorage, type Runtime } from '../runtime.js';
 import { fresh } from '../state/ledger.js';
 import { type Exact, type HeldProposal, placed } from '../state/proposals.js';
 import { sawOnlyPart } from '../state/sightings.js';
-import { type Assessment, actionKeyOf, assess, type Court, decidingRules, isInDoubt } from './assess.js';
+import { type Assessment, actionKeyOf, assess, type Court, decidingRules, inDoubt } from './assess.js';
 import { checkBound, checkEdit } from './check-files.js';
 
 const REASON_LENGTH = 600;
@@ -88,8 +88,12 @@ export function denial(court: Court, { action, judgement }: Assessment): Turned 
     judgement.reasons.filter(({ verdict }) => verdict === 'deny').slice(0, 5),
     concealed,
   );
+  const named = judgement.findings.some((finding) => finding.verdict === 'deny' && finding.match?.value.rule.reason);
   const byMode = reasons.every(({ rule }) => rule === undefined);
-  const advice = `Nothing ran. Do not reach the same end another way: go on without it, or tell the user what you need${byMode ? ', as only they can change the mode' : ''}.`;
+  // A rule's own reason may well name another way, which this advice would contradict.
+  const advice = named
+    ? 'Nothing ran.'
+    : `Nothing ran. Do not reach the same end another way: go on without it, or tell the user what you need${byMode ? ', as only they can change the mode' : ''}.`;
   const message = [...new Set(reasons.map((reason) => reason.message)), advice].join(' ');
   return { ...refuse('denied', message), event: verdictEvent(court, titleOf(concealed.shown), 'deny', reasons) };
 }
@@ -120,8 +124,11 @@ async function cautions(
   if (action.kind === 'mode') found.push('Only a person can let a conversation change its mode.');
   if (action.kind === 'consent') found.push(`The ${action.stage} step needs consent of its own.`);
   if (after) found.push(`This follows the ${after.stage} step, whose consent does not cover it.`);
-  if (await isInDoubt(runtime, seat.scope, draft.actionKey))
-    found.push('The same action started before, and whether it took effect is not known.');
+  const doubted = await inDoubt(runtime, seat.scope, draft.actionKey);
+  if (doubted)
+    found.push(
+      `The same action started before as proposal ${doubted.id}, and nobody has resolved whether it took effect.`,
+    );
   for (const { path, replacesWhole } of draft.planned) {
     if (replacesWhole && (await sawOnlyPart(runtime, seat, path)))
       found.push(`This replaces all of ${path}, which the agent saw only cut or redacted.`);
@@ -217,16 +224,18 @@ export function proposalOf(
   court: Court,
   draft: Draft,
   status: 'pending' | 'approved' | 'running',
-  repeatable: boolean,
+  { repeatable, contextOf }: { readonly repeatable: boolean; readonly contextOf?: string | undefined },
 ): HeldProposal {
   const { runtime, seat, engine } = court;
   const { action, shown, judgement } = draft;
   const waits = status !== 'running';
   const exact: Exact | undefined = shown === action ? undefined : { salt: crypto.randomUUID(), action };
   const now = runtime.clock.now();
+  const id = runtime.newId();
+  const hasContext = waits && seat.context !== undefined;
   const terms: Terms = {
     format: 1,
-    id: runtime.newId(),
+    id,
     scope: seat.scope,
     conversation: seat.id,
     requester: seat.requester,
@@ -236,6 +245,7 @@ export function proposalOf(
     kind: action.kind,
     stage: action.kind === 'consent' ? action.stage : action.kind === 'mode' ? 'mode' : 'apply',
     after: draft.after,
+    contextOf: contextOf ?? (hasContext ? id : undefined),
     title: titleOf(shown),
     action: shown,
     secret: exact && digestOf(exact),
@@ -248,13 +258,13 @@ export function proposalOf(
     createdAt: now,
     expiresAt: now + runtime.expiresAfterMs,
   };
-  const { id, expiresAt } = deepFreeze(terms);
+  const { expiresAt } = deepFreeze(terms);
   const digest = digestOf(terms);
   const stored =
     exact && waits ? (runtime.keyring?.seal(exact, digest) ?? (runtime.store.durable ? undefined : exact)) : undefined;
-  if (waits && (seat.context !== undefined || (exact && !stored)))
-    runtime.unstored.set(id, { exact, context: seat.context, expiresAt });
-  const context = waits && seat.context !== undefined ? storableContext(runtime, seat.context) : undefined;
+  if (exact && waits && !stored) runtime.unstored.actions.set(id, { value: exact, expiresAt });
+  if (hasContext) runtime.unstored.contexts.set(contextOf ?? id, { value: seat.context, expiresAt });
+  const context = hasContext ? storableContext(runtime, seat.context) : undefined;
   const data = {
     terms,
     digest,

@@ -1,8 +1,8 @@
 import { CountersignError, messageOf } from '../../core/errors.js';
-import type { Json } from '../../core/json.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import type { Effect } from '../../policy/effect.js';
 import { type PlannedFile, writesOf } from '../../proposals/files/plan.js';
+import type { LookAction } from '../../proposals/look.js';
 import type { ProposedAction, Status } from '../../proposals/proposal.js';
 import type { Redactor } from '../../redaction/redactor.js';
 import type { Handler, HandlerCall } from '../options.js';
@@ -10,8 +10,10 @@ import { type Running, type Runtime, workspaceOf } from '../runtime.js';
 import { getConversation } from '../state/conversations.js';
 import { attempt, RETRY, revise } from '../state/ledger.js';
 import { CANCELLED, getProposal, type HeldProposal, LEASE_MS, type Move, move, UNKNOWN } from '../state/proposals.js';
+import { noteWritten } from '../state/sightings.js';
 import type { Court } from './assess.js';
-import { type Look, reading } from './look.js';
+import { carryOutLook } from './look.js';
+import { shapeResult, storableResult } from './result.js';
 
 /** What applying an edit gives. */
 export interface EditResult {
@@ -34,14 +36,13 @@ export interface Claim {
 export type AnyHandler = Handler<any>;
 export type Outcome = Result<{ readonly value: unknown }>;
 
+/** Ends a claim. */
+type Finish = (status: Status, step: Move) => Promise<void>;
+
 const FIRST_RETRY_MS = 200;
 
 /** Keeps a claim alive while work goes on. `onRenew` lets a long handler learn of things that happened elsewhere. */
-export function holdClaim(
-  runtime: Runtime,
-  claimed: HeldProposal,
-  onRenew?: () => Promise<void>,
-): (status: Status, step: Move) => Promise<void> {
+export function holdClaim(runtime: Runtime, claimed: HeldProposal, onRenew?: () => Promise<void>): Finish {
   let held = claimed;
   let renewing: Promise<void> | undefined;
   let cancel: (() => void) | undefined;
@@ -82,7 +83,7 @@ export function holdClaim(
   };
 }
 
-async function applyEdit({ runtime }: Court, { held, planned }: Claim): Promise<Outcome> {
+async function applyEdit({ runtime, seat }: Court, { held, planned }: Claim): Promise<Outcome> {
   const finish = holdClaim(runtime, held);
   const written = await workspaceOf(runtime)
     .commit(writesOf(planned))
@@ -94,6 +95,8 @@ async function applyEdit({ runtime }: Court, { held, planned }: Claim): Promise<
     return written;
   }
   await finish('applied', { data: { createdFolders: written.createdFolders } });
+  // Failing to note it only means one prompt too many.
+  await noteWritten(runtime, seat, planned).catch(() => {});
   return { ok: true, value: editResult(held) };
 }
 
@@ -101,29 +104,17 @@ export function editResult({ id, data }: HeldProposal): EditResult {
   return { proposalId: id, files: data.terms.files.map(({ path, result }) => ({ path, sha256: result })) };
 }
 
-/** A value whose content comes later would pass the redactor unseen. */
-function isLazy(value: unknown): boolean {
-  return (
-    typeof value === 'object' &&
-    value !== null &&
-    (Symbol.asyncIterator in value || value instanceof ReadableStream || 'arrayBuffer' in value)
-  );
-}
-
 /** A result is stored where a repeat may ask for it, or a call in another process may have waited for it. */
 const keepsResult = ({ data }: HeldProposal): boolean => data.repeatable || data.terms.exactEffects !== undefined;
 
-function storable(runtime: Runtime, value: unknown): Json | undefined {
-  try {
-    const redacted =
-      runtime.redactors.storage === runtime.redactors.model ? value : runtime.redactors.storage.value(value).value;
-    const json = JSON.stringify(redacted, (_, item) =>
-      typeof item === 'string' ? item.toWellFormed() : typeof item === 'bigint' ? `${item}` : item,
-    );
-    return json === undefined ? undefined : JSON.parse(json);
-  } catch {
-    return 'This ran once. Its result is not plain data, so it was not kept.';
-  }
+/** Records how a handler or a read ended. */
+async function conclude(runtime: Runtime, held: HeldProposal, finish: Finish, outcome: Outcome): Promise<Outcome> {
+  if (!outcome.ok) await finish('failed', { refusal: outcome });
+  else
+    await finish('applied', {
+      data: keepsResult(held) ? { value: storableResult(runtime, outcome.value) } : undefined,
+    });
+  return outcome;
 }
 
 const ABORTED = Symbol('aborted');
@@ -178,35 +169,25 @@ async function callHandler(
     signal?.removeEventListener('abort', abort);
   }
   if (given === ABORTED) return end('unknown', UNKNOWN);
-  if (isLazy(given)) {
-    return end(
-      'failed',
-      refuse(
-        'failed',
-        'It ran, but its handler gave a stream or a response, which cannot be redacted. The handler must read it first.',
-      ),
-    );
-  }
-  const { value } = runtime.redactors.model.value(echoes ? echoes.value(given).value : given);
-  await finish('applied', { data: keepsResult(held) ? { value: storable(runtime, value) } : undefined });
-  return { ok: true, value };
+  return conclude(runtime, held, finish, shapeResult(runtime, given, echoes));
 }
 
-async function applyLook(court: Court, { held, effects }: Claim, path: string, look: Look<unknown>): Promise<Outcome> {
+async function applyLook(
+  court: Court,
+  { held, effects }: Claim,
+  action: LookAction,
+  signal: AbortSignal | undefined,
+): Promise<Outcome> {
   const finish = holdClaim(court.runtime, held);
-  const seen = await look(court, path, effects, []).catch((error) => refuse('io_failed', messageOf(error)));
-  if (!seen.ok) await finish('failed', { refusal: seen });
-  else
-    await finish('applied', {
-      data: keepsResult(held) ? { value: storable(court.runtime, seen.value) } : undefined,
-    });
-  return seen;
+  const seen = await carryOutLook(court, action, { effects, signal }).catch((error) =>
+    refuse('io_failed', messageOf(error)),
+  );
+  return conclude(court.runtime, held, finish, seen);
 }
 
 /** What carries a proposal out. The gate itself applies edits and mode switches, and reads where there is no handler. */
 export interface Work {
   readonly handler?: AnyHandler | undefined;
-  readonly look?: Look<unknown> | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -224,9 +205,9 @@ export function checkWork(runtime: Runtime, kind: ProposedAction['kind'], { hand
 }
 
 /** Carries out a claimed proposal, and records how it ended. */
-export function execute(court: Court, claim: Claim, { handler, look, signal }: Work): Promise<Outcome> {
+export function execute(court: Court, claim: Claim, { handler, signal }: Work): Promise<Outcome> {
   const { action } = claim;
   if (action.kind === 'edit') return applyEdit(court, claim);
-  if (action.kind === 'read' && handler === undefined) return applyLook(court, claim, action.path, look ?? reading({}));
+  if (action.kind === 'read' && (action.look || !handler)) return applyLook(court, claim, action, signal);
   return callHandler(court, claim, handler ?? (() => undefined), signal);
 }

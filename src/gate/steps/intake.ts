@@ -32,6 +32,13 @@ const hostMade = z.discriminatedUnion('kind', [
   }),
 ]);
 
+const [whole, words, flag] = [z.int().optional(), z.string().optional(), z.boolean().optional()];
+const lookSchema = z.discriminatedUnion('as', [
+  z.strictObject({ as: z.literal('lines'), startLine: whole, endLine: whole }),
+  z.strictObject({ as: z.literal('list'), glob: words, recursive: flag, limit: whole }),
+  z.strictObject({ as: z.literal('search'), query: z.string(), ignoreCase: flag, glob: words, limit: whole }),
+]);
+
 function copy<T>(value: unknown): Result<{ readonly value: T }> {
   try {
     const json = canonicalJson(value);
@@ -67,4 +74,18 @@ export function takeRequest(engine: Engine, value: unknown): Result<Intake> {
   const about = engine.parse(asked.value.about);
   const action = about.ok ? copy<ProposedAction>({ ...asked.value, about: about.action }) : about;
   return action.ok ? { ok: true, asked: asked.value, action: action.value } : action;
+}
+
+/** Checks and copies a read, with the query that goes with it. */
+export function takeLook(
+  engine: Engine,
+  { look, ...read }: { readonly look?: unknown; readonly [field: string]: unknown },
+): Result<Intake> {
+  const plain = takeAction(engine, read);
+  if (!plain.ok || look === undefined) return plain;
+  const issue = lookSchema.safeParse(look).error?.issues[0];
+  const action = issue
+    ? invalidAction(`${showPlace(issue.path)}: ${issue.message}`)
+    : copy<ProposedAction>({ ...read, look });
+  return action.ok ? { ok: true, asked: action.value, action: action.value } : action;
 }

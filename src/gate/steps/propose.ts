@@ -3,7 +3,7 @@ import { shorten } from '../../proposals/describe.js';
 import type { Terms } from '../../proposals/proposal.js';
 import type { EventEntry } from '../events.js';
 import { forStorage } from '../runtime.js';
-import { type CallData, getCall, type HeldCall, newCall, requestDigest } from '../state/calls.js';
+import { type CallData, fingerprint, getCall, type HeldCall, isRepeat, newCall, type Request } from '../state/calls.js';
 import { withCheckpoint } from '../state/checkpoints.js';
 import { type Held, RETRY, type Retry, revise } from '../state/ledger.js';
 import { checkIntact, eventOf, getProposal, type HeldProposal } from '../state/proposals.js';
@@ -37,16 +37,9 @@ export function proposedEvent({ runtime, seat }: Court, held: HeldProposal, { ve
   return eventOf(runtime, held, 'proposed', { verdict, mode: seat.mode, rules: decidingRules(reasons, verdict) });
 }
 
-async function repeat(
-  court: Court,
-  call: HeldCall,
-  { asked }: Intake,
-  after: string | undefined,
-): Promise<Result<Proposed>> {
-  const { request, proposal, refusal } = call.data;
-  const same =
-    request === requestDigest(asked, after) || request === requestDigest(concealFor(court, asked).shown, after);
-  if (!same)
+async function repeat(court: Court, call: HeldCall, request: Request): Promise<Result<Proposed>> {
+  const { proposal, refusal } = call.data;
+  if (!isRepeat(court.runtime, call, request))
     return refuse(
       'call_id_reused',
       'This call id was already used for another action, so nothing ran. Make a new call.',
@@ -93,16 +86,16 @@ export async function propose(court: Court, intake: Intake, step: ProposeStep): 
   const { runtime, seat } = court;
   const { callId } = step;
   const call = callId === undefined ? undefined : await getCall(runtime, seat, callId);
-  if (call) return repeat(court, call, intake, step.after);
-  const callRow = (outcome: Omit<CallData, 'request'>): HeldCall[] =>
+  const request = (): Request => ({
+    asked: intake.asked,
+    shown: concealFor(court, intake.asked).shown,
+    after: step.after,
+  });
+  if (call) return repeat(court, call, request());
+  const callRow = (outcome: Pick<CallData, 'proposal' | 'refusal'>): HeldCall[] =>
     callId === undefined
       ? []
-      : [
-          newCall(runtime, seat, callId, {
-            request: requestDigest(concealFor(court, intake.asked).shown, step.after),
-            ...outcome,
-          }),
-        ];
+      : [newCall(runtime, seat, callId, Object.assign(fingerprint(runtime, request()), outcome))];
   const turnAway = async ({ code, message, event }: Turned): Promise<Refusal | Retry> => {
     const put = PASSING.includes(code)
       ? []
@@ -121,7 +114,7 @@ export async function propose(court: Court, intake: Intake, step: ProposeStep): 
   if (step.signal?.aborted) return refuse('cancelled', 'This was cancelled, and nothing ran.');
 
   const status = draft.verdict === 'ask' ? 'pending' : step.claim ? 'running' : 'approved';
-  const made = proposalOf(court, draft, status, callId !== undefined);
+  const made = proposalOf(court, draft, status, { repeatable: callId !== undefined });
   const held = status === 'running' ? withCheckpoint(runtime, made, draft.planned) : made;
   const used = consent ? [revise(consent.held, { data: { ...consent.held.data, followedBy: held.id } })] : [];
   const put = [held, ...callRow({ proposal: held.id }), ...used, ...along];

@@ -38,7 +38,7 @@ export async function upkeep(runtime: Runtime): Promise<void> {
   const now = clock.now();
   const first = runtime.nextUpkeep === 0;
   runtime.nextUpkeep = now + MINUTE;
-  for (const kept of [runtime.unstored, runtime.checkpoints]) {
+  for (const kept of Object.values(runtime.unstored)) {
     for (const [id, { expiresAt }] of kept) if (expiresAt <= now) kept.delete(id);
   }
   if (first && runtime.options.workspace) {

@@ -87,7 +87,10 @@ export async function revealedReviewOf(
 ): Promise<Result<{ readonly review: Review }>> {
   if (!isOpen(held.status)) return refuse('invalid', `This is ${held.status}, and its secrets are no longer kept.`);
   const exact = checkIntact(held) ?? exactOf(runtime, held);
-  if (!exact.ok) return exact;
+  if (!exact.ok)
+    return exact.code === 'expired'
+      ? refuse('invalid', 'Only the process that proposed this holds its secret, as the gate has no key.')
+      : exact;
   const { action } = exact;
   let { files } = held.data.terms;
   if (action.kind === 'edit') {

@@ -1,5 +1,5 @@
 import { CountersignError } from '../../core/errors.js';
-import { deepFreeze } from '../../core/json.js';
+import { deepFreeze, weightOf } from '../../core/json.js';
 import { checkBatch } from './batch.js';
 import { type ChainHead, chainRecord } from './chain.js';
 import { compareRows, RowIndex, type Slot } from './row-index.js';
@@ -8,9 +8,11 @@ import { Watchers } from './watchers.js';
 
 /** Options for {@link memoryStore}. */
 export interface MemoryStoreOptions {
-  /** How many audit records and finished rows to keep, in all. The oldest go first. Defaults to 20,000. */
+  /** How many audit records and finished rows to keep, in all. The oldest go first. Defaults to 20,000; at most 32 MiB of rows stay. */
   readonly history?: number | undefined;
 }
+
+const MAX_WEIGHT = 32 * 1024 * 1024;
 
 interface Chain {
   head: ChainHead | undefined;
@@ -27,13 +29,25 @@ export function memoryStore({ history = 20_000 }: MemoryStoreOptions = {}): Stor
   const kinds = new Map<string, Map<string, RowIndex>>();
   const chains = new Map<string, Chain>();
   const watchers = new Watchers();
-  const droppable = new Set<Slot | StoredRecord>();
+  /** Each with its weight. */
+  const droppable = new Map<Slot | StoredRecord, number>();
+  let weight = 0;
   // Kept between calls: a new iterator would first step over every entry deleted so far.
   let oldest: Iterator<Slot | StoredRecord> | undefined;
 
   const find = ({ kind, scope, id }: RowKey): Slot | undefined => kinds.get(kind)?.get(scope)?.byId.get(id);
   const versionOf = (key: RowKey): number => find(key)?.row.version ?? 0;
   const differs = (key: RowKey & { version: number }): boolean => versionOf(key) !== key.version;
+
+  function mayDrop(item: Slot | StoredRecord, size: number): void {
+    droppable.set(item, size);
+    weight += size;
+  }
+
+  function keep(item: Slot | StoredRecord): void {
+    weight -= droppable.get(item) ?? 0;
+    droppable.delete(item);
+  }
 
   function write(row: Row): void {
     let scopes = kinds.get(row.kind);
@@ -48,8 +62,8 @@ export function memoryStore({ history = 20_000 }: MemoryStoreOptions = {}): Stor
     }
     deepFreeze(row.data);
     const slot = index.put(Object.freeze(row));
-    if (row.spare) droppable.add(slot);
-    else if (row.version > 1) droppable.delete(slot);
+    if (row.version > 1) keep(slot);
+    if (row.spare) mayDrop(slot, weightOf(row.data));
   }
 
   function erase(key: RowKey): void {
@@ -57,7 +71,7 @@ export function memoryStore({ history = 20_000 }: MemoryStoreOptions = {}): Stor
     const slot = index?.byId.get(key.id);
     if (!index || !slot) return;
     index.remove(slot);
-    droppable.delete(slot);
+    keep(slot);
     if (index.byId.size === 0) kinds.get(key.kind)?.delete(key.scope);
   }
 
@@ -66,14 +80,15 @@ export function memoryStore({ history = 20_000 }: MemoryStoreOptions = {}): Stor
     if (!chain.head) chains.set(record.scope, chain);
     chain.head = record;
     chain.bySeq.set(record.seq, record);
-    droppable.add(record);
+    // A record's text is cut short, so their number bounds them.
+    mayDrop(record, 0);
   }
 
   function trim(): void {
-    while (droppable.size > history) {
-      oldest ??= droppable.values();
+    while (droppable.size > history || weight > MAX_WEIGHT) {
+      oldest ??= droppable.keys();
       const item: Slot | StoredRecord = oldest.next().value;
-      droppable.delete(item);
+      keep(item);
       if ('hash' in item) chains.get(item.scope)?.bySeq.delete(item.seq);
       else erase(item.row);
     }

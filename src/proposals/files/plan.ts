@@ -1,4 +1,4 @@
-import type { Change } from '../../core/action.js';
+import type { Change, Edit } from '../../core/action.js';
 import { sha256 } from '../../core/digest.js';
 import { type Result, refuse } from '../../core/result.js';
 import type { Paths } from '../../policy/paths.js';
@@ -38,6 +38,12 @@ export type Plan = Result<{ readonly files: readonly PlannedFile[] }>;
 interface PlanOptions {
   readonly workspace: Workspace;
   readonly paths: Paths;
+}
+
+/** Whether one range of lines is the whole file. */
+function coversAll(edits: readonly Edit[], bytes: Uint8Array): boolean {
+  const lines = (): number => bytes.subarray(0, -1).reduce((count, byte) => count + (byte === 10 ? 1 : 0), 1);
+  return edits.some((edit) => 'startLine' in edit && edit.startLine === 1 && edit.endLine >= lines());
 }
 
 async function locate(spelled: string, followLast: boolean, options: PlanOptions): Promise<Result<Location>> {
@@ -93,7 +99,12 @@ async function planChange(change: Change, options: PlanOptions): Promise<Plan> {
   const kept = { ...gone, after: made.bytes, result: made.bytes === before ? base : sha256(made.bytes) };
   if (!('moveTo' in change)) {
     const refusal = kept.result === base ? undefined : refuseReadOnly(change.path, attributes?.mode);
-    return refusal ?? { ok: true, files: [{ ...kept, replacesWhole: 'content' in change }] };
+    return (
+      refusal ?? {
+        ok: true,
+        files: [{ ...kept, replacesWhole: 'content' in change || coversAll(change.edits ?? [], before) }],
+      }
+    );
   }
 
   const target = await locate(change.moveTo, false, options);
