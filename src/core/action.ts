@@ -2,15 +2,21 @@ import type { Json } from './json.js';
 
 /** Replaces literal text. `find` must occur exactly once, unless `all` is set. */
 export interface FindEdit {
+  /** The text to look for. Not a pattern. */
   readonly find: string;
+  /** What takes its place. */
   readonly replace: string;
+  /** Replaces every occurrence. */
   readonly all?: boolean;
 }
 
 /** Replaces whole lines, counted from 1 in the file as it was read. `endLine: startLine - 1` inserts. */
 export interface LineEdit {
+  /** The first line to replace. */
   readonly startLine: number;
+  /** The last line to replace. */
   readonly endLine: number;
+  /** What takes their place. */
   readonly replace: string;
 }
 
@@ -26,19 +32,25 @@ export type Change =
 
 /** Reads one file. */
 export interface ReadAction {
+  /** Tells this from other actions. */
   readonly kind: 'read';
+  /** Relative to the root, or absolute. */
   readonly path: string;
 }
 
 /** Asks whether a path may be written. For `policy.decide` and tools' declared effects; the gate takes `edit`. */
 export interface WriteAction {
+  /** Tells this from other actions. */
   readonly kind: 'write';
+  /** Relative to the root, or absolute. */
   readonly path: string;
 }
 
 /** Changes files, all or nothing. */
 export interface EditAction {
+  /** Tells this from other actions. */
   readonly kind: 'edit';
+  /** One for each file. */
   readonly changes: readonly Change[];
 }
 
@@ -54,29 +66,41 @@ export interface CommandOptions {
 
 /** Runs text in a fresh, non-interactive bash. */
 export interface ShellAction extends CommandOptions {
+  /** Tells this from other actions. */
   readonly kind: 'shell';
+  /** The text, which may be a whole script. */
   readonly command: string;
 }
 
 /** Runs a program with exact arguments and no shell. */
 export interface ExecAction extends CommandOptions {
+  /** Tells this from other actions. */
   readonly kind: 'exec';
+  /** The program, then its arguments. */
   readonly argv: readonly string[];
 }
 
 /** Makes an HTTP request. */
 export interface FetchAction {
+  /** Tells this from other actions. */
   readonly kind: 'fetch';
+  /** An absolute URL. */
   readonly url: string;
+  /** Defaults to `GET`. */
   readonly method?: string;
+  /** The request's headers, by name. */
   readonly headers?: Readonly<Record<string, string>>;
+  /** The request's body. */
   readonly body?: string;
 }
 
 /** Calls one of the host's tools. */
 export interface ToolAction<Input = Json> {
+  /** Tells this from other actions. */
   readonly kind: 'tool';
+  /** The name that rules know the tool by. */
   readonly name: string;
+  /** The call's arguments. */
   readonly input: Input;
 }
 

@@ -3,7 +3,9 @@ import type { AuditEntry, StoredRecord } from './store.js';
 
 /** The end of a chain. Save it somewhere else, and a cut tail can be found later. */
 export interface ChainHead {
+  /** The last record's number. */
   readonly seq: number;
+  /** The last record's hash. */
   readonly hash: string;
 }
 

@@ -6,6 +6,7 @@ export interface RowKey {
   readonly kind: string;
   /** The tenant; `''` for a host that has only one. */
   readonly scope: string;
+  /** Unique within its kind and scope. */
   readonly id: string;
 }
 
@@ -13,6 +14,7 @@ export interface RowKey {
 export interface Row extends RowKey {
   /** 1 for a new row, and one more with each write. */
   readonly version: number;
+  /** A word that rows can be listed by. */
   readonly status: string;
   /** The conversation that the row belongs to, or `''`. */
   readonly owner: string;
@@ -30,11 +32,15 @@ export interface Row extends RowKey {
 
 /** Which rows to list. Every field that is given must match. */
 export interface RowQuery {
+  /** Only rows of this kind. */
   readonly kind: string;
   /** Left out only by the gate's own upkeep, which covers every scope. */
   readonly scope?: string | undefined;
+  /** Only rows with one of these. */
   readonly status?: readonly string[] | undefined;
+  /** Only rows of this conversation. */
   readonly owner?: string | undefined;
+  /** Only rows with this tag. */
   readonly tag?: string | undefined;
   /** Only rows whose `due` is at or before this time. Which of them fall within `limit` is then up to the store. */
   readonly dueBy?: number | undefined;
@@ -42,28 +48,34 @@ export interface RowQuery {
   readonly newestFirst?: boolean | undefined;
   /** Only rows that come after this one in that order. */
   readonly after?: Pick<Row, 'created' | 'id'> | undefined;
+  /** The most rows to give. */
   readonly limit: number;
 }
 
 /** What the gate asks to have recorded. Already redacted. */
 export interface AuditEntry {
+  /** The kind of event. */
   readonly type: string;
+  /** When it happened, in milliseconds. */
   readonly at: number;
   readonly [field: string]: Json | undefined;
 }
 
 /** An entry in its place in a scope's hash chain. `chainRecord` builds one. */
 export interface StoredRecord extends AuditEntry {
+  /** The tenant whose chain it is in. */
   readonly scope: string;
   /** 1 for the first record of a scope, with no gaps. */
   readonly seq: number;
   /** The hash of the record before, or `null` for the first. */
   readonly previous: string | null;
+  /** The digest of all its other fields. */
   readonly hash: string;
 }
 
 /** Writes to one scope that happen together or not at all. */
 export interface Batch {
+  /** The tenant. */
   readonly scope: string;
   /** Each is written only if the stored row has exactly the version before it; version 1 only if there is none. */
   readonly put?: readonly Row[];
@@ -81,7 +93,9 @@ export interface Store {
   readonly durable: boolean;
   /** The absolute path of the file that holds the store, if there is one. A gate keeps agents from reading or writing it. */
   file?(): Promise<string | undefined>;
+  /** The row with this key, if there is one. */
   get(key: RowKey): Promise<Row | undefined>;
+  /** The rows that match. */
   list(query: RowQuery): Promise<readonly Row[]>;
   /**
    * Applies a batch atomically and durably, and gives the records it appended. Gives `undefined`, having changed
