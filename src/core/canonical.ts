@@ -17,6 +17,20 @@ function quote(text: string): string {
   return JSON.stringify(text);
 }
 
+const MAX_LABELS = 1000;
+const labels = new Map<string, string>();
+
+/** A key with its colon. The same few short keys come again and again. */
+function label(key: string): string {
+  let text = labels.get(key);
+  if (text === undefined) {
+    text = `${quote(key)}:`;
+    if (labels.size === MAX_LABELS) labels.clear();
+    if (key.length <= 32) labels.set(key, text);
+  }
+  return text;
+}
+
 function describe(value: unknown): string {
   if (typeof value === 'number' || value === undefined) return String(value);
   return `a ${typeof value === 'object' ? (value?.constructor?.name ?? 'class instance') : typeof value}`;
@@ -36,7 +50,7 @@ function write(value: unknown, depth: number): string {
     if (!isPlainObject(value)) throw new NotJson(describe(value));
     for (at of Object.keys(value).sort()) {
       const child = value[at];
-      if (child !== undefined) text += `${text ? ',' : ''}${quote(at)}:${write(child, depth + 1)}`;
+      if (child !== undefined) text += `${text ? ',' : ''}${label(at)}${write(child, depth + 1)}`;
     }
     return `{${text}}`;
   } catch (error) {
