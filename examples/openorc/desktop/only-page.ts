@@ -1,7 +1,9 @@
 import type { BrowserContext, Page, Request } from 'playwright-core';
 
-/** Opens the one page of a context. It makes only the requests that `allows` agrees to, and can open no other. */
+/** Opens the one page of a context. It has no permissions, makes only the requests that it may, and opens no other. */
 export async function onlyPage(context: BrowserContext, allows: (request: Request) => boolean): Promise<Page> {
+  // Chromium refuses whatever a grant leaves out.
+  await context.grantPermissions([]);
   const page = await context.newPage();
   // This reason leaves the page where it is, with no error page.
   await page.route('**', (route) => (allows(route.request()) ? route.continue() : route.abort('aborted')));

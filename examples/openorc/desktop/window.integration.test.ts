@@ -24,6 +24,17 @@ const addFrame = (page, src) =>
     src,
   );
 
+async function notifyAndCopy() {
+  const { type } = await new Promise((end) => Object.assign(new Notification('Hello'), { onshow: end, onerror: end }));
+  return [
+    type,
+    await navigator.clipboard.writeText('Hello').then(
+      () => 'copied',
+      ({ name }) => name,
+    ),
+  ];
+}
+
 test('a person approves in the inbox, on a page with no Node, also after a reload', async () => {
   const { page, runIn, host } = await start();
   const recorded = (await runIn('review')).call('memory_record', { text: 'A fact' });
@@ -65,7 +76,7 @@ test('loads only its own files, never leaves them, and hands on only web links',
   await eventually(() => page.url()).toBe(home);
 });
 
-test('only the app has permissions, and an MCP app gets nothing but JSON-RPC', async () => {
+test('the app has two permissions, and an MCP app gets nothing but JSON-RPC', async () => {
   const { page, sandbox, opened } = await start();
   expect(await page.evaluate(permissionStates)).toEqual({ notifications: 'granted', 'clipboard-write': 'granted' });
   await page.evaluate("heard = []; addEventListener('message', ({ data }) => heard.push(data))");
@@ -73,7 +84,9 @@ test('only the app has permissions, and an MCP app gets nothing but JSON-RPC', a
   await addFrame(page, sandbox.mount({ html }).url);
   await eventually(() => page.evaluate('heard')).toEqual([{ jsonrpc: '2.0', method: 'null' }]);
   const view = page.frames().at(-1);
-  expect(await view.evaluate(permissionStates)).toEqual({});
+  expect(view.url()).toMatch(/\/view$/);
+  expect(await page.evaluate(notifyAndCopy)).toEqual(['show', 'copied']);
+  expect(await view.evaluate(notifyAndCopy)).toEqual(['error', 'NotAllowedError']);
   expect([await view.evaluate("openorcOpenLink('https://example.com/')"), opened]).toEqual([false, []]);
   await expect(view.evaluate("openorcSend('{}')")).rejects.toThrow("app's own page");
 });

@@ -53,13 +53,12 @@ export async function openWindow(browser: Browser, host: Host, { user, openLink 
   const home = `${folder}index.html`;
   const guard = createWindowGuard({ app: [folder] });
 
-  // Chromium refuses whatever a grant leaves out: everything at first, and then all but two for the app.
-  await context.grantPermissions([]);
-  await context.grantPermissions(PERMISSIONS, { origin: files.origin });
   const page = await onlyPage(
     context,
     (request) => request.frame().parentFrame() !== null || guard.isApp(request.url()),
   );
+  // Frames inherit this, but an MCP app's own frame is sandboxed, and can use neither.
+  await context.grantPermissions(PERMISSIONS, { origin: files.origin });
 
   const senderOf = (frame: Frame): string => (frame === page.mainFrame() ? frame.url() : '');
   await page.exposeBinding('openorcOpenLink', async ({ frame }, link: unknown) => {

@@ -22,7 +22,8 @@ export function scriptedAgent(kind: Agent['kind']): Agent {
 export function direct(run: Run): (tool: string, input?: object) => Promise<Reply> {
   const replies = createInterface(run.process.stdout)[Symbol.asyncIterator]();
   return async (tool, input = {}) => {
-    run.say(JSON.stringify({ tool, input }));
+    // Not through `say`: this is the agent's script, and no message of the user's.
+    run.process.stdin.write(`${JSON.stringify({ tool, input })}\n`);
     const { value } = await replies.next();
     return value ? JSON.parse(value) : { ok: false, text: 'The agent has ended.' };
   };
