@@ -23,6 +23,14 @@ export interface Tree {
   readonly overrides?: { readonly from: string; readonly patterns: readonly string[] };
   /** Only files in git's index are reached. */
   readonly tracked?: boolean;
+  /** Of those, only files that differ from the index. */
+  readonly changed?: boolean;
+  /** The tree starts at the top of the repository that holds the path, or at the root if that lies above it. */
+  readonly wholeRepository?: boolean;
+  /** Nothing is reached if this path exists: git then takes the word for a path, and not for a revision. */
+  readonly unlessExists?: string;
+  /** What is reached is known only while the path matches no folder, as `ls` prints what a folder holds. */
+  readonly noFolders?: boolean;
   /** Only what this `find` expression hands to the action with that number is reached. */
   readonly find?: { readonly start: string; readonly test: FindTest; readonly action: number };
   /** Everything in a folder that is reached is reached too, whatever else narrows the tree. */
@@ -98,6 +106,8 @@ export interface RunEffect extends EffectBase {
   readonly like?: readonly (readonly Word[])[];
   /** Something besides its words changes what runs, such as `PATH=…`, so no `allow` rule vouches for it. */
   readonly altered?: boolean;
+  /** For git: the folders from which it may look for a repository, whose settings can name programs to run. */
+  readonly gitFolders?: readonly (string | null)[];
 }
 
 /** Using the network. */

@@ -1,6 +1,6 @@
 import { type Call, shown } from './call.js';
 import { type Program, type Role, wordsOf } from './description.js';
-import { dropStart, isUntold, mayBeFlag, oneOf, startOf, type Vague, type Value } from './value.js';
+import { dropStart, isFromSystem, isUntold, mayBeFlag, oneOf, startOf, type Vague, type Value } from './value.js';
 
 interface Flag {
   readonly roles: readonly Role[];
@@ -101,6 +101,8 @@ class Parser {
     else if (whole && letter?.roles.length === 1 && (word.start.length > 2 || word.pattern))
       this.#take(word.start.slice(0, 2), letter, dropStart(word, 2));
     else if (word.pattern === '-[0-9-]*' && this.#flags.has('-#')) this.parsed.flags.push({ name: '-#' });
+    // A negative number is a flag, and then the next word takes its place.
+    else if (word.inert === 'number' && this.#flags.has('-#')) this.parsed.operands.push({ ...word, optional: true });
     else {
       if (mayBeFlag(word)) this.#mayBeFlag(word);
       this.parsed.operands.push(word);
@@ -158,7 +160,7 @@ class Parser {
       // The flag takes one word. Any others are operands or flags, and with none it takes the word after.
       if (mayBeFlag(value)) this.#mayBeFlag(value);
       else if (value.optional && !this.program.harmless) this.call.doubt(`the value of ${name} may be missing`);
-      if (!value.inert) parsed.operands.push({ ...(oneOf(value) as Vague), many: true, optional: true });
+      if (!isFromSystem(value)) parsed.operands.push({ ...(oneOf(value) as Vague), many: true, optional: true });
     }
   }
 }

@@ -4,10 +4,22 @@ import { type Call, shown } from './call.js';
 import type { BuiltIn, BuiltIns } from './described.js';
 import { forgetVariables, joinFolders } from './scope.js';
 import { guessEffects } from './unknown.js';
-import { baseName, dropStart, isNumber, isUntold, oneOf, startOf, toWords, UNTOLD, type Value } from './value.js';
+import {
+  baseName,
+  dropStart,
+  isNumber,
+  oneOf,
+  startOf,
+  survivesSplitting,
+  toWords,
+  UNTOLD,
+  type Value,
+} from './value.js';
 import { assign, isVariableName, lookUp } from './variables.js';
 
 const EVALUATES = 'a variable whose name is not plain may run commands';
+const INTERACTIVE_OPTION =
+  /^(?:hist(?:append|reedit|verify)|cmdhist|lithist|checkwinsize|checkjobs|hostcomplete|progcomp|promptvars|direxpand)$/;
 
 /** A builtin for which anything that is not understood changes how the rest of the text runs. */
 function builtin(flags: string, read: (call: Call, args: Arguments) => void): BuiltIn {
@@ -71,10 +83,18 @@ function setVariables(call: Call, names: readonly Value[], value: Value): void {
   }
 }
 
+function unset(call: Call, args: Arguments): void {
+  setVariables(call, args.operands, UNTOLD);
+  // Where no variable has the name, the function goes, and the program that it hid is back.
+  for (const name of args.operands)
+    if (typeof name === 'string' && call.reading.scope.functions.has(name))
+      call.reading.change({ functions: new Map(call.reading.scope.functions).set(name, null) });
+}
+
 function readLine(call: Call, args: Arguments): void {
   const { stdin } = call.launch;
   const whole = args.operands.length <= 1 && args.hasOnly('-r -d') && args.values('-d').every((end) => end === '');
-  const line = whole && typeof stdin === 'object' && !isUntold(stdin) ? oneOf(stdin) : UNTOLD;
+  const line = whole && typeof stdin === 'object' && survivesSplitting(stdin) ? oneOf(stdin) : UNTOLD;
   if (typeof line === 'object') becomeWords(call.reading, line, args.has('-d') && !line.filtered ? undefined : 'lines');
   const names = [...args.operands, ...args.values('-a')];
   setVariables(call, names.length > 0 ? names : ['REPLY'], line);
@@ -133,13 +153,14 @@ export const BUILTINS: BuiltIns = {
   'cd pushd popd': { read: changeFolder },
   export: builtin('-p', declare),
   'declare typeset local': builtin('-px', declare),
-  unset: builtin('-v', (call, args) => setVariables(call, args.operands, UNTOLD)),
+  unset: builtin('-v', unset),
   read: builtin('-rse -a= -d= -n= -N= -p= -t= -u= -i=', readLine),
   'mapfile readarray': builtin('-t -d= -n= -O= -s= -u=', (call, args) => setVariables(call, args.operands, UNTOLD)),
   set: { read: setOptions },
 
   shopt: builtin('-supqo', (call, args) => {
-    if (args.has('-s -u') && args.operands.length > 0) call.doubt('shopt changes how the rest is read', 'unreadable');
+    const matters = args.operands.some((name) => typeof name !== 'string' || !INTERACTIVE_OPTION.test(name));
+    if (args.has('-s -u') && matters) call.doubt('shopt changes how the rest is read', 'unreadable');
   }),
   alias: builtin('-p', (call, args) => {
     // A bash that is not interactive does not expand aliases.

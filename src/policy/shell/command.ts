@@ -3,6 +3,7 @@ import { BUILTINS } from './builtins.js';
 import { Call, type Launch, shown } from './call.js';
 import { type BuiltIn, describedIn, readDescribed } from './described.js';
 import type { Reading } from './reading.js';
+import { guessTargets } from './targets.js';
 import { guardOwnProgram, guessCommands, guessEffects } from './unknown.js';
 import { baseName, type Value } from './value.js';
 
@@ -57,6 +58,7 @@ export function readCommand(
   if (altered !== undefined) call.alter(altered);
   if (call.effect.status !== 'understood') {
     guessCommands(call);
+    guessTargets(call);
     guardOwnProgram(call);
     // Every other folder was recorded when it was entered.
     if (call.folders.includes(null)) call.touch(LIST, '.');

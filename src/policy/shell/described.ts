@@ -167,7 +167,9 @@ function applyStrays(call: Call, program: BuiltIn, strays: readonly Value[]): vo
 export function readDescribed(call: Call, program: BuiltIn, words: readonly Value[], lead: readonly string[]): void {
   const args = parseArguments(call, program, words);
   const [first] = args.operands;
-  const subcommand = program.subcommands && typeof first === 'string' && describedIn(program.subcommands, first);
+  // `git stash -- list` stashes a file of that name.
+  const mayDelegate = typeof first === 'string' && (args.separator !== 0 || !program.operands);
+  const subcommand = program.subcommands && mayDelegate && describedIn(program.subcommands, first);
   applyFlags(call, program, args);
   if (args.strays.length > 0) applyStrays(call, program, args.strays);
   if (!program.subcommands || (!subcommand && program.operands !== undefined)) {

@@ -26,7 +26,7 @@ function outputOf(reading: Reading, script: ParsedScript | undefined): Value {
   }
   const output = reading.reader.script(reading, script, UNTOLD);
   // A program that fails prints nothing.
-  if (typeof output !== 'string') return isUntold(output) ? UNTOLD : { ...output, optional: true };
+  if (typeof output !== 'string') return isUntold(output) && !output.shape ? UNTOLD : { ...output, optional: true };
   let end = output.length;
   while (output[end - 1] === '\n') end--;
   return output.slice(0, end);
@@ -80,7 +80,23 @@ function variable(reading: Reading, name: string): Value {
   // One that the script sets only in some cases may still be the host's, whose names are in upper case.
   const isOwn = reading.scope.variables.has(name) && (value !== UNTOLD || /[a-z]/.test(name));
   if (!isOwn && isSecretName(name)) readEnvironment(reading);
-  return value;
+  return typeof value !== 'string' && value.items ? UNTOLD : value;
+}
+
+/** The value of `${name%text}` and its like, where the pattern is plain text with at most a star at its inner end. */
+function remove(value: Value, operator: string, pattern: string): Value {
+  const fromEnd = operator.startsWith('%');
+  const [, text, star] = (fromEnd ? /^([\w./-]+)(\*?)$/ : /^(?=\*?([\w./-]+)$)(\*?)/).exec(pattern) ?? [];
+  if (text === undefined) return UNTOLD;
+  if (typeof value !== 'string') {
+    const { start, pattern: names = '', literal } = value;
+    // What is left of a name that a star matched is neither empty nor hidden.
+    const isExtension = fromEnd && !star && literal !== undefined && /^\.\w+$/.test(text) && names.endsWith(`*${text}`);
+    return isExtension ? { start, pattern: names.slice(0, -text.length) } : UNTOLD;
+  }
+  const at = fromEnd === (star !== '' && operator.length === 2) ? value.indexOf(text) : value.lastIndexOf(text);
+  if (at < 0 || (!star && !(fromEnd ? value.endsWith(text) : value.startsWith(text)))) return value;
+  return fromEnd ? value.slice(0, at) : value.slice(at + text.length);
 }
 
 function parameter(reading: Reading, part: ParameterExpansionPart, quoted: boolean, expandText: ExpandText): Value {
@@ -123,6 +139,9 @@ function parameter(reading: Reading, part: ParameterExpansionPart, quoted: boole
       operand(operation.replacement);
       break;
     case 'Remove':
+      operand(operation.operand);
+      if (index || name === '@' || name === '*') break;
+      return remove(variable(reading, name), operation.operator, operation.operand?.text ?? '');
     case 'CaseModification':
       operand(operation.operand);
       break;

@@ -6,6 +6,7 @@ import { readCommand } from './command.js';
 import type { Programs } from './description.js';
 import { MAX_COMMAND_LENGTH, PastLimit } from './limits.js';
 import { followPlacements } from './placements.js';
+import { guardPlantedFiles } from './planted.js';
 import { createCatalogue } from './programs/index.js';
 import { type Reader, Reading } from './reading.js';
 import type { Scope } from './scope.js';
@@ -42,6 +43,7 @@ function readAction(reading: Reading, action: ShellAction | ExecAction): void {
   // The variables reach the shell itself, also where it runs no program.
   const { altered } = reading.scope;
   if (altered !== undefined && !reading.effects.some(({ kind }) => kind === 'run')) reading.unreadable(altered);
+  guardPlantedFiles(reading);
   if (reading.placements.length > 0) followPlacements(reading);
   if (reading.swapsStreams && reading.reopensStreams) touch(reading, WRITE, UNTOLD);
 }

@@ -3,7 +3,7 @@ import { checkArithmetic, evaluate } from './expansions.js';
 import type { Reading } from './reading.js';
 import { outputThrough, redirect, type Streams } from './redirects.js';
 import { joinScopes, type Scope, type ShellFunction } from './scope.js';
-import { readSimpleCommand } from './simple-command.js';
+import { readSimpleCommand, SPECIAL_BUILTIN } from './simple-command.js';
 import {
   type Case,
   type For,
@@ -217,6 +217,7 @@ function readCompound(reading: Reading, node: SyntaxNode, stdin: Value | undefin
       // The shell calls some functions by itself.
       if (!/^[\w-]+$/.test(name) || /^(?:command_not_found_handler?|chpwd|zshexit|TRAP\w+)$/.test(name))
         reading.unreadable('it defines a function that the shell may call by itself');
+      if (SPECIAL_BUILTIN.test(name)) reading.differsIn('sh', `a function named ${name}`);
       if (reading.source.startsWith('function', node.pos)) reading.differsIn('sh', 'the word function');
       const definition = { body: node.body, source: reading.source };
       reading.change({ functions: new Map(reading.scope.functions).set(name, definition) });

@@ -17,11 +17,12 @@ function assignedValue(reading: Reading, node: Assignment): Value {
   }
   reading.differsIn('sh', 'an array');
   if (!coversArray(node.value, reading.source)) reading.unreadable('text follows an array');
+  const items: Value[] = [];
   for (const element of node.value.elements) {
     if (element.text.startsWith('[')) reading.unreadable('the subscripts of an array are evaluated');
-    expandWord(reading, element, []);
+    expandWord(reading, element, items);
   }
-  return UNTOLD;
+  return node.append || node.index ? UNTOLD : { start: '', items };
 }
 
 /** Adds the program's name, and any words that come out of the same word of the text. */
@@ -97,8 +98,8 @@ export function readSimpleCommand(
   return mayFail ? joinScopes(before, reading.scope) : reading.scope;
 }
 
-// In sh, assignments before these outlast the command.
-const SPECIAL_BUILTIN = /^(?:[:.]|break|continue|eval|exec|export|readonly|return|set|shift|times|trap|unset)$/;
+/** In sh, no function can hide these, and assignments before them outlast the command. */
+export const SPECIAL_BUILTIN = /^(?:[:.]|break|continue|eval|exec|export|readonly|return|set|shift|times|trap|unset)$/;
 
 /** Ends the assignments that stood before a command, keeping what the command itself changed. */
 function leavePrefix(reading: Reading, before: Scope, prepared: Scope, name: Value | undefined): void {

@@ -1,12 +1,13 @@
 import { READ, WRITE } from './access.js';
 import type { Call } from './call.js';
-import { baseName, dropStart, startOf, toWords, UNTOLD, type Value } from './value.js';
+import { baseName, dropStart, isFromSystem, startOf, toWords, UNTOLD, type Value } from './value.js';
 
-const URL_START = /^(?:https?|wss?|ftps?|ssh|git):\/\//i;
+const URL_START = /^(?:git\+)?(?:https?|wss?|ftps?|sftp|ssh|rsync|git):\/\//i;
 const LIKE_A_PATH = /^(?!-)(?:[^\s(){};|<>"']*[./][^\s(){};|<>"']*|id_\w+|credentials|\.{0,2}\/[^\n(){};|<>"']*)$/;
 // Programs that run a command given among their arguments, in ways that are not described.
 const LAUNCHER =
-  /^(?:npx|pnpx|bunx|npm|pnpm|yarn|bun|deno|corepack|uvx?|pipx|poetry|pipenv|pdm|hatch|conda|mamba|bundle|python[\d.]*|node|tsx|watch|parallel|strace|ltrace|valgrind|gdb|flock|setsid|chroot|unshare|nsenter|taskset|chrt|ionice|caffeinate|arch|script|ssh|su|runuser|pkexec|docker|podman|kubectl|busybox|toybox|direnv|dotenv|cross-env|mise|asdf|nix-shell|xvfb-run|entr|hyperfine|concurrently|tmux|screen|noglob|nocorrect|repeat|fish|ksh|csh|tcsh|fd|-)$/;
+  /^(?:npx|pnpx|bunx|npm|pnpm|yarn|bun|deno|corepack|uvx?|pipx|poetry|pipenv|pdm|hatch|conda|mamba|bundle|python[\d.]*|node|tsx|watch|parallel|strace|ltrace|valgrind|gdb|flock|setsid|chroot|unshare|nsenter|taskset|chrt|ionice|caffeinate|arch|script|ssh|su|runuser|pkexec|docker|podman|kubectl|busybox|toybox|direnv|dotenv|cross-env|mise|asdf|nix-shell|xvfb-run|entr|hyperfine|concurrently|tmux|screen|noglob|nocorrect|repeat|fish|m?ksh|t?csh|ash|rbash|pwsh|fd|fakeroot|ssh-agent|unbuffer|prlimit|setpriv|chronic|pixi|micromamba|rye|nvm|fnm|volta|rustup|nodemon|ts|-)$/;
+const GIT_LAUNCHER = /^(?:foreach|run|-x|--exec|--\w+-filter)$/;
 const MAX_GUESSES = 12;
 const OWN_PROGRAM = /(?:^|[/:=])countersign(?:@[^/]*|\.\w+|\/dist\/.*)?$/i;
 
@@ -16,10 +17,10 @@ export function guessEffects(call: Call, words: readonly Value[]): void {
     const setting = /^(?:-{0,2}[\w.-]+=@?|-[a-zA-Z](?=\/|\.\.)|@(?=[./])|file:\/\/)/.exec(startOf(word));
     const splits = typeof word !== 'string' && word.many && !word.pattern;
     const value = setting && !splits ? dropStart(word, setting[0].length) : word;
-    if (URL_START.test(startOf(value))) call.connect(value, null);
+    if (URL_START.test(startOf(value))) call.connect(dropStart(value, startOf(value).startsWith('git+') ? 4 : 0), null);
     else if (typeof value !== 'string') {
       // Text with a blank in its beginning is a message or a script.
-      if (!value.inert && (value.many || !/\s/.test(value.start))) call.touch(READ, value);
+      if (!isFromSystem(value) && (value.many || !/\s/.test(value.start))) call.touch(READ, value);
     } else if (value.length < 1024 && LIKE_A_PATH.test(value) && !/^[\d.]*\d$/.test(value))
       call.touch(READ, value.replace(/^~(?=\/)/, call.reading.reader.paths.home ?? '~'));
   }
@@ -34,7 +35,8 @@ export function guessCommands(call: Call): void {
     if (!isFlag(1) && !isFlag(2)) break;
     if (!isFlag(0)) call.alias('like', [name, ...toWords(args.slice(at))]);
   }
-  if (!LAUNCHER.test(name)) return;
+  if (name.startsWith('git-')) call.alias('like', ['git', name.slice(4), ...toWords(args)]);
+  if (!LAUNCHER.test(name) && !(name === 'git' && args.some((word) => GIT_LAUNCHER.test(startOf(word))))) return;
   for (const [at, word] of args.slice(0, MAX_GUESSES).entries()) {
     if (typeof word !== 'string' || word.startsWith('-') || word.length > 1024) continue;
     for (const piece of word.split(/[;&|\n]+/).slice(0, MAX_GUESSES)) {

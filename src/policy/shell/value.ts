@@ -24,8 +24,17 @@ export interface Vague {
   readonly literal?: string;
   /** Each word is one of these names. */
   readonly found?: readonly Found[];
-  /** Text that neither the model nor a file's name chooses: never a flag, and as a `number`, safe in arithmetic. */
-  readonly inert?: 'number' | 'name';
+  /**
+   * It is never a flag that acts, and holds nothing that a shell would split or expand. A `name` or `number` comes from
+   * the system, and the latter is safe in arithmetic. One that is `joined` has some of the command's own text in it.
+   */
+  readonly inert?: 'number' | 'name' | 'joined';
+  /** Its text, with `A_NUMBER` or `A_REVISION` for each part that cannot be told. */
+  readonly shape?: string;
+  /** As output: each line starts with a number and a colon. */
+  readonly numbered?: boolean;
+  /** For an array: its elements. */
+  readonly items?: readonly Value[];
   /** It has passed a filter that takes a line break in a name for the end of that name. */
   readonly filtered?: boolean;
   /** The name of a pipe, from a process substitution. */
@@ -39,10 +48,16 @@ export type Value = string | Vague;
 export const UNTOLD: Vague = { start: '' };
 /** Any number of words of which nothing is known. */
 export const UNTOLD_WORDS: Vague = { start: '', many: true, optional: true };
+/** In a shape, a whole number. */
+export const A_NUMBER = '\0';
+/** In a shape, the hash of a commit or the name of a branch or tag. */
+export const A_REVISION = '\x01';
 /** A whole number. */
-export const NUMBER: Vague = { start: '', pattern: '[0-9-]*', inert: 'number' };
+export const NUMBER: Vague = { start: '', pattern: '[0-9-]*', inert: 'number', shape: A_NUMBER };
 /** A plain name from the system, such as the user's. */
 export const NAME: Vague = { start: '', pattern: '*', inert: 'name' };
+
+const BLAND = /^[\w./+,~^\0\x01-]*$/;
 
 /** Whether nothing limits what the value may be. */
 export function isUntold(value: Value): boolean {
@@ -52,6 +67,21 @@ export function isUntold(value: Value): boolean {
 /** Whether the value is a number, so that arithmetic on it runs nothing. */
 export function isNumber(value: Value): boolean {
   return typeof value === 'string' ? /^\d+$/.test(value) : value.inert === 'number';
+}
+
+/** Whether the system alone chooses the value, so that it cannot have been made to spell anything. */
+export function isFromSystem(value: Vague): boolean {
+  return value.inert === 'number' || value.inert === 'name';
+}
+
+/**
+ * Whether the value is still what is known of it once a shell or `xargs` has split and unquoted it. Names of files
+ * are, since the disk check looks for the odd one; names with text joined to them are not.
+ */
+export function survivesSplitting(value: Vague): boolean {
+  if (value.inert || value.found || value.pipe) return true;
+  if (value.shape !== undefined) return BLAND.test(value.shape);
+  return value.literal !== undefined && !/[\s'"\\]|\[[*?[]\]/.test(value.pattern ?? '');
 }
 
 /** What the value certainly begins with. */
@@ -92,31 +122,54 @@ export function dropStart(value: Value, length: number): Value {
   return { start: start.slice(length), pattern: pattern?.slice(length), literal: literal?.slice(length), many };
 }
 
+/** The pattern for one part of a word, or `undefined` if there is none. */
+function patternAt(parts: readonly Value[], index: number): string | undefined {
+  const part = parts[index] as Value;
+  if (typeof part === 'string') return escapeGlob(part);
+  if (!part.optional || part.pattern === undefined) return part.pattern;
+  // Where it is empty, what follows may start a flag, an absolute path or a hidden name, which `*` does not match.
+  const [before = '/', after = '_'] = [parts[index - 1], parts[index + 1]];
+  const leads = typeof before !== 'string' || before.endsWith('/');
+  const exposes = typeof after !== 'string' || (index === 0 ? /^\W/ : /^\./).test(after);
+  return part.inert && !(leads && exposes) ? '*' : undefined;
+}
+
+/** Whether a word made of these parts is no flag, and is not split into one. */
+function isInert(parts: readonly Value[]): boolean {
+  const text = parts.find((part) => typeof part === 'string') ?? '';
+  const [first] = parts;
+  const isSafe = (part: Value): boolean =>
+    typeof part === 'string'
+      ? BLAND.test(part)
+      : part.inert !== undefined || (part.shape === A_REVISION && typeof first === 'string');
+  // Before the first text there may be nothing, or a negative number: `$((-1))r` is two flags.
+  const afterNumber = typeof first === 'object' && first.inert !== 'name';
+  return !(afterNumber ? /^-|^\d*[a-zA-Z]/ : /^-/).test(text) && parts.every(isSafe);
+}
+
 /** One word made of several values. */
 export function concatenate(values: readonly Value[]): Value {
   const parts = values.filter((value) => value !== '');
   if (parts.length === 1) return parts[0] as Value;
-  const firstVague = parts.findIndex((part) => typeof part !== 'string');
-  if (firstVague < 0) return parts.join('');
-  const start = parts.slice(0, firstVague + 1).map(startOf);
-  const patterns = parts.map((part, index) => {
-    if (typeof part === 'string') return escapeGlob(part);
-    if (!part.optional || part.pattern === undefined) return part.pattern;
-    // Where it is empty, what follows may start a flag, an absolute path or a hidden name, which `*` does not match.
-    const [before = '/', after = '_'] = [parts[index - 1], parts[index + 1]];
-    const leads = typeof before !== 'string' || before.endsWith('/');
-    const exposes = typeof after !== 'string' || (index === 0 ? /^\W/ : /^\./).test(after);
-    return part.inert && !(leads && exposes) ? '*' : undefined;
-  });
-  if (patterns.includes(undefined)) return { start: start.join('') };
-  const inert = !start[0]?.startsWith('-') && parts.every((part) => typeof part === 'string' || part.inert);
-  return { start: start.join(''), pattern: patterns.join(''), inert: inert ? 'name' : undefined };
+  if (parts.every((part) => typeof part === 'string')) return parts.join('');
+  let start = '';
+  let isKnown = true;
+  let pattern: string | undefined = '';
+  let shape: string | undefined = '';
+  for (const [index, part] of parts.entries()) {
+    if (isKnown && !(typeof part !== 'string' && part.optional)) start += startOf(part);
+    isKnown &&= typeof part === 'string';
+    const [ownPattern, ownShape] = [patternAt(parts, index), typeof part === 'string' ? part : part.shape];
+    pattern = pattern === undefined || ownPattern === undefined ? undefined : pattern + ownPattern;
+    shape = shape === undefined || ownShape === undefined ? undefined : shape + ownShape;
+  }
+  return { start, pattern, shape, inert: isInert(parts) ? 'joined' : undefined };
 }
 
 /** One of the words that a value stands for. */
 export function oneOf(value: Value): Value {
   if (typeof value === 'string' || !(value.many || value.optional)) return value;
-  return isUntold(value) ? UNTOLD : { ...value, many: false, optional: false };
+  return isUntold(value) && !value.shape ? UNTOLD : { ...value, many: false, optional: false };
 }
 
 /** The last segment of a path. */

@@ -1,5 +1,5 @@
 import type { Reading } from './reading.js';
-import { NAME, NUMBER, UNTOLD, type Value } from './value.js';
+import { isFromSystem, NAME, NUMBER, UNTOLD, type Value } from './value.js';
 
 // Variables that choose wording, colour, logging or a build's flavour, and never which code is loaded.
 const HARMLESS = new RegExp(
@@ -19,7 +19,7 @@ const HARMLESS_SETTING =
 
 // An assignment without `export` reaches programs only if the host exports that name, or the shell itself heeds it.
 const INFLUENTIAL =
-  /PATH|PROXY|PAGER|EDITOR|CONFIG|OPT(?:S|IONS?)$|FLAGS$|HOME$|RC$|^(?:LD|DYLD|GIT|SSH|SSL|CURL|WGET|NODE|NPM|XDG|RUST|CARGO|JAVA|ZSH)_|^(?:PYTHON|PERL|RUBY|LESS|GO[A-Z]{2})|^(?:IFS|ENV|SHELL|VISUAL|BROWSER|CC|CXX|TMPDIR|TAPE|GZIP|BZIP2?|UNZIP|ZIPINFO|MORE|PWD|OLDPWD|GLOBIGNORE|GLOBSORT|EXECIGNORE|PS4|ZDOTDIR|(?:READ)?NULLCMD)$|_proxy$|^npm_/;
+  /PATH|PROXY|PAGER|EDITOR|CONFIG|OPT(?:S|IONS?)$|FLAGS$|HOME$|RC$|^(?:LC|LD|DYLD|GIT|SSH|SSL|CURL|WGET|NODE|NPM|XDG|RUST|CARGO|JAVA|ZSH)_|^(?:PYTHON|PERL|RUBY|LESS|GO[A-Z]{2})|^(?:LANG|IFS|ENV|SHELL|VISUAL|BROWSER|CC|CXX|TMPDIR|TAPE|GZIP|BZIP2?|UNZIP|ZIPINFO|MORE|PWD|OLDPWD|GLOBIGNORE|GLOBSORT|EXECIGNORE|PS4|ZDOTDIR|(?:READ)?NULLCMD)$|_proxy$|^npm_/;
 const ZSH_SPECIAL = /^(?:(?:cd|f|man|module_)?path|argv|commands|functions|aliases|options)$/;
 // The shell computes these, and evaluates what is assigned to some of them.
 const COMPUTED =
@@ -42,7 +42,9 @@ export function isSecretName(name: string): boolean {
 }
 
 function isHarmless(name: string, value: Value): boolean {
-  if (typeof value !== 'string') return HARMLESS.test(name) && value.inert !== undefined;
+  if (typeof value !== 'string') return HARMLESS.test(name) && isFromSystem(value);
+  // In these encodings a backslash can be half of a character, which changes how the next lines are split.
+  if (/^(?:LANG|LC_)/.test(name) && /GB[K1]|BIG5|S(?:HIFT_)?JIS|JOHAB|^zh_(?:TW|HK)$/i.test(value)) return false;
   // A locale or a time zone that is a path names a file to load.
   return HARMLESS.test(name) ? !/^:?\/|\.\./.test(value) : HARMLESS_SETTING.test(`${name}=${value}`);
 }

@@ -3,7 +3,16 @@ import { expandBraces } from './braces.js';
 import { substitute } from './expansions.js';
 import type { Reading } from './reading.js';
 import type { WordNode, WordPart } from './syntax.js';
-import { concatenate, isUntold, NUMBER, startOf, UNTOLD, UNTOLD_WORDS, type Value } from './value.js';
+import {
+  concatenate,
+  isUntold,
+  NUMBER,
+  startOf,
+  survivesSplitting,
+  UNTOLD,
+  UNTOLD_WORDS,
+  type Value,
+} from './value.js';
 import { lookUp } from './variables.js';
 
 /** Quoted text or the result of an expansion. In a word's skeleton, its number stands between two NULs. */
@@ -23,6 +32,7 @@ const WILDCARD = new RegExp(`[*?]|${BRACKETS.source}`);
 const WILDCARD_OR_BRACKET = new RegExp(`(${BRACKETS.source})|\\[`, 'g');
 const ACTIVE = /[`'"]|\$[\w({[]|[<>]\(/;
 const ACTIVE_IN_QUOTES = /`|\$[\w({[]/;
+const WHOLE_ARRAY = /^"\$\{(\w+)\[@\]\}"$/;
 const LONG_RANGE = /^\{\d+\.\.\d{3,}\}$/;
 
 function hold(pieces: Piece[], value: Value, quoted: boolean): string {
@@ -144,11 +154,18 @@ function expandGlobs(reading: Reading, bare: string, pieces: readonly Piece[]): 
 function splitFields(reading: Reading, text: string, pieces: readonly Piece[], words: Value[]): void {
   const runs = text.split('\0');
   let loose = false;
+  let several = false;
   let fields = '';
   for (const [index, run] of runs.entries()) {
     const piece = index % 2 ? pieces[Number(run)] : undefined;
     const value = piece?.value ?? run;
-    if (typeof value !== 'string') loose ||= !piece?.quoted || value.many === true;
+    if (typeof value !== 'string' && (!piece?.quoted || value.many)) {
+      if (!survivesSplitting(value) || reading.scope.variables.has('IFS')) return void words.push(UNTOLD_WORDS);
+      becomeWords(reading, value, 'blanks');
+      loose = true;
+      // Names from a glob are one to a variable; a program may have printed any number.
+      several ||= value.found !== undefined || value.optional === true;
+    }
     if (!piece) fields += run.replace(/[ \t\n]/g, '?');
     else if (piece.quoted || typeof value !== 'string') fields += `\0${run}\0`;
     else if (reading.scope.variables.has('IFS') || /[\\\0]/.test(value)) return void words.push(UNTOLD_WORDS);
@@ -163,12 +180,8 @@ function splitFields(reading: Reading, text: string, pieces: readonly Piece[], w
     const value = expandGlobs(reading, field, pieces);
     if (typeof value === 'string') words.push(value);
     else if (!loose) words.push(value.optional ? { ...value, optional: false } : value);
-    else if (isUntold(value) || reading.scope.variables.has('IFS')) words.push(UNTOLD_WORDS);
-    else {
-      becomeWords(reading, value, 'blanks');
-      // Names from a glob are one to a variable; a program may have printed any number.
-      words.push(value.found || value.optional ? { ...value, many: true, optional: true } : value);
-    }
+    else if (isUntold(value) && !value.shape) words.push(UNTOLD_WORDS);
+    else words.push(several ? { ...value, many: true, optional: value.optional || value.found !== undefined } : value);
   }
 }
 
@@ -182,6 +195,11 @@ export function expandWord(reading: Reading, word: WordNode, words: Value[]): vo
   if (QUOTED_PATTERN.test(source)) return void words.push(source.slice(1, -1));
   if (PLAIN_GLOB.test(source)) return void words.push(expandGlobs(reading, source, []));
   if (source === '"$@"' && reading.scope.parameters) return void words.push(...reading.scope.parameters);
+  const array = reading.scope.variables.get(WHOLE_ARRAY.exec(source)?.[1] ?? '');
+  if (typeof array === 'object' && array.items) {
+    reading.spend(array.items.length);
+    return void words.push(...array.items);
+  }
   if (LONG_RANGE.test(source) && reading.dialect === 'bash') return void words.push({ ...NUMBER, many: true });
   if (/^=[^=]/.test(source)) reading.differsIn('zsh', 'a word that starts with =');
   const pieces: Piece[] = [];

@@ -1,6 +1,7 @@
 import { type Refusal, refuse } from '../../core/result.js';
 import type { PathEffect, RunEffect } from '../../policy/effect.js';
 import { beneath, nameOf } from './names.js';
+import type { Reached } from './tree.js';
 
 const MAX_NAMED = 8;
 
@@ -9,19 +10,45 @@ function quoted(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }
 
-function howToLeaveOut({ tree }: PathEffect, program: string, files: readonly string[]): string | undefined {
-  const each = (flag: (name: string) => string): string => [...new Set(files.map(nameOf))].map(flag).join(' ');
-  if (!tree || tree.wholeFolders) return undefined;
-  if (tree.find) return `add ${each((name) => `! -name ${quoted(name)}`)} to find, before its action`;
+/** How to make the command pass over some files and folders. */
+function howToLeaveOut(
+  { tree, kind }: PathEffect,
+  run: RunEffect | undefined,
+  files: readonly string[],
+  folders: readonly string[],
+): string | undefined {
+  const program = nameOf(run?.argv[0] ?? '');
+  const each = (paths: readonly string[], flag: (name: string) => string): string[] =>
+    [...new Set(paths.map(nameOf))].map(flag);
+  const all = [...files, ...folders];
+  if (tree?.find || program === 'find') {
+    const prunes = each(folders, (name) => `-name ${quoted(name)} -prune -o`);
+    if (prunes.length > 0)
+      return `start find's expression with ${prunes.join(' ')}, and give it an action such as -print`;
+    if (!tree?.wholeFolders)
+      return `add ${each(files, (name) => `! -name ${quoted(name)}`).join(' ')} to find, before its action`;
+  }
+  if (!tree || tree.wholeFolders || kind === 'write') return undefined;
   if (tree.tracked) {
-    const specs = files.map((file) => quoted(`:!${beneath(tree.overrides?.from ?? '.', file) ?? file}`));
+    const specs = all.map((file) => quoted(`:!${beneath(tree.overrides?.from ?? '.', file) ?? file}`));
     return `from the root, end git's arguments with -- ${specs.join(' ')}`;
   }
-  if (program === 'rg') return `add ${each((name) => `-g ${quoted(`!${name}`)}`)} after any other -g`;
-  const excludes = each((name) => `--exclude=${quoted(name)}`);
-  if (/^[ef]?grep$/.test(program)) return `add ${excludes} after any --include`;
-  return /^(?:diff|tar)$/.test(program) ? `add ${excludes} before the folder` : undefined;
+  if (program === 'rg') return `add ${each(all, (name) => `-g ${quoted(`!${name}`)}`).join(' ')} after any other -g`;
+  const exclude = (name: string): string => `--exclude=${quoted(name)}`;
+  if (/^[ef]?grep$/.test(program)) {
+    const flags = [...each(files, exclude), ...each(folders, (name) => `--exclude-dir=${quoted(name)}`)];
+    return `add ${flags.join(' ')} after any --include`;
+  }
+  return /^(?:diff|tar)$/.test(program) ? `add ${each(all, exclude).join(' ')} before the folder` : undefined;
 }
+
+function listed(paths: readonly string[]): string {
+  const more = paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : '';
+  return `${paths.slice(0, MAX_NAMED).map(quoted).join(', ')}${more}`;
+}
+
+const instead = (way: string | undefined): string =>
+  `To leave that out, ${way ? `${way}, or ` : ''}name a narrower folder or pattern.`;
 
 /** Tells the model that a wide read would open guarded files, and how to do without them. */
 export function refuseGuarded(
@@ -30,13 +57,37 @@ export function refuseGuarded(
   files: readonly string[],
   direct: boolean,
 ): Refusal {
-  const named = files.slice(0, MAX_NAMED);
-  const more = files.length > named.length ? ` and ${files.length - named.length} more` : '';
-  const way = direct ? undefined : howToLeaveOut(effect, nameOf(run?.argv[0] ?? ''), named);
+  const way = direct ? undefined : howToLeaveOut(effect, run, files.slice(0, MAX_NAMED), []);
   return refuse(
     'too_broad',
-    `Nothing was run: the command would also open ${named.map(quoted).join(', ')}${more}, which the policy guards. ` +
-      `To leave that out, ${way ? `${way}, or ` : ''}name a narrower folder or pattern. If you need it, ask for it by name.`,
+    `Nothing was run: the command would also open ${listed(files)}, which the policy guards. ` +
+      `${instead(way)} If you need it, ask for it by name.`,
+  );
+}
+
+/** Tells the model that a pattern or a tree reaches what the host keeps out, and how to do without it. */
+export function refuseExcluded(
+  effect: PathEffect,
+  run: RunEffect | undefined,
+  reached: readonly Reached[],
+  direct: boolean,
+): Refusal {
+  const pathsOf = (areFolders: boolean): string[] =>
+    reached.filter(({ type }) => (type === 'folder') === areFolders).map(({ path }) => path);
+  const [files, folders] = [pathsOf(false), pathsOf(true)];
+  const way = direct ? undefined : howToLeaveOut(effect, run, files.slice(0, MAX_NAMED), folders.slice(0, MAX_NAMED));
+  const names = listed([...folders, ...files]);
+  return refuse(
+    'too_broad',
+    `Nothing was run: the command would also reach ${names}, which the host keeps out of this workspace. ${instead(way)}`,
+  );
+}
+
+/** Tells the model that `ls` would print what a folder holds, where the names that it was given were expected. */
+export function refuseFolder(path: string): Refusal {
+  return refuse(
+    'too_broad',
+    `Nothing was run: ${quoted(path)} is a folder, so ls would print what it holds. Use ls -d.`,
   );
 }
 

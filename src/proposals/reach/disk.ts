@@ -37,13 +37,18 @@ export class Disk {
   async entries(folder: string): Promise<readonly Entry[]> {
     let entries = this.#listed.get(folder);
     if (!entries) {
-      const listed = await this.workspace.entries(folder);
+      const listed = await this.workspace.entries(folder, { withExcluded: true });
       if (!listed.ok && (listed.code === 'denied' || listed.code === 'stale')) throw new Stop(listed);
       entries = listed.ok ? listed.entries : [];
       this.#listed.set(folder, entries);
     }
     await this.count(entries.length + 1);
     return entries;
+  }
+
+  /** Whether the host keeps a real path out of the workspace. */
+  isExcluded(path: string): boolean {
+    return this.workspace.isExcluded?.(path) === true;
   }
 
   /** The bytes of a file, or `undefined` if they cannot be had. */

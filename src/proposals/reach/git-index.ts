@@ -1,3 +1,4 @@
+import { sha1 } from '@noble/hashes/legacy.js';
 import { pathIn } from '../files/walk.js';
 import type { Entry } from '../workspace/workspace.js';
 import type { Disk } from './disk.js';
@@ -6,17 +7,28 @@ import { nameOf } from './names.js';
 const MAX_INDEX_BYTES = 128 * 1024 * 1024;
 // Times, device, inode, mode, owner, group and size, then a SHA-1.
 const FLAGS_AT = 60;
+const HASH_AT = 40;
+const MAX_COMPARED_BYTES = 16 * 1024 * 1024;
 const MODE_AT = 24;
 const LINK = 0o12;
 const FOLDER = 0o04;
 
+/** One entry of git's index. */
+interface IndexedFile {
+  /** From the top of the repository. */
+  readonly path: string;
+  readonly isLink: boolean;
+  /** Where in the index the hash of its contents stands. */
+  readonly hashAt: number;
+}
+
 /** The files in an index of version 2, 3 or 4, or `undefined` for anything else, such as a sparse or SHA-256 one. */
-export function parseIndex(bytes: Uint8Array): { path: string; isLink: boolean }[] | undefined {
+export function parseIndex(bytes: Uint8Array): IndexedFile[] | undefined {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
   const version = bytes.length < 12 || decoder.decode(bytes.subarray(0, 4)) !== 'DIRC' ? 0 : view.getUint32(4);
   if (version < 2 || version > 4) return undefined;
-  const files: { path: string; isLink: boolean }[] = [];
+  const files: IndexedFile[] = [];
   let name: Uint8Array = new Uint8Array();
   for (let count = view.getUint32(8), start = 12; count > 0; count--) {
     if (start + FLAGS_AT + 2 > bytes.length) return undefined;
@@ -32,7 +44,7 @@ export function parseIndex(bytes: Uint8Array): { path: string; isLink: boolean }
     const own = bytes.subarray(at, end);
     name = version === 4 ? Uint8Array.of(...name.subarray(0, name.length - dropped), ...own) : own;
     if (end < 0 || name.length === 0 || name.length !== (flags & 0xfff) || type === FOLDER) return undefined;
-    files.push({ path: decoder.decode(name), isLink: type === LINK });
+    files.push({ path: decoder.decode(name), isLink: type === LINK, hashAt: start + HASH_AT });
     start = version === 4 ? end + 1 : start + ((end - start + 8) & ~7);
   }
   return files;
@@ -52,16 +64,66 @@ export async function findRepository(disk: Disk, folder: string): Promise<{ top:
   }
 }
 
-/** The tracked names in each folder of the repository that holds `folder`, or `undefined` if they cannot be read. */
-export async function trackedEntries(disk: Disk, folder: string): Promise<Map<string, Entry[]> | undefined> {
+/** Whether git, run in a real folder, would take a folder that is not a protected `.git` for its repository. */
+export async function findsBareRepository(disk: Disk, folder: string): Promise<boolean> {
+  const has = async (top: string, name: string): Promise<boolean> => {
+    const found = await disk.workspace.locate(pathIn(top, name), { followLast: false });
+    return found.ok && found.type !== null;
+  };
+  for (let top = folder; disk.paths.isInside(top); top = disk.paths.resolve('..', top) ?? '/') {
+    if (nameOf(top) === '.git') return false;
+    if ((await has(top, 'HEAD')) && ((await has(top, 'objects')) || (await has(top, 'commondir')))) return true;
+    if (top === '.' || (await has(top, '.git/HEAD'))) return false;
+  }
+  return false;
+}
+
+/** The index of the repository that holds `folder`, or `undefined` if it cannot be read. */
+async function readIndex(
+  disk: Disk,
+  folder: string,
+): Promise<{ top: string; bytes: Uint8Array; files: readonly IndexedFile[] } | undefined> {
   const repository = await findRepository(disk, folder);
-  const listed = repository && (await disk.workspace.entries(repository.data));
+  const nothing = { top: folder, bytes: new Uint8Array(), files: [] };
+  // The host may keep `.git` itself out of the workspace.
+  if (!repository) return disk.workspace.isExcluded ? undefined : nothing;
+  const listed = await disk.workspace.entries(repository.data, { withExcluded: true });
   // A split index keeps most of its entries in a second file.
-  if (!repository || !listed?.ok || listed.entries.some(({ name }) => name.startsWith('sharedindex.')))
-    return undefined;
+  if (!listed.ok || listed.entries.some(({ name }) => name.startsWith('sharedindex.'))) return undefined;
+  if (!listed.entries.some(({ name }) => name === 'index')) return nothing;
   const bytes = await disk.bytes(pathIn(repository.data, 'index'), MAX_INDEX_BYTES);
   const files = bytes && parseIndex(bytes);
-  if (!files) return undefined;
+  return bytes && files && { top: repository.top, bytes, files };
+}
+
+/** Those of some real paths in one repository that certainly hold what its index does. */
+export async function unchangedAmong(disk: Disk, folder: string, paths: readonly string[]): Promise<Set<string>> {
+  const index = await readIndex(disk, folder);
+  const wanted = new Set(paths);
+  const unchanged = new Set<string>();
+  for (const { path, hashAt } of index?.files ?? []) {
+    const real = disk.paths.resolve(`./${path}`, index?.top) ?? path;
+    // A file in conflict has several entries.
+    if (!wanted.delete(real)) unchanged.delete(real);
+    else {
+      const bytes = await disk.bytes(real, MAX_COMPARED_BYTES);
+      const hash =
+        bytes &&
+        sha1
+          .create()
+          .update(new TextEncoder().encode(`blob ${bytes.length}\0`))
+          .update(bytes)
+          .digest();
+      if (hash?.every((byte, at) => byte === index?.bytes[hashAt + at])) unchanged.add(real);
+    }
+  }
+  return unchanged;
+}
+
+/** The tracked names in each folder of the repository that holds `folder`, or `undefined` if they cannot be read. */
+export async function trackedEntries(disk: Disk, folder: string): Promise<Map<string, Entry[]> | undefined> {
+  const index = await readIndex(disk, folder);
+  if (!index) return undefined;
   const byFolder = new Map<string, Entry[]>();
   const add = (path: string, type: Entry['type']): void => {
     const parent = path.slice(0, Math.max(path.lastIndexOf('/'), 0));
@@ -69,8 +131,6 @@ export async function trackedEntries(disk: Disk, folder: string): Promise<Map<st
     if (!byFolder.has(parent)) byFolder.set(parent, []);
     byFolder.get(parent)?.push({ name: nameOf(path), type });
   };
-  for (const { path, isLink } of files) add(path, isLink ? 'link' : 'file');
-  return new Map(
-    [...byFolder].map(([path, entries]) => [disk.paths.resolve(`./${path}`, repository.top) ?? path, entries]),
-  );
+  for (const { path, isLink } of index.files) add(path, isLink ? 'link' : 'file');
+  return new Map([...byFolder].map(([path, entries]) => [disk.paths.resolve(`./${path}`, index.top) ?? path, entries]));
 }

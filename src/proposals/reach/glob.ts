@@ -26,6 +26,10 @@ export async function expandGlob(
     const literal = unescapeGlob(segment);
     const next: Reached[] = [];
     for (const folder of found.filter(({ type }) => type === 'folder')) {
+      if (disk.isExcluded(folder.real)) {
+        next.push({ ...folder, barred: true });
+        continue;
+      }
       // A name without wildcards is opened as it is, so the disk decides on its letter case.
       const entries =
         literal === undefined ? await disk.entries(folder.real) : [{ name: literal, type: 'link' as const }];

@@ -1,43 +1,9 @@
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { createGate } from '../../gate/index.js';
-import { definePolicy } from '../../policy/index.js';
+import { describe, expect, test } from 'vitest';
 import { createPaths } from '../../policy/paths.js';
-import { nodeWorkspace } from '../workspace/disk.node.js';
 import { memoryWorkspace } from '../workspace/memory.js';
 import { MAX_ENTRIES } from './disk.js';
 import { resolveOnDisk } from './index.js';
-
-/** A project beside an `outside` folder. A value that starts with `->` is a link. */
-function project(files, rules = []) {
-  const top = realpathSync(mkdtempSync(join(tmpdir(), 'reach-')));
-  onTestFinished(() => rmSync(top, { recursive: true }));
-  const root = join(top, 'project');
-  for (const [path, text] of Object.entries({ 'src/a.ts': 'a', '../outside/notes.txt': 'n', ...files })) {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    if (text.startsWith('->')) symlinkSync(text.slice(2), join(root, path));
-    else writeFileSync(join(root, path), text);
-  }
-  const gate = createGate({ policy: definePolicy({ root, rules }), workspace: nodeWorkspace(root) });
-  const propose = (command, mode = 'plan') => gate.conversation({ mode }).propose({ kind: 'shell', command });
-  const outcome = async (command, mode = 'plan') => {
-    const asked = await propose(command, mode);
-    return asked.ok ? asked.proposal.status : asked.code;
-  };
-  const git = (...args) => execFileSync('git', args, { cwd: root, stdio: 'ignore', env: { PATH: process.env.PATH } });
-  return { top, root, propose, outcome, git };
-}
-
-const hasGit = (() => {
-  try {
-    return execFileSync('git', ['--version']).length > 0;
-  } catch {
-    return false;
-  }
-})();
+import { hasGit, project } from './project.fixture.js';
 
 describe('a wide read beside a secret', () => {
   test.each([

@@ -25,8 +25,10 @@ export async function resolveOnDisk(
 ): Promise<Result<{ effects: readonly Effect[] }>> {
   const resolution = new Resolution(effects, new Disk(workspace, paths, signal), isStricter);
   try {
-    for (const [index, effect] of effects.entries())
+    for (const [index, effect] of effects.entries()) {
       if (effect.kind === 'read' || effect.kind === 'write') await resolution.resolve(effect, index);
+      else if (effect.kind === 'run' && effect.gitFolders) await resolution.checkRepository(effect, index);
+    }
   } catch (error) {
     if (error instanceof Stop) return error.refusal;
     throw error;

@@ -1,10 +1,11 @@
-import type { Effect, PathEffect, Tree } from '../../policy/effect.js';
+import type { Effect, PathEffect, RunEffect, Tree } from '../../policy/effect.js';
 import { foldName } from '../../policy/paths.js';
 import type { Draft } from '../../policy/shell/access.js';
 import { escapeGlob } from '../../policy/shell/value.js';
 import { pathIn } from '../files/walk.js';
-import { refuseGuarded, refuseMisread } from './advice.js';
+import { refuseExcluded, refuseFolder, refuseGuarded, refuseMisread } from './advice.js';
 import { type Disk, Stop } from './disk.js';
+import { findRepository, findsBareRepository, unchangedAmong } from './git-index.js';
 import { expandGlob, splitGlob } from './glob.js';
 import { beneath, nameOf } from './names.js';
 import { type Reached, walkTree } from './tree.js';
@@ -14,6 +15,7 @@ type Placed = PathEffect & { readonly path: string };
 
 /** Past this many, one effect adds only what is stricter than all that it has added. */
 const MAX_ADDED = 50;
+const ODD_NAME = /(?:^|\/)-|[\s'"\\*?]/;
 const SPLITS = { blanks: /[ \t\n]+/, lines: /\n/ } as const;
 
 /** What the same command does to one path that `effect` reaches. */
@@ -40,6 +42,7 @@ export class Resolution {
 
   async resolve(given: PathEffect, index: number): Promise<void> {
     if (given.path === null) return;
+    if (given.tree?.unlessExists && (await this.disk.locate(given.tree.unlessExists, false))?.type) return;
     const glob = given.glob ? splitGlob(given.path) : undefined;
     const path = glob?.base ?? given.path;
     const spelled = given.spelled === undefined ? path : glob ? splitGlob(given.spelled).base : given.spelled;
@@ -57,7 +60,27 @@ export class Resolution {
     const top: Reached = { path: respelled ? real.path : path, real: real.path, type: real.type };
     if (effect.receives) await this.#receive(effect, effect.receives, top);
     else if (glob) await this.#reach(effect, await expandGlob(this.disk, top, glob.rest, followLast));
+    else if (top.type === 'folder' && effect.tree?.wholeRepository) await this.#reach(effect, [await this.#topOf(top)]);
     else if (top.type === 'folder' && (effect.tree || effect.deletes)) await this.#reach(effect, [top]);
+    if (effect.asWords && !glob && ODD_NAME.test(top.path)) await this.#checkWord(effect, top.path);
+  }
+
+  /** Git runs what a repository's settings name, and only those in a `.git` are protected. */
+  async checkRepository(run: RunEffect, index: number): Promise<void> {
+    for (const folder of run.gitFolders ?? []) {
+      const real = folder === null ? undefined : await this.disk.locate(folder);
+      if (!real || !(await findsBareRepository(this.disk, real.path))) continue;
+      const why = 'git would use the settings of a bare repository, which may name programs to run';
+      this.effects[index] = { ...run, ...(run.status === 'understood' && { status: 'unknown', why }), altered: true };
+    }
+  }
+
+  /** The top of the repository that holds a folder, or the root if that lies above it. */
+  async #topOf(folder: Reached): Promise<Reached> {
+    const { paths } = this.disk;
+    const top = (await findRepository(this.disk, folder.real))?.top ?? folder.real;
+    const real = paths.isInside(folder.real) && !paths.isInside(top) ? '.' : top;
+    return real === folder.real ? folder : { path: real, real, type: 'folder' };
   }
 
   /** Whether two paths differ only in letter case, Unicode form, or a link on the way to the root. */
@@ -91,28 +114,56 @@ export class Resolution {
     const stricter: PathEffect[] = [];
     const collect = this.#collector(effect, stricter);
     const words: string[] = [];
-    const visit = ({ path, real, type }: Reached): void => {
-      if (asWords && /(?:^|\/)-|[\s'"\\*?]/.test(path)) words.push(path);
+    const excluded = new Map<string, Reached>();
+    const ifChanged: Reached[] = [];
+    const visit = (reached: Reached): void => {
+      const { path, real, type } = reached;
+      if (asWords && ODD_NAME.test(path)) words.push(path);
+      if (this.#trespasses(effect, reached)) return void excluded.set(path, reached);
       const opens = namesOnly ? type === 'folder' && real !== path : type !== 'folder' && type !== 'link';
       if (kind === 'read' && !opens && !(effect.onLink && type === 'link')) return;
+      if (tree?.changed) {
+        if (this.isStricter(at(effect, path), effect) || (real !== path && this.isStricter(at(effect, real), effect)))
+          ifChanged.push(reached);
+        return;
+      }
       if (!namesOnly) collect(at(effect, path), type === 'folder');
       if (real !== path && !asWords) collect(at(effect, real), type === 'folder');
     };
+    const folders = matched.filter(({ type }) => type === 'folder');
+    if (tree?.noFolders && folders[0]) throw new Stop(refuseFolder(folders[0].path));
     if (effect.glob) matched.forEach(visit);
-    const direct = stricter.length > 0;
-    // Names alone are no secret, so a listing matters only where it follows links or its names become words.
-    if (tree && (!namesOnly || tree.followLinks || asWords))
-      for (const top of matched) if (top.type === 'folder') await this.#walk(effect, top, tree, visit);
+    const direct = stricter.length > 0 || excluded.size > 0;
+    // Names alone are no secret, so a listing matters only where it follows links, its names become words, or the host
+    // keeps folders out.
+    if (tree && (!namesOnly || tree.followLinks || asWords || this.disk.workspace.isExcluded))
+      for (const top of folders) await this.#walk(effect, top, tree, visit);
+    const run = this.given[effect.of ?? -1];
+    const program = run?.kind === 'run' ? run : undefined;
+    if (excluded.size > 0) throw new Stop(refuseExcluded(effect, program, [...excluded.values()], direct));
+    if (ifChanged.length > 0) {
+      const reals = ifChanged.map(({ real }) => real);
+      const unchanged = await unchangedAmong(this.disk, folders[0]?.real ?? '.', reals);
+      for (const { path, real } of ifChanged)
+        if (!unchanged.has(real)) for (const name of new Set([path, real])) collect(at(effect, name), false);
+    }
     for (const path of words) await this.#checkWord(effect, path);
     if (stricter.length === 0) return;
     // A pattern that spells out how the name begins, like `.env*`, means that very file.
     const aimed = direct && /^(?:\.|[^*?[]{2})/.test(nameOf(effect.path));
     if (kind === 'read' && !aimed && !this.#asksAnyway(effect)) {
-      const run = this.given[effect.of ?? -1];
       const files = stricter.map(({ path }) => path as string);
-      throw new Stop(refuseGuarded(effect, run?.kind === 'run' ? run : undefined, files, direct));
+      throw new Stop(refuseGuarded(effect, program, files, direct));
     }
     this.effects.push(...stricter);
+  }
+
+  /** Whether the command would open, list or change something that the host keeps out of the workspace. */
+  #trespasses({ kind, namesOnly, asWords, tree }: Placed, { real, type, barred }: Reached): boolean {
+    if (barred || !this.disk.isExcluded(real)) return barred === true;
+    if (kind === 'write' || type !== 'folder') return !namesOnly;
+    // A walk reports the folders that it enters. Without one, `ls` still shows what a folder holds.
+    return namesOnly === true && !tree && !asWords;
   }
 
   /** Walks a tree. A write that reaches too much to check is one to a path that cannot be told. */

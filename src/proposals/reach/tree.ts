@@ -14,6 +14,8 @@ export interface Reached {
   /** Where that really is. */
   readonly real: string;
   readonly type: EntryType | null;
+  /** A folder that the host keeps out of the workspace, and that the command would enter. */
+  readonly barred?: boolean;
 }
 
 /** What holds within one folder of a walk. */
@@ -108,6 +110,8 @@ class Walk {
     if (!outer.whole && outer.depth > (tree.maxDepth ?? Number.POSITIVE_INFINITY)) return;
     // Like the programs, it leaves out only a link that leads back to a folder it is in.
     if (this.#entered.has(realFolder)) return;
+    if (disk.isExcluded(realFolder))
+      return this.visit({ path: folder, real: realFolder, type: 'folder', barred: true });
     this.#entered.add(realFolder);
     const entries = this.#tracked ? (this.#tracked.get(realFolder) ?? []) : await disk.entries(realFolder);
     if (this.#tracked) await disk.count(entries.length);

@@ -168,14 +168,17 @@ export function nodeWorkspace(root: string, options: NodeWorkspaceOptions = {}):
       }
     },
 
-    async entries(path) {
+    ...(excluded.length > 0 && { isExcluded: (path: string) => isExcluded(absoluteOf(path)) }),
+
+    async entries(path, { withExcluded = false } = {}) {
       const absolute = absoluteOf(path);
       if (isExcluded(absolute)) return refuseExcluded(path);
       try {
         const found = fs.readdirSync(absolute, { withFileTypes: true });
         if (!isReal(absolute)) return refuseStale(path);
         const folder = asPrefix(absolute);
-        const shown = found.filter(({ name }) => !isExcluded(folder + name));
+        const shown =
+          withExcluded && excluded.length > 0 ? found : found.filter(({ name }) => !isExcluded(folder + name));
         return { ok: true, entries: shown.map((entry) => ({ name: entry.name, type: typeOf(entry) })) };
       } catch (error) {
         return codeOf(error) === 'ENOTDIR' ? refuseNotFolder(path) : refuseError(path, error);

@@ -58,8 +58,13 @@ export interface Workspace {
    * skips the checks of `read`, so `test` must neither keep nor show the bytes.
    */
   mayPass?(path: string, test: (bytes: Uint8Array) => boolean): boolean;
-  /** The names in the folder at a real path. */
-  entries(path: string): Promise<Result<{ readonly entries: readonly Entry[] }>>;
+  /** Whether the host keeps a real path out of reach. Absent where it keeps nothing out. */
+  isExcluded?(path: string): boolean;
+  /** The names in the folder at a real path. With `withExcluded`, also those kept out of reach, which a command sees. */
+  entries(
+    path: string,
+    options?: { readonly withExcluded?: boolean },
+  ): Promise<Result<{ readonly entries: readonly Entry[] }>>;
   /**
    * Makes all of the writes or none, and only while every file still has its `base`. Of two commits on one file, from
    * any processes, one succeeds and the other is `stale`. Creates missing folders and gives them back; removes those

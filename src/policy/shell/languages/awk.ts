@@ -4,8 +4,10 @@ import type { Value } from '../value.js';
 
 const TOKEN =
   /[ \t\r]+|\\\n|#[^\n]*|"(?:[^"\\\n]|\\.)*"|[A-Za-z_]\w*|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\|\||&&|\+\+|--|[^"\\]/sy;
-// Versions of awk differ on whether a slash between brackets ends the pattern, so none may stand there.
-const PATTERN = /(?:[^\\/[\n]|\\.|\[\^?\]?(?:\[:\w+:\]|[^\\\]/\n[]|\[(?![:.=])|\\[^\]\n])*\]|\[\\\]\])*\//y;
+// Some versions of awk end the pattern at a slash between brackets. So one may stand only in the plainest, such as
+// `[^/]`, where those versions are left with an open bracket and run nothing.
+const PATTERN =
+  /(?:[^\\/[\n]|\\.|\[\^?(?=[\w .:,-]*\/)[\w .:,/-]+\]|\[\^?\]?(?:\[:\w+:\]|[^\\\]/\n[]|\[(?![:.=])|\\[^\]\n])*\]|\[\\\]\])*\//y;
 const TO_OWN_STREAM = />?\s*"\/dev\/(?:stderr|stdout|null)"\s*(?=[;}\n]|$)/y;
 const EXPECTS_OPERAND = /^(?:print|printf|return|case|do|else|in|exit|delete)$/;
 // After these, a slash starts a pattern in one awk and divides in another.

@@ -10,6 +10,7 @@ export function readJq(call: Call, filter: Value): void {
     return;
   }
   if (/(?<![.\w"])(?:import|include)\s*["#]|modulemeta/.test(filter)) call.doubt('the jq filter loads other files');
-  if (/(?<![.\w])env\b|\$\s*ENV|\$\s*#/.test(filter.replace(/\["\w+"\]/g, '')))
-    readEnvironment(call.reading, call.index);
+  // Without escapes and comments, it is plain where each string ends. Nor is the key in `{env: .a}` a call.
+  const code = filter.replace(/[\\#]/.test(filter) ? /\["\w+"\]/g : /"[^"]*"|[{,]\s*env\s*:/g, ' ');
+  if (/(?<![.\w])env\b|\$\s*ENV|\$\s*#/.test(code)) readEnvironment(call.reading, call.index);
 }

@@ -1,11 +1,38 @@
+import type { Arguments } from '../arguments.js';
+import type { Call } from '../call.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
-import { isUntold } from '../value.js';
+import { isUntold, startOf, type Value } from '../value.js';
 import { workingFolder } from '../variables.js';
+import { anyCase } from './find-names.js';
 import { namesIn } from './output.js';
 
 /** A program that looks at names and metadata, and has no flag that does more. */
 function lister(flags: string, more?: BuiltIn): BuiltIn {
   return { harmless: true, flags, operands: 'list...', ...more };
+}
+
+const isLikeFiles = (operand: Value): boolean => typeof operand !== 'string' && /\*\.\w+$/.test(operand.literal ?? '');
+
+/** Unlike other programs, tree gives each letter of `-Lo 1 out` a word of its own. */
+function tree(call: Call): void {
+  if (call.args.some((word) => /^-(?!-)\w*[LPIHTo]\d*[^\d]/.test(startOf(word)) || isVagueCluster(word)))
+    call.doubt('a flag that takes a value is not the last of its word');
+}
+
+const isVagueCluster = (word: Value): boolean => typeof word !== 'string' && /^-[^-]/.test(word.start);
+
+function fd(call: Call, args: Arguments): void {
+  if (!args.hasOnly('-0 -e -t -d -H -I -i -s -g -F -E --extension --type --max-depth --hidden --no-ignore --exclude'))
+    return;
+  const [pattern, ...folders] = args.operands;
+  const endings = args.values('-e --extension');
+  if (typeof pattern === 'object') return;
+  const isPlain = endings.length > 0 && endings.every((ending) => typeof ending === 'string' && /^\w+$/.test(ending));
+  call.output = namesIn(call, folders.length > 0 ? folders : ['.'], {
+    ...(!args.has('-H --hidden') && { skipHidden: true }),
+    ...(!args.has('-I --no-ignore') && { ignoreFiles: ['.gitignore', '.ignore', '.fdignore'] }),
+    ...(isPlain && { include: endings.map((ending) => anyCase(`*.${ending}`)) }),
+  });
 }
 
 /** Programs that look at files without printing what they hold. */
@@ -24,10 +51,11 @@ export const FILES: BuiltIns = {
       refine(call, args) {
         if (!args.hasOnly('-1 -t -r -S -U -A -d') || args.operands.some(isUntold)) return;
         // Of a folder it prints bare names, which lead to the same files only from within it.
-
         if (args.operands.length === 0)
           call.output = namesIn(call, ['.'], { maxDepth: 1, skipHidden: !args.has('-A') });
         else if (args.has('-d')) call.output = namesIn(call, args.operands, { maxDepth: 0 });
+        else if (args.operands.every(isLikeFiles))
+          call.output = namesIn(call, args.operands, { maxDepth: 0, noFolders: true });
       },
     },
   ),
@@ -39,6 +67,7 @@ export const FILES: BuiltIns = {
     otherwise: '.',
     recursive: true,
     follows: '-l',
+    refine: tree,
   },
   du: lister(
     `-0aAbcDgHhkLlmPSsx -B= -d= -t= -I= -X=read --null --all --apparent-size --block-size= --bytes --total --max-depth=
@@ -46,8 +75,11 @@ export const FILES: BuiltIns = {
       --time-style= --exclude= --exclude-from=read --one-file-system`,
     { otherwise: '.', recursive: true, follows: '-L --dereference' },
   ),
-  stat: lister('-fFLlnqrstx -c= --dereference --file-system --format= --printf= --terse'),
-  readlink: lister('-efmnqsvz --canonicalize --canonicalize-existing --canonicalize-missing --no-newline --quiet'),
+  // BSD's `-f` takes a format, and GNU's does not.
+  'stat gstat': lister('-FLlnqrstx -f=? -c= --dereference --file-system --format= --printf= --terse'),
+  'readlink greadlink': lister(
+    '-efmnqsvz --canonicalize --canonicalize-existing --canonicalize-missing --no-newline --quiet',
+  ),
   realpath: lister(`-eLmPqsz --canonicalize-existing --canonicalize-missing --logical --physical --quiet --strip
     --no-symlinks --relative-to=list --relative-base=list --zero`),
   'lsattr getfacl namei': lister('-adlpR', { recursive: '-R' }),
@@ -74,5 +106,13 @@ export const FILES: BuiltIns = {
     otherwise: '.',
     recursive: true,
     follows: '-L --follow',
+    refine: fd,
+  },
+  'eza exa': {
+    flags: `-1aAbdDfFGghHilmrRStTuUx -L= -I= -s= --all --long --tree --recurse --level= --ignore-glob= --sort= --reverse
+      --oneline --header --git-ignore --only-dirs --only-files --group-directories-first --color= --icons=?`,
+    operands: 'list...',
+    otherwise: '.',
+    recursive: '-R -T --recurse --tree',
   },
 };

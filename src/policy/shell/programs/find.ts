@@ -18,12 +18,15 @@ const MAYBE: FindTest = { is: 'maybe' };
 const TRUE: FindTest = { is: 'true' };
 /** The number that all actions which print names share. */
 const PRINT = 0;
+const NO_ACTION = -1;
 
 /** Puts a value in the place of each `marker` in a word. */
 export function fillIn(word: Value, marker: string, value: Value): Value {
   if (typeof word !== 'string') {
-    if (isUntold(word)) return { ...word, start: word.start.split(marker)[0] ?? '' };
-    return word.pattern?.includes(marker) ? { start: '', many: word.many } : word;
+    // A marker that is made like a name may stand in any name or number.
+    if (/^[\w./-]+$/.test(marker)) return { start: '', many: word.many, optional: word.optional };
+    if (!isUntold(word) && !word.pattern?.includes(marker)) return word;
+    return { start: word.start.split(marker)[0] ?? '', many: word.many, optional: word.optional };
   }
   if (word === marker) return value;
   if (!word.includes(marker)) return word;
@@ -212,7 +215,11 @@ function readFind(call: Call): void {
   const tree: Draft<Tree> = {};
   if (expression.maxDepth !== undefined) tree.maxDepth = expression.maxDepth;
   if (expression.followLinks || options.some((option) => option.includes('L'))) tree.followLinks = true;
-  for (const start of starts) call.touch(withTree(LIST, tree), start);
+  for (const start of starts) {
+    // The expression matters to a listing only where it keeps find out of folders.
+    const prunes = !tree.followLinks && typeof start === 'string' && args.includes('-prune');
+    call.touch(withTree(LIST, prunes ? { ...tree, find: { start, test, action: NO_ACTION } } : tree), start);
+  }
   const namesFor = (action: number): Vague => {
     const include = namesBefore(test, action);
     const found: Found[] = [];

@@ -1,9 +1,10 @@
 import type { Tree } from '../../effect.js';
-import { type Access, LIST, READ } from '../access.js';
+import { LIST, READ, withTree } from '../access.js';
 import type { Arguments } from '../arguments.js';
 import type { Call } from '../call.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
-import { NAME, type Vague, type Value } from '../value.js';
+import { A_REVISION, isFromSystem, startOf, type Vague, type Value } from '../value.js';
+import { type Selected, selection, TRACKED, touchHistory, touchObject } from './git-paths.js';
 import { namesIn } from './output.js';
 
 // `--ext-diff`, `--textconv` and `--show-signature` run other programs.
@@ -28,56 +29,46 @@ export const LOG_FLAGS = `${DIFF_FLAGS} ${REVISION_FLAGS} -cm -L= --follow --cc 
 export const REF_FLAGS =
   '--contains=? --no-contains=? --merged=? --no-merged=? --points-at= --sort= --format= --color=? --no-color';
 
-const SHOWS_CONTENTS = '-p -u -U -L -c --patch --unified --cc --patch-with-stat --word-diff --color-words';
-const SHOWS_NAMES = '--stat --numstat --shortstat --name-only --name-status --summary --quiet -s --no-patch';
-const HASH: Vague = { start: '', pattern: '[0-9a-f]*', inert: 'name' };
+const SHOWS_CONTENTS = `-p -u -U -L -c --patch --unified --cc --patch-with-stat --word-diff --word-diff-regex --color-words
+  --binary --check --diff-merges`;
+const SHOWS_NAMES = `--stat --numstat --shortstat --dirstat --raw --name-only --name-status --summary --compact-summary
+  --quiet -s --no-patch`;
+const HASH: Vague = { start: '', pattern: '[0-9a-f]*', inert: 'name', shape: A_REVISION };
+/** The name of a branch or a tag. One that was fetched can be anything without blanks, even `--output=x`. */
+export const REF_NAME: Vague = { start: '', shape: A_REVISION };
 
-/** Records a pathspec. Git matches its wildcards itself, at any depth. */
-export function touchPathspec(call: Call, access: Access, spec: Value): void {
-  if (typeof spec !== 'string') return void (spec.inert || call.touch(access, spec));
-  if (/^:(?:[!^]|\(exclude)/.test(spec)) return;
-  const path = spec.replace(/^:(?:\([^)]*\)|\/)?/, '');
-  if (!/[*?[]/.test(path)) return void call.touch(access, path || '.');
-  const folder = /^[^*?[]*\//.exec(path)?.[0] ?? '.';
-  const name = path.slice(path.lastIndexOf('/') + 1);
-  // A wildcard matches slashes too, so only what follows the last one narrows the name.
-  const include = [name.replace(/^.*[*?\]]/s, '*')];
-  call.touch({ ...access, tree: { ...access.tree, tracked: true, include } }, folder);
-  call.touch(access, { start: '', pattern: path });
-}
-
-/** Records the files among operands that may be revisions, paths, or both, as in `HEAD:.env`. */
-function touchOperands(call: Call, args: Arguments, access: Access): void {
-  call.touch(LIST, '.');
-  for (const [index, operand] of args.operands.entries()) {
-    const isPath = index >= (args.separator ?? Number.POSITIVE_INFINITY);
-    const inRevision =
-      typeof operand === 'string' && !isPath && /^(?::\d|(?:[^:{]|\{[^}]*\})*):(?![/(!^])(.*)$/s.exec(operand)?.[1];
-    if (inRevision) {
-      call.touch(READ, inRevision);
-      // Such a path starts from the top of the repository, wherever git runs.
-      if (!call.folders.includes('.') && !inRevision.startsWith('.', 0))
-        call.touch(READ, `${call.reading.reader.paths.absolute('.')}/${inRevision}`);
-    } else if (isPath || typeof operand !== 'string' || !/^(?:HEAD|@)(?:$|[~^@{.])|^[^/]*[^/.]\.\.[^/]/.test(operand))
-      touchPathspec(call, access, operand);
-  }
-  for (const range of args.values('-L'))
-    call.touch(READ, typeof range === 'string' ? range.slice(range.lastIndexOf(':') + 1) : range);
-}
-
-function history(flags: string, showsContents: (args: Arguments) => boolean): BuiltIn {
+/** A subcommand that takes revisions and paths. `shows` gives the files whose contents it prints, if any. */
+function history(flags: string, shows: (call: Call, args: Arguments) => Tree | undefined): BuiltIn {
   return {
     flags,
     operands: 'text...',
     refine(call, args) {
-      touchOperands(call, args, showsContents(args) ? READ : LIST);
-      if (args.values('--format --pretty').some((format) => typeof format !== 'string' || format.includes('%G')))
+      touchHistory(call, args, shows(call, args));
+      const formats = args.values('--format --pretty');
+      if (formats.some((format) => typeof format !== 'string' || format.includes('%G')))
         call.doubt('a format that shows signatures runs gpg');
     },
   };
 }
 
-const unlessNames = (args: Arguments): boolean => args.has(SHOWS_CONTENTS) || !args.has(SHOWS_NAMES);
+const CHANGED: Tree = { tracked: true, changed: true };
+const ifAsked = (_call: Call, args: Arguments): Tree | undefined => (args.has(SHOWS_CONTENTS) ? TRACKED : undefined);
+const unlessNames = (_call: Call, args: Arguments): Tree | undefined =>
+  args.has(SHOWS_CONTENTS) || !args.has(SHOWS_NAMES) ? TRACKED : undefined;
+
+const LOG = history(LOG_FLAGS, ifAsked);
+const PICKS_COMMITS = '-# -n --max-count --all --reverse --no-merges --merges --first-parent --since --author --grep';
+
+/** For `git log` and `git rev-list`, which can be made to print nothing but hashes. */
+function log(call: Call, args: Arguments): void {
+  LOG.refine?.(call, args, false);
+  const formats = args.values('--format --pretty');
+  const onlyHashes =
+    formats.length > 0
+      ? call.effect.argv[1] === 'log' && formats.every((format) => /^(?:t?format:)?%[hH]$/.test(startOf(format)))
+      : call.effect.argv[1] === 'rev-list';
+  if (onlyHashes && args.hasOnly(`${PICKS_COMMITS} --format --pretty`)) call.output = { ...HASH, optional: true };
+}
 
 /** A subcommand that shows names and never what files hold. */
 export function inspects(flags: string, refine?: BuiltIn['refine']): BuiltIn {
@@ -91,45 +82,29 @@ export function inspects(flags: string, refine?: BuiltIn['refine']): BuiltIn {
   };
 }
 
-const DIFF = history(`${DIFF_FLAGS} --cached --staged --merge-base --no-index`, unlessNames);
+const DIFF = history(`${DIFF_FLAGS} --cached --staged --merge-base --no-index`, (call, args) => {
+  if (!unlessNames(call, args)) return undefined;
+  return args.has('--cached --staged') ? TRACKED : CHANGED;
+});
 
 function diff(call: Call, args: Arguments): void {
   DIFF.refine?.(call, args, false);
   // Outside a repository, or with `--no-index`, two folders are compared as they are on disk.
-  const mayBeFolders =
-    args.operands.length === 2 &&
-    args.separator === undefined &&
-    !args.operands.some((operand) => typeof operand === 'string' && /^HEAD|[~^:]/.test(operand));
-  if (args.has('--no-index') || (mayBeFolders && unlessNames(args)))
+  const isRevision = (word: Value): boolean =>
+    typeof word === 'string' ? /^HEAD(?:[~^@]|$)|[~^:][^/]*$/.test(word) : /\x01\.\.|\.\.\x01/.test(word.shape ?? '');
+  const mayBeFolders = args.operands.length === 2 && !args.separator && !args.operands.some(isRevision);
+  if (args.has('--no-index') || (mayBeFolders && unlessNames(call, args)))
     for (const operand of args.operands)
-      if (typeof operand === 'string' || !operand.inert) call.touch({ ...READ, tree: {} }, operand);
+      if (typeof operand === 'string' || !isFromSystem(operand)) call.touch(withTree(READ, {}), operand);
   if (
     args.has('--name-only') &&
     args.hasOnly('--name-only --cached --staged --diff-filter -z') &&
     call.folders.every((folder) => folder === '.')
   )
-    call.output = namesIn(call, ['.'], { tracked: true });
+    call.output = namesIn(call, ['.'], TRACKED);
 }
 
-/** The tracked files that pathspecs select, as trees. */
-function selection(call: Call, specs: readonly Value[], tree: Tree): { path: Value; tree: Tree }[] {
-  const isExclusion = (spec: Value): spec is string => typeof spec === 'string' && /^:(?:[!^]|\(exclude\))/.test(spec);
-  const excluded = specs
-    .filter(isExclusion)
-    .map((spec) => `!${spec.replace(/^:(?:[!^]|\(exclude\))/, '').replace(/^(?!\*)/, '/')}`);
-  const [from, other] = call.folders;
-  const narrowed = excluded.length > 0 && from && !other ? { ...tree, overrides: { from, patterns: excluded } } : tree;
-  const chosen = specs.filter((spec) => !isExclusion(spec));
-  return (chosen.length > 0 ? chosen : ['.']).map((spec) => {
-    const text = typeof spec === 'string' ? spec : spec.literal;
-
-    if (text === undefined || !/^:|[*?[]/.test(text)) return { path: spec, tree: narrowed };
-    const ending = text.startsWith(':') ? '' : (text.split(/[*?\]/]/).at(-1) ?? '');
-    return { path: /^[^:*?[]*\//.exec(text)?.[0] ?? '.', tree: { ...narrowed, include: [`*${ending}`] } };
-  });
-}
-
-function printNames(call: Call, selected: readonly { path: Value; tree: Tree }[]): void {
+function printNames(call: Call, selected: readonly Selected[]): void {
   call.output = {
     start: '',
     optional: true,
@@ -146,9 +121,8 @@ function grep(call: Call, args: Arguments): void {
   const isRevision = (word: Value): boolean =>
     typeof word !== 'string' || /^HEAD|^origin\/|^(?:main|master|[\da-f]{7,})$|[~^:]/.test(word);
   if (args.separator === undefined && before.length > 0 && before.every(isRevision)) selected.push({ path: '.', tree });
-  for (const word of before)
-    if (typeof word === 'string' && /.:./.test(word)) call.touch(READ, word.slice(word.indexOf(':') + 1));
-  for (const { path, tree: narrowed } of selected) call.touch({ ...READ, tree: narrowed }, path);
+  for (const word of before) touchObject(call, word);
+  for (const { path, tree: narrowed } of selected) call.touch(withTree(READ, narrowed), path);
   if (
     args.has('-l --name-only --files-with-matches') &&
     args.hasOnly('-l --name-only --files-with-matches -z -i -w -E -F -P -I -e') &&
@@ -168,18 +142,21 @@ export const GIT_READS: BuiltIns = {
   status: history(
     `-bsvz -u=? --short --branch --long --verbose --show-stash --porcelain=? --untracked-files=? --ignored=? --column=?
       --ignore-submodules=? --ahead-behind --no-ahead-behind --renames --no-renames`,
-    (args) => args.has('-v --verbose'),
+    (_call, args) => (args.has('-v --verbose') ? TRACKED : undefined),
   ),
-  'log whatchanged rev-list': history(LOG_FLAGS, (args) => args.has(SHOWS_CONTENTS)),
-  'show diff-tree diff-index diff-files range-diff': history(`${LOG_FLAGS} --cached`, unlessNames),
+  'log whatchanged rev-list': { ...LOG, refine: log },
+  'show range-diff': history(LOG_FLAGS, unlessNames),
+  'diff-tree diff-index diff-files': history(`${LOG_FLAGS} --cached`, ifAsked),
   diff: { ...DIFF, refine: diff },
-  shortlog: history(`${REVISION_FLAGS} -nsec --numbered --summary --email --group=`, () => false),
+  shortlog: history(`${REVISION_FLAGS} -nsec --numbered --summary --email --group=`, () => undefined),
   'blame annotate': {
     flags: `-bceflnpstw -L= -M=? -C=? --porcelain --line-porcelain --show-email --show-name --show-number --date= --since=
       --root --abbrev=? --first-parent --ignore-rev=`,
     operands: 'read...',
   },
-  'cat-file': history('-epst', () => true),
+  'cat-file': inspects('-epst', (call, args) => {
+    for (const operand of args.operands) touchObject(call, operand);
+  }),
   grep: {
     flags: `-#acEFGhHiIlLnoPpqrvwWz -e= -f=read -A= -B= -C= -m= --cached --untracked --no-index --text --ignore-case --count
       --word-regexp --invert-match --full-name --extended-regexp --basic-regexp --perl-regexp --fixed-strings --column
@@ -202,7 +179,7 @@ export const GIT_READS: BuiltIns = {
       --is-inside-work-tree --is-inside-git-dir --is-bare-repository --is-shallow-repository`,
     (call, args) => {
       if (args.operands.length === 1 && args.operands[0] === 'HEAD' && args.hasOnly('--short --verify --abbrev-ref'))
-        call.output = args.has('--abbrev-ref') ? NAME : HASH;
+        call.output = args.has('--abbrev-ref') ? REF_NAME : HASH;
     },
   ),
   'merge-base': inspects('-a --all --is-ancestor --fork-point --octopus --independent', (call) => {
@@ -210,6 +187,9 @@ export const GIT_READS: BuiltIns = {
   }),
   describe: inspects(
     '--all --tags --always --long --contains --dirty=? --abbrev=? --exact-match --match= --first-parent',
+    (call, args) => {
+      if (!args.has('--dirty') && args.operands.length <= 1) call.output = REF_NAME;
+    },
   ),
   'for-each-ref': inspects(`${REF_FLAGS} --count=`),
   'show-ref': inspects('-dqs --head --heads --tags --verify --hash=? --abbrev=? --dereference --quiet'),

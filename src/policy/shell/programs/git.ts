@@ -2,8 +2,9 @@ import { DELETE, LIST, READ, WRITE } from '../access.js';
 import type { Arguments } from '../arguments.js';
 import { type Call, shown } from '../call.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
-import { baseName, startOf, UNTOLD, type Value } from '../value.js';
-import { GIT_READS, inspects, LOG_FLAGS, REF_FLAGS, touchPathspec } from './git-reads.js';
+import { baseName, isFromSystem, startOf, UNTOLD, type Value } from '../value.js';
+import { touchPathspec } from './git-paths.js';
+import { GIT_READS, inspects, LOG_FLAGS, REF_FLAGS, REF_NAME } from './git-reads.js';
 import { reachRemote, readPush } from './git-remotes.js';
 import { move } from './writers.js';
 
@@ -68,7 +69,7 @@ function checkout(call: Call, args: Arguments): void {
   if (call.effect.argv.includes('switch') || args.has('-b -B --orphan')) return;
   const [first = ''] = args.operands;
   // No branch has such a name, or is likely to.
-  const isPath = typeof first === 'string' ? /(?:^|\/)\.|[*?[:]|\/$|\.[a-z]{1,4}$/i.test(first) : !first.inert;
+  const isPath = typeof first === 'string' ? /(?:^|\/)\.|[*?[:]|\/$|\.[a-z]{1,4}$/i.test(first) : !isFromSystem(first);
   overwrite(call, args.operands.slice(args.separator ?? (isPath ? 0 : 1)));
 }
 
@@ -83,6 +84,7 @@ function references(flags: string, lists: string, changes: string, forces: strin
     const listing = args.has(`${lists} --contains --no-contains --merged --no-merged --points-at`);
     if (args.has(changes) || (args.operands.length > 0 && !listing)) writeData(call);
     losesWork('it drops or overwrites a reference, whatever it held', forces)(call, args);
+    if (args.has('--show-current') && args.hasOnly('--show-current')) call.output = REF_NAME;
   });
 }
 
@@ -223,6 +225,8 @@ const SUBCOMMANDS: BuiltIns = {
       },
     },
   },
+  notes: { operands: '', subcommands: { 'list show': inspects('') } },
+  bisect: { subcommands: { log: inspects('') } },
   submodule: { operands: '', subcommands: { status: inspects('--cached --recursive') } },
   'symbolic-ref': inspects('-q --short --quiet', (call, args) => {
     if (args.operands.length > 1 || typeof args.operands[0] !== 'string') writeData(call);
@@ -267,6 +271,7 @@ export const GIT: BuiltIns = {
       --git-dir=unknown --work-tree=unknown --namespace=unknown --config-env=unknown`,
     subcommands: SUBCOMMANDS,
     refine(call, args) {
+      if (args.operands.length > 0) call.effect.gitFolders = call.folders;
       if (typeof args.operands[0] === 'object') call.doubt('the subcommand cannot be told', 'destructive');
       const setting = args.values('-c').find((value) => typeof value !== 'string' || !HARMLESS_SETTING.test(value));
       if (setting !== undefined)

@@ -9,7 +9,8 @@ type Refine = NonNullable<BuiltIn['refine']>;
 /** Records that a program prints some of the lines of its input as they are. */
 export function passLines(call: Call): void {
   const { stdin } = call.launch;
-  if (typeof stdin === 'object' && (stdin.found || stdin.pattern)) call.output = { ...stdin, filtered: true };
+  if (typeof stdin === 'object' && (stdin.found || stdin.pattern || stdin.numbered))
+    call.output = { ...stdin, filtered: true };
 }
 
 /** For a filter that, with these flags alone, prints some of the lines of its input as they are. */

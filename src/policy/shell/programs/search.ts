@@ -2,12 +2,15 @@ import type { Tree } from '../../effect.js';
 import type { Arguments } from '../arguments.js';
 import type { Call } from '../call.js';
 import { type BuiltIn, type BuiltIns, treeOf } from '../described.js';
+import { startOf, type Vague } from '../value.js';
 import { namesIn, numberOf, passLines } from './output.js';
 
 const LISTS_FILES = '-l -L --files-with-matches --files-without-match --files';
 const KEEPS_LINES = '-v -i -E -F -P -G -w -x -e -z -a -s -m --invert-match --ignore-case';
 const KEEPS_NAMES = `${LISTS_FILES} ${KEEPS_LINES} -r -R -I -Z -0 -n -H -g -t -S -U --null --recursive --include --exclude
   --exclude-dir --glob --type --hidden`;
+const NUMBERS_LINES = '-n -v -i -E -F -w -x -e -m';
+const NUMBERED_LINES: Vague = { start: '', numbered: true };
 
 /** Says what a search prints, where that is names of files or some lines of its input. */
 function searchOutput(call: Call, program: BuiltIn, args: Arguments): void {
@@ -18,8 +21,12 @@ function searchOutput(call: Call, program: BuiltIn, args: Arguments): void {
     const [pattern] = args.operands;
     if ((files.length > 0 || tree) && (typeof pattern !== 'object' || !pattern.many || args.has(program.instead)))
       call.output = namesIn(call, files.length > 0 ? files : ['.'], tree ?? { maxDepth: 0 });
-  } else if (args.operands.every((operand) => typeof operand === 'string') && files.length === 0)
-    if (args.hasOnly(KEEPS_LINES)) passLines(call);
+  } else if (args.operands.every((operand) => typeof operand === 'string')) {
+    if (files.length === 0 && args.hasOnly(KEEPS_LINES)) passLines(call);
+    // Of a binary file, some versions print the name.
+    else if (program === GREP && files.length <= 1 && args.has('-n') && args.hasOnly(NUMBERS_LINES))
+      if (/^[\w./-]*$/.test(startOf(files[0] ?? ''))) call.output = NUMBERED_LINES;
+  }
 }
 
 const GREP_FLAGS = `-#EFGPiywxzsvbnHhoqaIrRLlcTZU -e= -f=read -m= -A= -B= -C= -D= --extended-regexp --fixed-strings
@@ -105,11 +112,26 @@ const RIPGREP: BuiltIn = {
 
 /** Programs that search the contents of files. */
 export const SEARCH: BuiltIns = {
-  'grep egrep fgrep': GREP,
+  'grep egrep fgrep ggrep': GREP,
   'zgrep zegrep zfgrep bzgrep xzgrep': {
     flags: '-#EFGPiwxsvbnHhoqaLlc -e= -m= -A= -B= -C= --color=?',
     operands: 'text read...',
     instead: '-e',
   },
   rg: RIPGREP,
+  // Its ignore files and types are not followed, so all that is not hidden counts as searched.
+  ag: {
+    flags: `-cFiLlnoQsSuvw -G= -m= -A=? -B=? -C=? --count --ignore-case --literal --word-regexp --hidden --nocolor
+      --nogroup --noheading --files-with-matches --ignore= --ignore-dir= --depth= --js --ts --python --go --rust --java`,
+    operands: 'text read...',
+    otherwise: '.',
+    prefersStdin: true,
+    recursive: true,
+    narrow: (_call, args, tree) => (args.has('-u --hidden') ? tree : { skipHidden: true }),
+    refine(call, args) {
+      // A number after these is their value, and no pattern.
+      if (args.has('-A -B -C') && args.operands.some((word) => /^[\d\s+]*$/.test(startOf(word))))
+        call.doubt('which word is the pattern cannot be told');
+    },
+  },
 };

@@ -1,8 +1,8 @@
-import { readEnvironment } from '../access.js';
+import { READ, readEnvironment } from '../access.js';
 import type { Arguments } from '../arguments.js';
 import type { Call } from '../call.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
-import { NAME, NUMBER, startOf, type Vague } from '../value.js';
+import { isFromSystem, NAME, NUMBER, startOf, type Vague } from '../value.js';
 import { isSecretName } from '../variables.js';
 import { prints } from './output.js';
 
@@ -20,8 +20,9 @@ const STAMP: Vague = { start: '', pattern: '[0-9]*', inert: 'name' };
 
 function date(call: Call, args: Arguments): void {
   const [format = ''] = args.operands;
-  if (!args.operands.every((operand) => startOf(operand).startsWith('+'))) call.doubt('date may set the clock');
-  if (typeof format !== 'string') return;
+  const sets = !args.has('-j') && !args.operands.every((operand) => startOf(operand).startsWith('+'));
+  if (sets) call.doubt('date may set the clock');
+  if (typeof format !== 'string' || args.has('-f --file')) return;
   if (/^\+(?:%[sYN])+$/.test(format)) call.output = NUMBER;
   else if (/^\+(?:%[sYymdHMSNFTj][-_:.T]?)+$/.test(format)) call.output = STAMP;
 }
@@ -34,7 +35,7 @@ function ps(call: Call): void {
       typeof previous === 'string' &&
       /^(?:-\w*[oOpuUCgGtq]|[a-z]*[oOpUk]|--[a-z]+)$/.test(previous) &&
       !/^-?aux$|^--(?:forest|cumulative|headers)$/.test(previous);
-    if (typeof word !== 'string') return !word.inert && (word.many || !isValue);
+    if (typeof word !== 'string') return !isFromSystem(word) && (word.many || !isValue);
     return word.includes('environ') || (!isValue && /^(?:[a-df-zA-Z]*e|-[a-zA-DF-Z]*E)[a-zA-Z]*$/.test(word));
   });
   if (shows) readEnvironment(call.reading, call.index);
@@ -69,15 +70,20 @@ export const SYSTEM: BuiltIns = {
   ),
   // `-f`, `-d` and `-i` ask the name server, and an operand sets the name.
   hostname: { flags: '-sI --short --all-ip-addresses', refine: prints(NAME, '-s') },
-  date: {
-    flags: `-uR -d= -f=read -r=list -I=? -v= --date= --file=read --reference=list --iso-8601=? --rfc-email --rfc-2822
+  'date gdate': {
+    flags: `-juR -d= -f=read -r=list -I=? -v= --date= --file=read --reference=list --iso-8601=? --rfc-email --rfc-2822
       --rfc-3339= --utc --universal --debug`,
     operands: 'text',
+    when: { '-j': 'text...' },
     refine: date,
   },
   'cal ncal': query('-13bChjJMSwy -A= -B= -m= -d='),
-  'groups users tty uptime locale getconf sw_vers vm_stat lsmod': query('-acdkmps --pretty --since'),
-  'who w pinky': query('-abdfhHilmpqrsStTuw --all --boot --heading --count --no-header --short'),
+  users: { harmless: true, operands: 'read' },
+  'groups tty uptime locale getconf sw_vers vm_stat lsmod': query('-acdkmps --pretty --since'),
+  'who w pinky': query('-abdfhHilmpqrsStTuw --all --boot --heading --count --no-header --short', (call, args) => {
+    // One operand is a file of logins; two are `am i`.
+    if (call.name === 'who' && args.operands.length === 1) call.touch(READ, args.operands[0] ?? '');
+  }),
   finger: query('-lmps', (call, args) => {
     if (args.operands.some((user) => (typeof user !== 'string' ? !user.inert : user.includes('@')))) call.connect(null);
   }),
@@ -114,8 +120,25 @@ export const SYSTEM: BuiltIns = {
   lsof: { flags: '-alnPRtUw -i=? -c= -d= -p= -u= -s=?', operands: 'list...', refine: resolvesNames },
   getent: { subcommands: { 'passwd group services protocols': { operands: 'text...' } } },
   tput: { subcommands: { 'cols lines colors bold sgr0 setaf setab': { operands: 'text' } } },
-  'node npm bun deno ruby php': version('-v --version'),
-  'python python2 python3': version('-V --version'),
-  'perl make gcc g++ cc clang cmake': version('--version'),
+  sysctl: {
+    flags: '-abehnN --all --values --names',
+    operands: 'text...',
+    refine(call, args) {
+      if (args.operands.some((name) => typeof name !== 'string' || name.includes('=')))
+        call.doubt('it may set a value');
+    },
+  },
+  crontab: { flags: '-l', refine: (call, args) => args.has('-l') || call.doubt('it replaces the table') },
+  dpkg: {
+    flags: '-lLsS --list --listfiles --status --search --get-selections --print-architecture',
+    operands: 'text...',
+  },
+  'uuidgen hostid': {},
+  // cargo, rustc, go, pnpm and yarn are left out: a file in the project picks the toolchain that they fetch and run.
+  'node npm bun deno ruby php gem tsc docker podman lua': version('-v --version'),
+  'python python2 python3 pip pip3 psql mysql': version('-V --version'),
+  'perl make gcc g++ cc c++ clang clang++ cmake ninja ld gdb sqlite3 redis-server pandoc protoc': version('--version'),
+  'ffmpeg ffprobe': version('-version'),
+  openssl: { subcommands: { version: { flags: '-av' } } },
   'java javac': version('-version --version'),
 };

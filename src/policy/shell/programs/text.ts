@@ -4,7 +4,18 @@ import type { Call } from '../call.js';
 import { readTest } from '../conditions.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
 import { readDescribed } from '../described.js';
-import { concatenate, isUntold, mayBeFlag, NUMBER, startOf, UNTOLD, type Value } from '../value.js';
+import {
+  A_NUMBER,
+  baseName,
+  concatenate,
+  isUntold,
+  mayBeFlag,
+  NUMBER,
+  startOf,
+  survivesSplitting,
+  UNTOLD,
+  type Value,
+} from '../value.js';
 import { keepsLines, passLines } from './output.js';
 
 /** A program that reads the files it is given, and has no flag that does more than read. */
@@ -19,7 +30,9 @@ function calculator(flags = ''): BuiltIn {
 
 function echo(call: Call): void {
   const [first, ...others] = call.args;
-  if (typeof first === 'object' && others.length === 0 && !first.many && !mayBeFlag(first)) call.output = first;
+  if (typeof first === 'object' && others.length === 0 && !first.many && !mayBeFlag(first)) {
+    if (survivesSplitting(first)) call.output = first;
+  }
   // Shells differ on flags and backslashes.
   else if (call.args.every((arg) => typeof arg === 'string' && !/^-|\\/.test(arg)))
     call.output = `${call.args.join(' ')}\n`;
@@ -72,7 +85,49 @@ function backupOf(file: Value, suffix: string): Value {
 function sed(call: Call): void {
   // BSD takes the word after `-i` as the suffix, and an empty script would do nothing for GNU.
   const at = call.args.indexOf('-i');
-  readDescribed(call, SED, at >= 0 && call.args[at + 1] === '' ? call.args.toSpliced(at + 1, 1) : call.args, ['sed']);
+  const words = at >= 0 && call.args[at + 1] === '' ? call.args.toSpliced(at + 1, 1) : call.args;
+  readDescribed(call, SED, words.map(withAnyLines), ['sed']);
+}
+
+/** A script such as `"$first,${last}p"` does the same whichever lines it picks. */
+function withAnyLines(word: Value): Value {
+  if (typeof word === 'string' || !/^(?:[\0\d,+$]+[pqd];? ?)+$/.test(word.shape ?? '')) return word;
+  return (word.shape as string).replaceAll(A_NUMBER, '1');
+}
+
+function cut(call: Call, args: Arguments): void {
+  const { stdin } = call.launch;
+  const takesNumber = args.values('-d').join() === ':' && args.values('-f').join() === '1' && args.hasOnly('-d -f');
+  if (typeof stdin === 'object' && stdin.numbered && takesNumber && args.operands.length === 0)
+    call.output = { ...NUMBER, optional: true };
+}
+
+/** For `basename` and `dirname`, given one plain path. */
+function printsPart(part: (path: string) => string): BuiltIn['refine'] {
+  return (call) => {
+    const [path] = call.args;
+    if (call.args.length === 1 && typeof path === 'string' && /^\/?(?!-)[^/]+(?:\/[^/]+)*$/.test(path))
+      call.output = `${part(path)}\n`;
+  };
+}
+
+/** The tools of binutils take more arguments from the file that `@name` names, wherever it stands. */
+function readsArgumentFiles(call: Call): void {
+  if (call.args.some((word) => startOf(word).startsWith('@'))) call.doubt('it takes arguments from a file');
+}
+
+/** A tool that prints what an object file holds. */
+function objectReader(flags: string): BuiltIn {
+  return { flags, operands: 'read...', refine: readsArgumentFiles };
+}
+
+/** Two programs have this name. Both can load files and show the environment, but not by a path and these words. */
+function yq(call: Call, args: Arguments): void {
+  const [filter = '.'] = args.operands;
+  const isPath = typeof filter === 'string' && /^(?:\.[a-zA-Z_]\w*\b|\.|\[\d*\]|[ |]|keys|length)+$/.test(filter);
+  if (!isPath) call.doubt('the yq filter is more than a path');
+  // One of them takes it for a file, if there is one of that name.
+  else if (args.operands.length === 1) call.touch(READ, filter);
 }
 
 const HEAD_FLAGS = '-#qvz -c= -n= --bytes= --lines= --quiet --silent --verbose --zero-terminated';
@@ -108,8 +163,11 @@ export const TEXT: BuiltIns = {
   wc: reader('-clLmw --bytes --chars --lines --max-line-length --words --total=', (call, args) => {
     if (args.operands.length === 0 && args.flags.length === 1 && args.hasOnly('-c -l -m -w')) call.output = NUMBER;
   }),
-  cut: reader(`-nswz -b= -c= -d= -f= --bytes= --characters= --delimiter= --fields= --complement --only-delimited
-    --output-delimiter= --zero-terminated`),
+  cut: reader(
+    `-nswz -b= -c= -d= -f= --bytes= --characters= --delimiter= --fields= --complement --only-delimited
+    --output-delimiter= --zero-terminated`,
+    cut,
+  ),
   paste: reader('-sz -d= --delimiters= --serial --zero-terminated'),
   join: reader('-iz -a= -e= -j= -o= -t= -v= -1= -2= --ignore-case --check-order --nocheck-order --header'),
   comm: reader('-123iz --check-order --nocheck-order --output-delimiter= --total --zero-terminated'),
@@ -122,9 +180,15 @@ export const TEXT: BuiltIns = {
   od: reader(`-abcdfhiloxsvBDFHILOX -A= -j= -N= -S= -t= -w=? --address-radix= --endian= --skip-bytes= --read-bytes=
     --strings=? --format= --output-duplicates --width=?`),
   'hexdump hd': reader('-bcCdovx -e= -f=read -n= -s= --canonical --length= --skip= --no-squeezing'),
-  strings: reader('-#adfow -n= -t= -e= --all --print-file-name --bytes= --radix= --encoding=', (call, args) => {
-    if (args.operands.some((operand) => startOf(operand).startsWith('@'))) call.touch(READ, UNTOLD);
+  strings: reader('-#adfow -n= -t= -e= --all --print-file-name --bytes= --radix= --encoding=', (call) => {
+    if (call.args.some((word) => startOf(word).startsWith('@'))) call.touch(READ, UNTOLD);
   }),
+  nm: objectReader('-aACDgnpSuU --demangle --dynamic --defined-only --undefined-only --extern-only --size-sort'),
+  objdump: objectReader('-aCdDfhprRstTwx -j= -M= --demangle --disassemble=? --syms --headers --no-show-raw-insn'),
+  readelf: objectReader('-aAdehlnrsSVW -p= -x= --all --dynamic --symbols --dyn-syms --wide --file-header --sections'),
+  size: objectReader('-ABdotx'),
+  otool: objectReader('-DhlLtvV'),
+  yq: { flags: '-r', operands: 'text read...', refine: yq },
   'md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum shasum cksum sum md5': reader(
     '-btzqrs -a= -l= --binary --text --tag --untagged --zero --algorithm= --length= --sysv',
   ),
@@ -176,7 +240,7 @@ export const TEXT: BuiltIns = {
     }),
   },
   'less more': { flags: '-#eEfFiImMnNqQrRsSX', operands: 'read...', refine: pager },
-  sed: { read: sed },
+  'sed gsed': { read: sed },
   'awk gawk mawk nawk': {
     style: 'ordered',
     flags: '-F= -v= -f=unknown --field-separator= --assign= --posix --traditional --re-interval --csv',
@@ -203,8 +267,11 @@ export const TEXT: BuiltIns = {
       if (whole && args.hasOnly('-w')) call.output = { ...NUMBER, optional: true };
     },
   },
-  basename: calculator('-az -s= --multiple --suffix= --zero'),
-  dirname: calculator('-z --zero'),
+  basename: { ...calculator('-az -s= --multiple --suffix= --zero'), refine: printsPart(baseName) },
+  dirname: {
+    ...calculator('-z --zero'),
+    refine: printsPart((path) => (path.includes('/') ? path.slice(0, path.lastIndexOf('/')) || '/' : '.')),
+  },
   numfmt: calculator('-z -d= --from= --to= --field= --format= --header=? --padding= --round= --suffix= --delimiter='),
   colrm: calculator(),
   col: { harmless: true, flags: '-bfhpx -l=' },

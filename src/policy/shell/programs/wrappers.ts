@@ -6,7 +6,17 @@ import type { BuiltIn, BuiltIns } from '../described.js';
 import type { Dialect } from '../reading.js';
 import { forgetVariables } from '../scope.js';
 import { guessEffects } from '../unknown.js';
-import { baseName, dropStart, isUntold, oneOf, startOf, toWords, UNTOLD, UNTOLD_WORDS, type Value } from '../value.js';
+import {
+  baseName,
+  dropStart,
+  oneOf,
+  startOf,
+  survivesSplitting,
+  toWords,
+  UNTOLD,
+  UNTOLD_WORDS,
+  type Value,
+} from '../value.js';
 import { assign } from '../variables.js';
 import { fillIn } from './find.js';
 
@@ -34,6 +44,13 @@ function requireKnownFlags(call: Call, args: Arguments): void {
 function env(call: Call, args: Arguments): void {
   requireKnownFlags(call, args);
   const words = args.operands[0] === '-' ? args.operands.slice(1) : args.operands;
+  // A shell that is given no PATH also looks for programs in its working folder.
+  const dropsPath =
+    words !== args.operands ||
+    args.has('-i --ignore-environment') ||
+    args.values('-u --unset').some((name) => typeof name !== 'string' || name === 'PATH');
+  if (dropsPath && words.some((word) => /(?:^|\/)(?:ba|da|z)?sh$/.test(startOf(word))))
+    call.alter('a shell without PATH may run programs from the project');
   if (!startWithVariables(call, words) && !args.has('-i --help --version')) readEnvironment(call.reading, call.index);
 }
 
@@ -61,7 +78,7 @@ function sudo(call: Call, args: Arguments): void {
 function inputWords(call: Call, args: Arguments, byLine: boolean): readonly Value[] {
   const { stdin } = call.launch;
   const delimiters = args.values('-d --delimiter');
-  if (args.has('-a --arg-file') || stdin === undefined || isUntold(stdin)) return [UNTOLD_WORDS];
+  if (args.has('-a --arg-file') || stdin === undefined) return [UNTOLD_WORDS];
   if (typeof stdin === 'string') {
     const plain = !/['"\\\0-\x08\x0b-\x1f]/.test(stdin) && !args.has('-0 --null -d --delimiter -E -e');
     const words = plain ? (stdin.match(byLine ? /[^ \t\n][^\n]*/g : /[^ \t\n]+/g) ?? []) : [];
@@ -69,6 +86,7 @@ function inputWords(call: Call, args: Arguments, byLine: boolean): readonly Valu
     const batched = words.length > 1 && !byLine && args.has('-n -L -l -s --max-args --max-lines --max-chars');
     return plain && !batched && words.length <= 64 ? words : [UNTOLD_WORDS];
   }
+  if (!survivesSplitting(stdin)) return [UNTOLD_WORDS];
   if (delimiters.some((delimiter) => !['\\n', '\n', '\\0'].includes(delimiter as string))) return [UNTOLD_WORDS];
   if (!args.has('-0 --null')) becomeWords(call.reading, stdin, byLine || delimiters.length > 0 ? 'lines' : 'blanks');
   else if (stdin.filtered) becomeWords(call.reading, stdin, 'lines');
@@ -131,6 +149,9 @@ function readScript(
   });
 }
 
+const isOperand = (word: Value | undefined): word is Value =>
+  typeof word === 'string' ? !/^[-+]/.test(word) : word !== undefined && /^[\w./]/.test(word.start);
+
 function shell(dialect: Dialect): BuiltIn {
   return {
     read(call) {
@@ -141,6 +162,8 @@ function shell(dialect: Dialect): BuiltIn {
         at++;
         if (flag === '--' || flag === '-') break;
         if (flag === '--version' && args.length === 1) return;
+        // It only checks the syntax.
+        if (flag === '-n' && at === 1 && args.length === 2 && isOperand(args[1])) return call.touch(READ, args[1]);
         const isShort = !flag.startsWith('--');
         if (isShort) letters += flag;
         const known =
@@ -181,18 +204,18 @@ export const WRAPPERS: BuiltIns = {
   bash: shell('bash'),
   'sh dash': shell('sh'),
   zsh: shell('zsh'),
-  env: launcher('-i0v -u= -C=folder --ignore-environment --null --unset= --chdir=folder', env),
+  'env genv': launcher('-i0v -u= -C=folder --ignore-environment --null --unset= --chdir=folder', env),
   'sudo doas': launcher(
     `-AbEHiknPSsv -u= -g= -p= -C= -T= -D=folder --user= --group= --preserve-env=? --set-home --non-interactive --stdin
       --prompt= --chdir=folder`,
     sudo,
   ),
-  xargs: launcher(
+  'xargs gxargs': launcher(
     `-0prtx -a=read -d= -E= -e=? -I= -i=? -J= -L= -l=? -n= -P= -s= --null --arg-file=read --delimiter= --eof=?
       --replace=? --max-lines=? --max-args= --max-procs= --max-chars= --no-run-if-empty --verbose --exit`,
     xargs,
   ),
-  time: wrapper('-aplqv -f= -o=write --append --format= --output=write --portability --quiet --verbose'),
+  'time gtime': wrapper('-aplqv -f= -o=write --append --format= --output=write --portability --quiet --verbose'),
   'timeout gtimeout': wrapper(
     '-v -k= -s= --foreground --preserve-status --kill-after= --signal= --verbose',
     'text command',

@@ -1,0 +1,56 @@
+import { expectVerdict } from '../verdicts.fixture.js';
+
+expectVerdict(
+  'deny',
+  'plan',
+  `
+  rm() { :; }; unset rm; rm x
+  sh -c 'eval() { :; }; eval rm x'
+  git stash -- list
+  tree -Lo 1 out
+  tree -aIo x out
+  env -i bash -c fd
+  env -u PATH sh -c fd
+  LC_ALL=zh_CN.GBK; ls
+  nm @flags a.o
+  sysctl kernel.x=1
+  crontab a
+  crontab
+  date -f %s 1
+  yq 'load(".env")' a.yml
+  yq -i . a.yml
+  bash -n +n x.sh
+  ag -C 3 KEY
+  awk '/[/]"/{print > "x"} #"' a
+`,
+);
+
+expectVerdict(
+  'ask',
+  'plan',
+  `
+  strings -n @.env a
+  who .env
+  jq -n '{a: env}'
+  jq -n '"\\("a")" | env | "b"'
+`,
+);
+
+expectVerdict(
+  'allow',
+  'plan',
+  `
+  tree -aL 2 -I node_modules
+  env -i ls
+  stat -f%z a
+  date -j -f %s 1 +%F
+  awk '{sub(/[^/]*§/,"")}1' a
+  jq '{env: .env} | select(.name == "env")' a.json
+  yq '.jobs | keys' a.yml
+  bash -n x.sh
+  pip --version; docker --version; openssl version
+  sysctl -n hw.ncpu
+  objdump -d a.o
+  git notes list; git bisect log
+`,
+);

@@ -1,0 +1,77 @@
+import { READ, WRITE, withTree } from './access.js';
+import type { Call } from './call.js';
+import { startOf, type Value } from './value.js';
+
+type Guess = (call: Call, operands: readonly Value[]) => void;
+
+const REMOTE_FILE = /^(?:[^@/:]+@)?([\w.-]+):(?!\/\/)/;
+const HOST = /^(?:[^@/:]+@)?((?:[\w-]+\.)+[\w-]+|localhost)$/;
+
+const hasFlag = (call: Call, flag: RegExp): boolean => call.args.some((word) => flag.test(startOf(word)));
+
+function writes(call: Call, files: readonly Value[]): void {
+  for (const file of files) call.touch(WRITE, file);
+}
+
+/** The host is the first word that looks like one. It may be an alias, and then it cannot be told. */
+const connects: Guess = (call, operands) => {
+  const isFile = (word: Value): boolean => /^-[iFE]$/.test(startOf(call.args[call.args.indexOf(word) - 1] ?? ''));
+  const host = operands.map((word) => (isFile(word) ? undefined : HOST.exec(startOf(word))?.[1])).find(Boolean);
+  call.connect(host ? `ssh://${host}` : null, null);
+};
+
+const copies: Guess = (call, operands) => {
+  // What such a copy leaves out is not followed, so only one with no filter counts as reading a whole tree.
+  const source = hasFlag(call, /^--(?:exclude|filter|files-from)/) ? READ : withTree(READ, {});
+  for (const [index, word] of operands.entries()) {
+    const host = REMOTE_FILE.exec(startOf(word))?.[1];
+    if (host) call.connect(`ssh://${host}`, null);
+    else if (index === operands.length - 1) call.touch(WRITE, word);
+    else call.touch(source, word);
+  }
+};
+
+/** With `-i`, the operands after the script are rewritten. */
+const editsWith =
+  (flag: RegExp): Guess =>
+  (call, operands) => {
+    if (hasFlag(call, flag)) writes(call, operands.filter((word) => word !== 'inplace').slice(1));
+  };
+
+const packs: Guess = (call, [archive, ...files]) => {
+  if (archive !== undefined) call.touch(WRITE, archive);
+  for (const file of files)
+    call.touch(hasFlag(call, /^-\w*r/) && !hasFlag(call, /^-[xi]$/) ? withTree(READ, {}) : READ, file);
+};
+
+const GUESSES: Readonly<Record<string, Guess>> = {
+  ssh: connects,
+  sftp: connects,
+  ftp: connects,
+  telnet: connects,
+  nc: connects,
+  ncat: connects,
+  netcat: connects,
+  scp: copies,
+  rsync: copies,
+  install: copies,
+  perl: editsWith(/^-[0-9alnpw]*i/),
+  ruby: editsWith(/^-[0-9alnpw]*i/),
+  awk: editsWith(/^(?:-i|--include=)?inplace$/),
+  gawk: editsWith(/^(?:-i|--include=)?inplace$/),
+  zip: packs,
+  dos2unix: writes,
+  unix2dos: writes,
+  sponge: writes,
+  patch: (call, operands) => writes(call, hasFlag(call, /^--dry-run/) ? [] : operands.slice(0, 1)),
+};
+
+/**
+ * Some programs are too open-ended to be understood, and yet say plainly which host they contact or which file they
+ * write. Recording that lets host and path rules hold for them.
+ */
+export function guessTargets(call: Call): void {
+  if (!Object.hasOwn(GUESSES, call.name)) return;
+  const operands = call.args.filter((word) => !startOf(word).startsWith('-'));
+  if (operands.length > 0) GUESSES[call.name]?.(call, operands);
+}
