@@ -86,7 +86,7 @@ function partsOf(action: ProposedAction): Record<string, string | undefined> {
     case 'tool':
       return { Tool: action.name, Input: json(action.input) };
     case 'mode':
-      return { "The agent's reason": action.reason, Note: 'Switching approves no action.' };
+      return { 'Agent says': action.reason, Note: 'Switching approves no action.' };
     case 'consent':
       return {
         Question: titleOf(action) === action.summary ? undefined : action.summary,
