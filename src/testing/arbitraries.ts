@@ -1,3 +1,5 @@
+// biome-ignore lint/suspicious/noTsIgnore: only this form of comment reaches the declarations.
+/** @ts-ignore A project that does not use fast-check need not have it. */
 import type * as FastCheck from 'fast-check';
 import type {
   Action,

@@ -5,8 +5,11 @@ import { createInbox } from './inbox.js';
 import type { Inbox } from './inbox-api.js';
 import { InboxView } from './view.js';
 
+/** `HTMLElement`, spelled so that a server's project with no DOM types can still import this entry point. */
+type DomElement = typeof globalThis extends { HTMLElement: { prototype: infer Element } } ? Element : object;
+
 /** `<countersign-inbox>`. Give it a `src` attribute with the route of an `approvalsHandler`, or set `inbox`. */
-export interface InboxElement extends HTMLElement {
+export interface InboxElement extends DomElement {
   /** The inbox that it shows. */
   inbox: Inbox | undefined;
 }

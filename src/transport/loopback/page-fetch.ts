@@ -2,7 +2,7 @@
 export const SESSION_KEY = 'countersign-session';
 
 /** `fetch` for a page that `listenPage` serves. It adds the page's credential, to its own origin only. */
-export function pageFetch(input: RequestInfo | URL, init?: RequestInit): Promise<Response> {
+export function pageFetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
   const request = new Request(input, init);
   const token = localStorage.getItem(SESSION_KEY);
   if (token && new URL(request.url).origin === location.origin) request.headers.set('authorization', `Bearer ${token}`);
