@@ -3,6 +3,8 @@ import { defineConfig } from 'vitest/config';
 
 const src = fileURLToPath(new URL('./src', import.meta.url));
 const integration = '**/*.integration.test.ts';
+// These try the package as it is published, which is built once for all of them.
+const packed = 'scripts/{package,docs}/*.integration.test.ts';
 
 export default defineConfig({
   resolve: {
@@ -21,7 +23,17 @@ export default defineConfig({
         extends: true,
         test: { name: 'unit', include: ['{src,examples,scripts}/**/*.test.ts'], exclude: [integration] },
       },
-      { extends: true, test: { name: 'integration', include: [integration] } },
+      { extends: true, test: { name: 'integration', include: [integration], exclude: [packed] } },
+      {
+        extends: true,
+        test: {
+          name: 'package',
+          include: [packed],
+          globalSetup: './scripts/package/pack.fixture.ts',
+          testTimeout: 600_000,
+          hookTimeout: 600_000,
+        },
+      },
     ],
   },
 });

@@ -1,0 +1,72 @@
+import { cpSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeEach, expect, inject, test } from 'vitest';
+import { attempt } from './project.fixture.js';
+
+const { scratch, installed } = inject('packed');
+let folder;
+let dist;
+beforeEach(() => {
+  folder = mkdtempSync(join(scratch, 'hook-'));
+  dist = join(folder, 'dist');
+  // A copy, since these tests break it.
+  cpSync(join(installed, 'node_modules/countersign/dist'), dist, {
+    recursive: true,
+    filter: (path) => !path.includes('.cache'),
+  });
+});
+
+const inDist = (pattern) =>
+  readdirSync(dist)
+    .filter((name) => pattern.test(name))
+    .map((name) => join(dist, name));
+
+function hook(request) {
+  const input = JSON.stringify({ hook_event_name: 'PreToolUse', cwd: folder, tool_name: 'Bash', ...request });
+  return attempt(folder, ['dist/cli.cjs', 'hook', 'claude', '--mode', 'work'], {
+    input,
+    env: { CLAUDE_PROJECT_DIR: folder },
+  });
+}
+
+async function verdictOf(command) {
+  const { code, stdout, stderr } = await hook({ tool_input: { command } });
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  return JSON.parse(stdout).hookSpecificOutput.permissionDecision;
+}
+
+test('answers alike with no code cache, with one, and with one that V8 refuses', async () => {
+  expect(inDist(/\.cache/)).toEqual([]);
+  expect(await verdictOf('cat .env')).toBe('ask');
+  const [cache] = inDist(/\.cache$/);
+  const { ino } = statSync(cache);
+  expect([await verdictOf('cat .env'), await verdictOf('ls')]).toEqual(['ask', 'allow']);
+  expect(statSync(cache).ino).toBe(ino);
+
+  writeFileSync(cache, 'cut short');
+  expect(await verdictOf('cat .env')).toBe('ask');
+  expect(statSync(cache).size).toBeGreaterThan(1000);
+});
+
+test('redacts a result', async () => {
+  const { stdout } = await hook({
+    hook_event_name: 'PostToolUse',
+    tool_input: {},
+    tool_response: 'DB_PASSWORD=hunter22',
+  });
+  expect(JSON.parse(stdout).hookSpecificOutput.updatedToolOutput).toMatch(/^DB_PASSWORD=\[redacted/);
+});
+
+test.each([
+  ['throws as it loads', '(function () { throw new Error("broken"); })'],
+  ['throws later', '(function () { setTimeout(() => { throw new Error("broken"); }); })'],
+  ['leaves a rejection unhandled', '(function () { Promise.reject(new Error("broken")); })'],
+  ['ends with no answer', '(function () {})'],
+  ['is cut short', '(function () {'],
+  ['is missing', undefined],
+])('blocks the call when its script %s', async (_, script) => {
+  const [bundle] = inDist(/^cli-hook.*\.js$/);
+  rmSync(bundle);
+  if (script) writeFileSync(bundle, script);
+  expect(await hook({ tool_input: { command: 'ls' } })).toMatchObject({ code: 2, stdout: '' });
+});
