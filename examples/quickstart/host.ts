@@ -8,6 +8,7 @@ import {
   type EditAction,
   type Gate,
   type Refusal,
+  runFetch,
 } from 'countersign';
 import { nodeWorkspace, runCommand } from 'countersign/node';
 
@@ -52,8 +53,10 @@ export class Host {
           await this.#chat.run(call, runCommand),
           (ran) => `${ran.stdout}${ran.stderr}(exit ${ran.exitCode ?? ran.signal})`,
         );
+      case 'fetch':
+        return told(await this.#chat.run(call, runFetch), (got) => `${got.status} ${got.location ?? got.text}`);
       default:
-        return told(await this.#chat.run(call, carryOut), (text) => text);
+        return told(await this.#chat.run(call, noTools), String);
     }
   }
 
@@ -99,10 +102,6 @@ function told<Value>(result: { ok: true; value: Value } | Refusal, toText: (valu
   return result.ok ? { ok: true, text: toText(result.value) } : result;
 }
 
-async function carryOut(action: Action, { signal }: { signal: AbortSignal }): Promise<string> {
-  if (action.kind !== 'fetch') throw new Error('this host has no tools of its own');
-  const { url, method, headers, body } = action;
-  // A redirect would lead to an address that nobody approved.
-  const response = await fetch(url, { method, headers, body, redirect: 'manual', signal });
-  return `${response.status} ${await response.text()}`;
+function noTools(): never {
+  throw new Error('this host has no tools of its own');
 }

@@ -97,7 +97,7 @@ test('a redirect does not lead to an origin that nobody approved', async () => {
   const other = await listen();
   const wanted = await listen((response) => response.writeHead(302, { location: other.url }).end());
   const { act } = await start([], { ...permissions, network: [wanted.url] });
-  expect(outcome(await act({ kind: 'fetch', url: wanted.url }))).toBe('failed');
+  expect((await act({ kind: 'fetch', url: wanted.url })).value).toMatchObject({ status: 302 });
   expect(other.seen).toEqual([]);
 });
 

@@ -3,11 +3,9 @@ import {
   type Conversation,
   checkStage,
   createGate,
-  type FetchAction,
   type GateOptions,
-  guardedFetch,
-  type HandlerCall,
   type Result,
+  runFetch,
   type StagePolicy,
   type Turn,
 } from 'countersign';
@@ -39,23 +37,12 @@ export interface StageSetting extends Pick<GateOptions, 'store' | 'approver' | '
 /** A stage that does nothing for this long has stalled. */
 const STALL_MS = 5 * 60_000;
 
-async function send({ url, method, headers, body }: FetchAction, signal: AbortSignal): Promise<unknown> {
-  // The gate has let this request through, which is the consent to its origin. A redirect is not followed.
-  const { origin } = new URL(url);
-  const endpoint = guardedFetch(origin, { consented: [origin] });
-  if (!endpoint.ok) throw new Error(endpoint.message);
-  const response = await endpoint.fetch(url, { method, headers, body, signal });
-  return { status: response.status, text: await response.text() };
-}
-
 /** Puts an agent's action through a conversation. The gate itself reads and edits. */
 export function act(chat: Conversation, action: Action, signal?: AbortSignal): Promise<Acted> {
   if (action?.kind === 'read') return chat.run(action, { signal });
   if (action?.kind === 'edit') return chat.run(action, { signal });
   if (action?.kind === 'tool') return Promise.resolve(refuse('denied', 'An agent has no tools here.'));
-  const carryOut = (stored: Action, call: HandlerCall): Promise<unknown> =>
-    stored.kind === 'fetch' ? send(stored, call.signal) : runCommand(stored, call);
-  return chat.run(action, carryOut, { signal });
+  return action?.kind === 'fetch' ? chat.run(action, runFetch, { signal }) : chat.run(action, runCommand, { signal });
 }
 
 /** Runs an agent under its stage's permissions, until it returns or its time is up. */

@@ -5,6 +5,7 @@ import { approving } from '../../gate/gate.fixture.js';
 import { outcomeText } from '../shared/call.js';
 import { desk, SECRET } from '../shared/desk.fixture.js';
 import { fetchTool } from './fetch.js';
+import { runFetch } from './run-fetch.js';
 
 let seen = [];
 const bodies = {
@@ -15,6 +16,7 @@ const bodies = {
 const server = createServer(async (request, response) => {
   const body = Buffer.concat(await request.toArray());
   seen.push(`${request.method} ${request.url} ${request.headers['x-tag']} ${body}`);
+  if (request.url === '/cut') return void response.destroy();
   if (request.url === '/moved') response.writeHead(302, { location: '/there' });
   response.end(bodies[request.url] ?? 'hello');
 }).listen(0, '127.0.0.1');
@@ -54,4 +56,17 @@ test('cuts a long body only after it is redacted', async () => {
 test('says so where a body is not text, or is too large', async () => {
   expect(await get('/binary')).toContain('not text');
   expect(await get('/huge')).toContain('larger than');
+});
+
+test('runFetch is the same request as a handler of its own', async () => {
+  const { chat } = desk({ approver: approving });
+  const value = async (path) => (await chat.run({ kind: 'fetch', url: origin + path }, runFetch)).value;
+  expect(await value('/a')).toEqual({ status: 200, text: 'hello' });
+  expect(await value('/moved')).toEqual({ status: 302, text: '', location: `${origin}/there` });
+  expect(await value('/binary')).toEqual({ status: 200, text: '', binary: true });
+  await expect(runFetch({ kind: 'shell', command: 'ls' })).rejects.toThrow(/shell action/);
+});
+
+test('a request that fails says why', async () => {
+  expect(await get('/cut')).toMatch(/fetch failed: other side closed/);
 });

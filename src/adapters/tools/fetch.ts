@@ -1,11 +1,9 @@
 import * as z from 'zod';
 import type { FetchAction } from '../../core/action.js';
-import { guardedFetch } from '../../transport/endpoints/guarded-fetch.js';
 import { lines, optional, readyTool, worded } from './ready-tool.js';
+import { type FetchResult, fetchRunner, runFetch } from './run-fetch.js';
 
-const MAX_BYTES = 4 * 1024 * 1024;
 const MAX_CHARACTERS = 100_000;
-const TOTAL_MS = 120_000;
 
 /** What `fetchTool` takes. */
 export interface FetchToolOptions {
@@ -13,45 +11,11 @@ export interface FetchToolOptions {
   readonly fetch?: typeof fetch | undefined;
 }
 
-interface Fetched {
-  readonly status: number;
-  readonly location?: string | undefined;
-  readonly text?: string;
-}
-
-async function send(action: FetchAction, signal: AbortSignal, underneath: typeof fetch): Promise<Fetched> {
-  const { origin } = new URL(action.url);
-  let redirect: Fetched | undefined;
-  // The gate has let this request through, which stands for consent to its origin.
-  const guarded = guardedFetch(origin, {
-    consented: [origin],
-    maxBytes: MAX_BYTES,
-    totalMs: TOTAL_MS,
-    async fetch(url, init) {
-      const response = await underneath(url, init);
-      const location = response.status >= 300 && response.status < 400 && response.headers.get('location');
-      if (location) redirect = { status: response.status, location: URL.parse(location, action.url)?.href };
-      return response;
-    },
-  });
-  if (!guarded.ok) throw new Error(guarded.message);
-  if (guarded.endpoint.linkLocal) throw new Error('This tool sends nothing to a link-local address.');
-  const { url, method, headers, body } = action;
-  try {
-    const response = await guarded.fetch(url, { method: method?.toUpperCase(), headers, body, signal });
-    const text = await response.text();
-    return { status: response.status, text: text.includes('\0') ? 'The body is not text.' : text };
-  } catch (error) {
-    // Where it leads is another request, for the policy to judge.
-    if (redirect) return redirect;
-    throw error;
-  }
-}
-
-function words({ status, location, text = '' }: Fetched): string {
+function words({ status, location, binary, text }: FetchResult): string {
   return lines(
     `HTTP ${status}`,
     location && `It redirects to ${location}. Fetch that to follow it.`,
+    binary && 'The body is not text.',
     text.length > MAX_CHARACTERS && `Showing the first ${MAX_CHARACTERS} of ${text.length} characters.`,
     text && `\n${text.slice(0, MAX_CHARACTERS).toWellFormed()}`,
   );
@@ -59,6 +23,7 @@ function words({ status, location, text = '' }: Fetched): string {
 
 /** A tool that makes one HTTP request, judged by the `net` rules. It follows no redirect, and is bounded in size and time. */
 export function fetchTool(options: FetchToolOptions = {}) {
+  const send = options.fetch ? fetchRunner(options.fetch) : runFetch;
   return readyTool(
     'Makes an HTTP request, and gives the status and the body as text. A redirect is reported, not followed.',
     z.strictObject({
@@ -78,11 +43,7 @@ export function fetchTool(options: FetchToolOptions = {}) {
       };
       return {
         action,
-        run: async (how) =>
-          worded(
-            await chat.run(action, (stored, { signal }) => send(stored, signal, options.fetch ?? fetch), how),
-            words,
-          ),
+        run: async (how) => worded(await chat.run(action, send, how), words),
       };
     },
   );
