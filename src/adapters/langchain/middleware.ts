@@ -13,6 +13,7 @@ import { type GuardOptions, guardOptionsSchema, notGuarded } from '../shared/opt
 import { invalidInput, parsedCall } from '../shared/parsed-call.js';
 import { runNow } from '../shared/pause.js';
 import { isReadyTool, type ReadyTool, type ReadyTools } from '../tools/ready-tool.js';
+import { type ApprovedTool, approvedTool } from './approved-tool.js';
 import { type Packed, pack, unpack } from './results.js';
 
 /** What `guardMiddleware` takes. */
@@ -54,12 +55,13 @@ async function ownCall(
   chat: Conversation,
   request: ToolCallRequest,
   handler: ToolCallHandler,
+  approved: ApprovedTool,
 ): Promise<Result<GatedCall<Packed>>> {
-  const { toolCall } = request;
+  const { toolCall, tool: source } = request;
   const { name } = toolCall;
-  if (request.tool === undefined)
+  if (source === undefined)
     return refuse('not_found', `There is no tool named ${name}. Use one that you were offered.`);
-  const { schema } = request.tool;
+  const { schema } = source;
   const parse = async (value: unknown) => {
     if (!isInteropZodSchema(schema)) return { success: true, value } as const;
     const parsed = await interopSafeParseAsync(schema, value).catch((error) => ({ success: false, error }) as const);
@@ -74,7 +76,9 @@ async function ownCall(
     async execute(amended) {
       try {
         const args = amended ? (amended.given as typeof toolCall.args) : toolCall.args;
-        return pack(await handler({ ...request, toolCall: { ...toolCall, args } }));
+        return pack(
+          await handler({ ...request, tool: approved.standIn(source, args), toolCall: { ...toolCall, args } }),
+        );
       } catch (error) {
         if (!isGraphBubbleUp(error)) throw error;
         // A resume would start the tool again from its top, and an approval is for one start.
@@ -86,8 +90,8 @@ async function ownCall(
 }
 
 /**
- * Middleware that puts every tool of a LangChain agent behind a conversation. List it last, so that nothing comes
- * between it and the tool. A call that needs approval interrupts the graph, which needs a checkpointer; once the gate
+ * Middleware that puts every tool of a LangChain agent behind a conversation. List it last: middleware after it
+ * cannot change a call or repeat it. A call that needs approval interrupts the graph, which needs a checkpointer; once the gate
  * has the answer, `agent.invoke(null, config)` goes on.
  * @param chat - The conversation, or for an agent that serves many, a function that gives the one for a run.
  * @example createAgent({ model, tools, checkpointer, middleware: [guardMiddleware(chat)] })
@@ -117,8 +121,9 @@ export function guardMiddleware(
       const { name, args, id = '' } = request.toolCall;
       if (unguarded.includes(name) && !ready.has(name)) return handler(request);
       const conversation = typeof chat === 'function' ? chat(request.runtime) : chat;
+      const approved = approvedTool();
       const call: Result<GatedCall<Packed | string>> =
-        ready.get(name)?.call(conversation, args) ?? (await ownCall(conversation, request, handler));
+        ready.get(name)?.call(conversation, args) ?? (await ownCall(conversation, request, handler, approved));
       const how = { callId: callIdOf(request), signal: request.runtime.signal };
       const outcome = !call.ok
         ? call
@@ -126,9 +131,12 @@ export function guardMiddleware(
       // It returns the values of earlier resumes, none of which is an approval, and then throws.
       while ('proposal' in outcome) interrupt({ type: 'countersign', proposal: outcome.proposal });
       const to = { name, tool_call_id: id };
-      return outcome.ok && typeof outcome.value !== 'string'
-        ? unpack(outcome.value, to, outcome.note)
-        : new ToolMessage({ ...to, content: outcomeText(outcome), status: outcome.ok ? 'success' : 'error' });
+      const result =
+        outcome.ok && typeof outcome.value !== 'string'
+          ? unpack(outcome.value, to, outcome.note)
+          : new ToolMessage({ ...to, content: outcomeText(outcome), status: outcome.ok ? 'success' : 'error' });
+      await approved.report(result, outcome.ok ? undefined : outcome.message);
+      return result;
     },
   });
 }
