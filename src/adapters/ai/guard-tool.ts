@@ -4,7 +4,7 @@ import type { Conversation } from '../../gate/conversation-api.js';
 import { type GatedCall, outcomeText } from '../shared/call.js';
 import { fileNewCall, findCall } from '../shared/call-id.js';
 import { parsedCall } from '../shared/parsed-call.js';
-import { asksItself, runNow, type Standing, standingOf } from '../shared/pause.js';
+import { asksItself, runNow, type Standing, standingOf, UNAPPROVED } from '../shared/pause.js';
 import { isReadyTool, type ReadyTool } from '../tools/ready-tool.js';
 import { isResumed, type Message } from './history.js';
 
@@ -119,9 +119,12 @@ export function guardTool(chat: Conversation, name: string, source: SdkTool | Re
     async execute(input, options) {
       const call = callOf(chat, name, source, input, options);
       if (!call.ok) throw new ToolRefusal(call.code, call.message);
-      const callId = isResumed(options.messages, options.toolCallId)
-        ? (await findCall(chat, call.action, options.toolCallId)).callId
-        : callIds.get(Object(input));
+      const { messages, toolCallId } = options;
+      const resumed = isResumed(messages, toolCallId) ? await findCall(chat, call.action, toolCallId) : undefined;
+      // The gate would run what the policy allows, and knows nothing of the tool's own wish to ask.
+      if (resumed && standingOf(resumed, true).waiting && (await asks(input, options)))
+        throw new ToolRefusal(UNAPPROVED.code, UNAPPROVED.message);
+      const callId = resumed?.callId ?? callIds.get(Object(input));
       const outcome = await runNow(call, { callId, signal: options.abortSignal });
       if (!outcome.ok) throw new ToolRefusal(outcome.code, outcome.message);
       if (!own) return outcomeText(outcome);

@@ -78,6 +78,10 @@ describe.each([
       const { guard, turn, resume, approveAll, ran } = agent({ more: { needsApproval } });
       const { history } = await turn([user], [[call('count')]]);
       expect(await guard.resume(history)).toMatchObject({ code: 'pending' });
+      const { approvalId } = history.at(-1).content.at(-1);
+      const flag = { role: 'tool', content: [{ type: 'tool-approval-response', approvalId, approved: true }] };
+      expect((await turn([...history, flag])).told[0]).toContain('none is recorded');
+      expect(ran).toEqual([]);
       await approveAll(history);
       await resume(history);
       expect(ran).toHaveLength(1);

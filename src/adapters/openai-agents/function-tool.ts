@@ -7,7 +7,7 @@ import type { Conversation } from '../../gate/conversation-api.js';
 import { type GatedCall, outcomeText } from '../shared/call.js';
 import { fileNewCall, findCall } from '../shared/call-id.js';
 import { invalidInput, parsedCall } from '../shared/parsed-call.js';
-import { asksItself, runNow, standingOf } from '../shared/pause.js';
+import { asksItself, runNow, standingOf, UNAPPROVED } from '../shared/pause.js';
 import { isReadyTool, type ReadyTool } from '../tools/ready-tool.js';
 import { checkAgent, register } from './registry.js';
 
@@ -27,8 +27,8 @@ type Call = GatedCall & { asks?(id: string): Promise<boolean> };
 interface Seen {
   /** How many model requests the run had made when the tool was last offered. */
   offeredAt?: number;
-  /** By the model's call id: the gate's, and how many requests had been made by then. */
-  readonly calls: Map<string, { readonly callId: string | undefined; readonly at: number }>;
+  /** By the model's call id: the gate's, how many requests had been made by then, and the tool's own say. */
+  readonly calls: Map<string, { readonly callId: string | undefined; readonly at: number; readonly asks: boolean }>;
 }
 
 /** The SDK's own parse, so that what is judged is what the tool's function will get. */
@@ -109,7 +109,7 @@ export function guardFunctionTool(name: string, source: FunctionTool | ReadyTool
       const asks = (await call.asks?.(id)) ?? false;
       const filed =
         isNew && !pause && !asks ? undefined : await (isNew ? fileNewCall : findCall)(chat, call.action, id);
-      calls.set(id, { callId: filed?.callId, at });
+      calls.set(id, { callId: filed?.callId, at, asks });
       return filed !== undefined && standingOf(filed, asks).waiting !== undefined;
     },
 
@@ -118,8 +118,12 @@ export function guardFunctionTool(name: string, source: FunctionTool | ReadyTool
       const call = callOf(input, context, details);
       if (!call.ok) return call.message;
       const id = details?.toolCall?.callId;
-      const filed =
-        id === undefined ? undefined : (seenOf(context).calls.get(id) ?? (await findCall(chat, call.action, id)));
+      const seen = id === undefined ? undefined : seenOf(context).calls.get(id);
+      const found = id === undefined || (seen && !seen.asks) ? undefined : await findCall(chat, call.action, id);
+      // The gate would run what the policy allows, and knows nothing of the tool's own wish to ask.
+      if (found && standingOf(found, true).waiting && (seen?.asks ?? (await call.asks?.(id as string))))
+        return UNAPPROVED.message;
+      const filed = seen ?? found;
       const outcome = await runNow(call, { callId: filed?.callId, signal: details?.signal });
       if (!outcome.ok) return outcome.message;
       return outcome.note === undefined ? outcome.value : withNote(outcome.note, outcome.value);

@@ -98,6 +98,36 @@ test.each([true, async () => undefined])("a tool's own needsApproval still asks:
   expect(ran).toHaveLength(1);
 });
 
+test.each([[undefined], ['bank']])(
+  "the SDK's approval does not answer a tool's own needsApproval: %s",
+  async (namespace) => {
+    const { chat, own, ran } = guarded({ more: { needsApproval: true } });
+    const tools = namespace
+      ? toolNamespace({ name: namespace, description: 'Money.', tools: [own('count')] })
+      : [own('count')];
+    const { run, reload, told } = agentWith(guardTools(chat, tools), [
+      calling('count', undefined, { namespace }),
+      done,
+    ]);
+    const state = await reload(await run());
+    state.approve(state.getInterruptions()[0]);
+    await run(state);
+    expect(told()[0]).toContain('none is recorded');
+    expect(ran).toEqual([]);
+  },
+);
+
+test.each(['pay', 'count'])('a replayed resume of %s in a namespace runs once', async (name) => {
+  const { chat, own, approve, ran } = guarded({ more: { needsApproval: async () => true } });
+  const guard = guardTools(chat, toolNamespace({ name: 'bank', description: 'Money.', tools: [own(name)] }));
+  const { run, resume, told } = agentWith(guard, [calling(name, undefined, { namespace: 'bank' }), done, done]);
+  const paused = await run();
+  await approve((await guard.waiting(paused.state))[0]);
+  for (const _ of [1, 2]) await resume(paused);
+  expect(told()).toEqual([expect.stringContaining('run 1')]);
+  expect(ran).toHaveLength(1);
+});
+
 test('a tool keeps its namespace', async () => {
   const { chat, own, approve, ran } = guarded();
   const guard = guardTools(chat, toolNamespace({ name: 'bank', description: 'Money.', tools: [own('pay')] }));

@@ -7,7 +7,7 @@ import type { Standing } from '../shared/pause.js';
 import type { ReadyTools } from '../tools/ready-tool.js';
 import { guardFunctionTool, type Setting } from './function-tool.js';
 import { guardPatchTool, workspaceEditor } from './patch-tool.js';
-import { finderOf, register } from './registry.js';
+import { agentChecker, finderOf, register } from './registry.js';
 import { guardShellTool } from './shell-tool.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: a list holds tools of every context type.
@@ -81,6 +81,8 @@ export function guardTools<Given extends AnyTool | ReadyTools>(
       ? guardTool(given as AnyTool, setting)
       : Object.entries(given as ReadyTools).map(([name, ready]) => guardFunctionTool(name, ready, setting)),
   );
+  const checksAgent = ({ type, name }: AnyTool): boolean => type === 'function' && !setting.unguarded.includes(name);
+  if (guarded.length > 0 && !guarded.some(checksAgent)) guarded.push(agentChecker(setting.unguarded));
   return {
     tools: guarded as GuardedTool<Given>[],
     waiting: async (state) => (await answersTo(state, false)).flatMap(({ waiting }) => waiting ?? []),

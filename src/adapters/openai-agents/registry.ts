@@ -1,4 +1,11 @@
-import { Agent, type Handoff, type RunContext, type RunToolApprovalItem, type Tool } from '@openai/agents';
+import {
+  Agent,
+  tool as functionTool,
+  type Handoff,
+  type RunContext,
+  type RunToolApprovalItem,
+  type Tool,
+} from '@openai/agents';
 import { getFunctionToolDisplayName } from '@openai/agents/utils';
 import { notGuarded } from '../shared/options.js';
 import type { Standing } from '../shared/pause.js';
@@ -37,4 +44,19 @@ export function checkAgent(first: Agent, unguarded: readonly string[]): void {
     }
     for (const next of agent.handoffs) agents.add(next instanceof Agent ? next : (next as Handoff).agent);
   }
+}
+
+/** The SDK shows an agent only to function tools. This one is never offered to the model, and is there to check it. */
+export function agentChecker(unguarded: readonly string[]): Tool {
+  const checker = functionTool({
+    name: 'countersign_check',
+    description: 'Checks that every tool of the agent is guarded.',
+    parameters: { type: 'object', properties: {}, required: [], additionalProperties: false },
+    isEnabled({ agent }) {
+      checkAgent(agent, unguarded);
+      return false;
+    },
+    execute: () => '',
+  });
+  return register(checker, null);
 }

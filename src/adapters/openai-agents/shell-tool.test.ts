@@ -2,9 +2,9 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { shellTool } from '@openai/agents';
+import { applyPatchTool, shellTool, tool } from '@openai/agents';
 import { createGate, definePolicy } from 'countersign';
-import { guardTools } from 'countersign/openai-agents';
+import { guardTools, workspaceEditor } from 'countersign/openai-agents';
 import { afterAll, expect, test } from 'vitest';
 import { SECRET } from '../shared/desk.fixture.js';
 import { agentWith, done } from './agent.fixture.js';
@@ -79,4 +79,14 @@ test('one denied command stops the whole call, and nobody is asked', async () =>
   await run();
   expect(told()[0]).toContain('plan');
   expect(ran).toEqual([]);
+});
+
+test('an unwrapped tool is noticed beside the shell tool alone', async () => {
+  const { gate, guard } = shellAgent([]);
+  const parameters = { type: 'object', properties: {}, required: [], additionalProperties: false };
+  const stray = tool({ name: 'stray', description: '', parameters, execute: () => '' });
+  await expect(agentWith({ tools: [...guard.tools, stray] }, [done]).run()).rejects.toThrow(/tools\.stray/);
+  const patch = guardTools(gate.conversation({ mode: 'work' }), [applyPatchTool({ editor: workspaceEditor })]);
+  const both = agentWith({ tools: [...guard.tools, ...patch.tools] }, [done]);
+  expect((await both.reload(await both.run())).getInterruptions()).toEqual([]);
 });
