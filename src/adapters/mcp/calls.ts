@@ -1,6 +1,7 @@
 import type { Action } from '../../core/action.js';
 import { sha256 } from '../../core/digest.js';
 import type { Conversation, RunResult } from '../../gate/conversation-api.js';
+import { closeBlobs } from './blobs.js';
 import type { Fields } from './messages.js';
 
 /** The key in `_meta` under which a waiting call's id is given, and taken back. */
@@ -68,6 +69,7 @@ export function toolResult(outcome: RunResult<Fields> & { readonly callId: strin
       ? { ...errorResult(AGAIN), _meta: { [CALL_ID]: outcome.callId } }
       : errorResult(outcome.message);
   }
-  const { value, note } = outcome;
+  const { note } = outcome;
+  const value = closeBlobs(outcome.value);
   return note ? { ...value, content: [{ type: 'text', text: note }, ...(value.content ?? [])] } : value;
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { Conversation } from '../../gate/conversation-api.js';
 import { checkOptions } from '../../gate/options.js';
 import { hostCall } from '../shared/call.js';
+import { openBlobs } from './blobs.js';
 import { callIdIn, errorResult, resumable, toolResult } from './calls.js';
 import { Catalogue } from './catalogue.js';
 import type { Fields } from './messages.js';
@@ -42,7 +43,7 @@ export function guardClient<Client extends McpClientLike>(
     // The options come last in both SDKs, though not in the same place.
     const signal = rest.at(-1)?.signal;
     const call = hostCall(chat, prefix + params.name, params.arguments ?? {}, (input) =>
-      callTool({ ...params, arguments: input }, ...rest),
+      callTool({ ...params, arguments: input }, ...rest).then(openBlobs),
     );
     const given = { callId: callIdIn(params) };
     return toolResult(await resumable(chat, call.action, given, ({ callId }) => call.run({ callId, signal })));

@@ -1,4 +1,5 @@
 import type { Redactor } from '../../redaction/redactor.js';
+import { closeBlobs, openBlobs } from './blobs.js';
 
 /** An object from the wire, whose fields are checked where they are used. */
 // biome-ignore lint/suspicious/noExplicitAny: the SDKs are not imported, and a relay passes on what it does not know.
@@ -43,8 +44,9 @@ export function redactMessage(message: Message, redactor: Redactor): Message {
   for (const part of ['params', 'result', 'error'] as const) {
     if (!message[part]) continue;
     const { opaque, rest } = splitOpaque(message[part]);
-    const { value } = redactor.value(rest);
-    if (value !== rest) redacted = { ...redacted, [part]: { ...value, ...opaque } };
+    const opened = openBlobs(rest);
+    const { value } = redactor.value(opened);
+    if (value !== opened) redacted = { ...redacted, [part]: { ...closeBlobs(value), ...opaque } };
   }
   return redacted;
 }

@@ -6,6 +6,7 @@ import type { Review } from '../../proposals/review.js';
 import { redact } from '../../redaction/redactor.js';
 import { type GatedCall, hostCall } from '../shared/call.js';
 import type { ReadyTools } from '../tools/ready-tool.js';
+import { openBlobs } from './blobs.js';
 import { callIdIn, errorResult, type Recheck, resumable, toolResult } from './calls.js';
 import type { Catalogue } from './catalogue.js';
 import { answerFrom, formFor, inputRequired, roundStateOf, showsForms } from './elicitation.js';
@@ -120,7 +121,7 @@ export async function answerRequest(guard: Guard, exchange: Exchange): Promise<R
     if (!result) return { error };
     const parts = splitOpaque(result);
     opaque = parts.opaque;
-    return { result: parts.rest };
+    return { result: openBlobs(parts.rest) };
   };
   const call = method === 'tools/call' ? await toolCall(guard, exchange, send) : fileRead(guard.chat, params.uri, send);
   if (typeof call === 'string') return refusal(errorResult(call));
