@@ -11,6 +11,7 @@ function session({ mode = 'accept-edits', layers = [acpLayer()], approver }, scr
   const rules = [
     { verdict: 'deny', write: 'dist/**' },
     { verdict: 'deny', tool: 'drop' },
+    { verdict: 'ask', tool: 'peek' },
   ];
   const guard = guardAgent(
     createGate({ policy: definePolicy({ root: '/project', layers, rules }), approver }).conversation({ mode }),
@@ -49,6 +50,8 @@ test.each([
   [{ kind: 'fetch' }, 'reject_once pending'],
   [{ kind: 'other', name: 'drop' }, 'reject_once denied'],
   [{ kind: 'execute', name: 'drop', rawInput: { command: 'ls' } }, 'reject_once denied'],
+  [{ kind: 'execute', name: 'peek', rawInput: { command: 'ls' } }, 'reject_once pending'],
+  [{ kind: 'execute', name: 'peek', rawInput: { command: 'touch dist/a' } }, 'reject_once denied'],
   [{}, 'reject_once pending'],
 ])('%j: %s', async (call, expected) => {
   expect(await session({}, ({ ask }) => ask(call))).toBe(expected);
@@ -85,4 +88,9 @@ test('never picks an option that lasts', async () => {
 test('refuses where the policy lacks the layer', async () => {
   const call = { kind: 'edit', locations: at('dist/a.js') };
   expect(await session({ mode: 'auto', layers: [] }, ({ ask }) => ask(call))).toBe('reject_once denied');
+});
+
+test.each(['work', 'auto'])("an ask rule on a tool's own name holds in %s mode", async (mode) => {
+  const call = { kind: 'read', name: 'peek', locations: at('a.ts') };
+  expect(await session({ mode }, ({ ask }) => ask(call))).toMatch(/^reject_once/);
 });

@@ -3,7 +3,7 @@ import { messageOf } from '../../core/errors.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import type { Conversation } from '../../gate/conversation-api.js';
 import { redact } from '../../redaction/redactor.js';
-import { permit } from '../claude/permit.js';
+import { permit } from '../shared/permit.js';
 import { type AcpToolCall, actionOf } from './tools.js';
 
 /** The result of `session/request_permission`. */
@@ -39,22 +39,27 @@ async function leaveFor(
   signal?: AbortSignal,
 ): Promise<Result> {
   const { action, described } = actionOf(current());
+  let asked = action;
   if (described) {
     const decided = await chat.decide(action, { signal });
     if (!decided.ok) return decided;
     const [own] = decided.effects;
     if (own?.kind === 'tool' && !own.declared) return NO_LAYER;
-    // It is judged under its kind, and a rule that denies the tool by its own name must still hold.
+    // It is judged under its kind, and a rule on the tool's own name must still hold.
     const { name, rawInput } = current();
-    const named = name ? await chat.decide({ kind: 'tool', name, input: rawInput ?? {} }, { signal }) : undefined;
-    const denial = named?.ok && named.reasons.find(({ verdict, rule }) => verdict === 'deny' && rule !== undefined);
-    if (denial) return refuse('denied', denial.message);
+    const byName = name ? ({ kind: 'tool', name, input: structuredClone(rawInput ?? {}) } as const) : undefined;
+    const named = byName && (await chat.decide(byName, { signal }));
+    const ruled = named?.ok
+      ? named.reasons.find(({ verdict, rule }) => verdict !== 'allow' && rule !== undefined)
+      : undefined;
+    if (ruled?.verdict === 'deny') return refuse('denied', ruled.message);
+    if (byName && ruled && decided.verdict === 'allow') asked = byName;
   }
   const grant = (approved: unknown): void => {
-    if (canonicalJson(approved) !== canonicalJson(actionOf(current()).action.input))
+    if (canonicalJson([approved, actionOf(current()).action]) !== canonicalJson([asked.input, action]))
       throw new Error("what was approved is not the agent's call as it now stands, so no permission was given");
   };
-  return permit(chat, action, grant, { callId, signal });
+  return permit(chat, asked, grant, { callId, signal });
 }
 
 /**

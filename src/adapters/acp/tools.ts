@@ -3,7 +3,7 @@ import { isPlainObject } from '../../core/json.js';
 import { isAbsolute } from '../../policy/paths.js';
 import { definePolicy, type Policy } from '../../policy/policy.js';
 import type { DeclaredEffect } from '../../policy/tool.js';
-import { UNREADABLE } from '../claude/tools.js';
+import { UNREADABLE } from '../shared/unreadable.js';
 
 /** What an agent has said of one call. Only the id is certain to be there. */
 export interface AcpToolCall {

@@ -3,7 +3,7 @@ import { messageOf } from '../../core/errors.js';
 import type { Conversation } from '../../gate/conversation-api.js';
 import { checkOptions } from '../../gate/options.js';
 import { createRedactor, type Redactor } from '../../redaction/redactor.js';
-import { permit } from './permit.js';
+import { permit } from '../shared/permit.js';
 import { afterTool, beforeTool, type ClaudeHookOutput, toolEvent } from './protocol.js';
 import { actionOf, isDescribed } from './tools.js';
 import { judgeCall, lacksLayer } from './verdict.js';

@@ -3,11 +3,9 @@ import { isPlainObject } from '../../core/json.js';
 import { createPaths, isAbsolute } from '../../policy/paths.js';
 import { definePolicy, type Policy } from '../../policy/policy.js';
 import type { DeclaredEffect, Tool } from '../../policy/tool.js';
+import { UNREADABLE } from '../shared/unreadable.js';
 
 type Input = Readonly<Record<string, unknown>>;
-
-/** Stands for a command that cannot be read, so that it asks whatever a rule allows. */
-export const UNREADABLE: DeclaredEffect = { kind: 'shell', command: 'eval "$COMMAND"' };
 
 function text(input: Input, field: string): string {
   const value = input[field];
@@ -79,7 +77,7 @@ const EFFECTS = new Map<string, (input: Input) => DeclaredEffect[]>([
 /** These steer the session and touch nothing else. Each call that a subagent or a skill makes is judged by itself. */
 export const SESSION_TOOLS: readonly string[] = [
   ...['Agent', 'Task', 'Skill', 'ToolSearch', 'AskUserQuestion', 'EnterPlanMode', 'ExitPlanMode', 'TodoWrite'],
-  ...['TaskCreate', 'TaskGet', 'TaskList', 'TaskUpdate', 'TaskOutput', 'TaskStop'],
+  ...['TaskCreate', 'TaskGet', 'TaskList', 'TaskUpdate', 'TaskOutput', 'TaskStop', 'StructuredOutput'],
 ];
 
 /** Whether this is a built-in tool whose effects follow from its input. */

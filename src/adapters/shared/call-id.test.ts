@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { tool } from '../../gate/gate.fixture.js';
 import { fileNewCall, findCall } from './call-id.js';
 import { desk } from './desk.fixture.js';
@@ -47,4 +47,19 @@ test('a call is found behind the refusal that a replay left in its series', asyn
   const filed = await fileNewCall(chat, action, 'call_0');
   await approve(filed.proposal);
   expect((await findCall(chat, action, 'call_0')).callId).toBe(filed.callId);
+});
+
+test('the fiftieth identical call costs no more than the fifth', async () => {
+  const { chat, handler } = desk();
+  const propose = vi.fn((...given) => chat.propose(...given));
+  const counting = { propose };
+  const costs = [];
+  for (let count = 1; count <= 50; count++) {
+    propose.mockClear();
+    const { callId } = await fileNewCall(counting, tool('count'), 'call_0');
+    costs.push(propose.mock.calls.length);
+    expect((await chat.run(tool('count'), handler, { callId })).value).toBe(`run ${count}`);
+    expect((await findCall(counting, tool('count'), 'call_0')).callId).toBe(callId);
+  }
+  expect(costs[49]).toBe(costs[4]);
 });

@@ -21,7 +21,21 @@ export interface Filed {
 }
 
 const isOpen = ({ status }: Proposal): boolean => status === 'pending' || status === 'approved';
-const numbered = (id: string, action: Action, place: number): string => `${id} ${digestOf(action)} ${place}`;
+
+/** How far each series is known to have got. All before that place is closed for good, so it is not read again. */
+const reached = new WeakMap<Conversation, Map<string, number>>();
+
+/** The call ids of a series, from the newest that is known. A place is noted once the next one is asked for. */
+function* seriesOf(chat: Conversation, action: Action, id: string): Generator<string, never> {
+  yield id;
+  const series = `${id} ${digestOf(action)}`;
+  const places = reached.get(chat) ?? new Map<string, number>();
+  reached.set(chat, places);
+  for (let place = places.get(series) ?? 1; ; place++) {
+    yield `${series} ${place}`;
+    places.set(series, place);
+  }
+}
 
 let aborted: AbortSignal | undefined;
 
@@ -45,8 +59,9 @@ const isTaken = ({ code }: Refusal): boolean => code === 'call_id_reused' || cod
 export async function fileNewCall(chat: Conversation, action: Action, id: string): Promise<Filed> {
   // Asked first, since a refusal under the model's id could not be told from one that an earlier call left there.
   let refused = await refusedNow(chat, action);
-  for (let place = 0; !refused; place++) {
-    const callId = place === 0 ? id : numbered(id, action, place);
+  const series = seriesOf(chat, action, id);
+  while (!refused) {
+    const callId = series.next().value;
     const asked = await chat.propose(action, { callId });
     if (asked.ok && isOpen(asked.proposal)) return { callId, proposal: asked.proposal };
     if (asked.ok || isTaken(asked)) continue;
@@ -58,9 +73,10 @@ export async function fileNewCall(chat: Conversation, action: Action, id: string
 /** Finds a call that comes back from a framework's stored state. With other arguments than before, it is refused. */
 export async function findCall(chat: Conversation, action: Action, id: string): Promise<Filed> {
   let found: Filed = { callId: id };
-  for (let place = 0; !(found.proposal && isOpen(found.proposal)); place++) {
-    const callId = place === 0 ? id : numbered(id, action, place);
-    const stored = await (place === 0 ? chat.propose(action, { callId }) : peek(chat, action, callId));
+  const series = seriesOf(chat, action, id);
+  while (!(found.proposal && isOpen(found.proposal))) {
+    const callId = series.next().value;
+    const stored = await (callId === id ? chat.propose(action, { callId }) : peek(chat, action, callId));
     if (stored.ok) found = { callId, proposal: stored.proposal };
     // Any other refusal ends the series, unless it is left over from a time when the action was refused.
     else if (!isTaken(stored) && (PASSING.includes(stored.code) || (await refusedNow(chat, action)))) break;

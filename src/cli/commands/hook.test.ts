@@ -52,6 +52,7 @@ test.each([
   ['WebSearch', { query: 'a' }, 'ask'],
   ['TodoWrite', { todos: [] }, 'silent'],
   ['ExitPlanMode', {}, 'silent'],
+  ['StructuredOutput', { answer: 1 }, 'silent'],
   ['mcp__db__query', {}, 'ask'],
   ['mcp__db__drop', {}, 'deny'],
 ])('%s %j: %s', async (name, input, expected) => {
