@@ -31,3 +31,23 @@ test('lets nobody in when the devices cannot be read', async () => {
   expect((await send(origin, { headers: { authorization } })).status).toBe(500);
   expect(handler).not.toHaveBeenCalled();
 });
+
+test("removing a device cuts its open stream, and no other device's", async () => {
+  const other = issueDeviceKey();
+  const devices = [other, { keyHash }];
+  const cancelled = [];
+  const handler = (_, { device }) =>
+    new Response(
+      new ReadableStream({
+        start: (controller) => controller.enqueue(new Uint8Array(1)),
+        cancel: () => void cancelled.push(device.keyHash),
+      }),
+    );
+  const { origin } = await closing(listenRelay(handler, { devices: () => devices }));
+  const kept = await fetch(origin, { headers: { authorization: `Bearer ${other.key}` } });
+  const removed = await fetch(origin, { headers: { authorization } });
+  devices.pop();
+  await expect(removed.text()).rejects.toThrow();
+  await vi.waitFor(() => expect(cancelled).toEqual([keyHash]));
+  await kept.body.cancel();
+});
