@@ -1,21 +1,58 @@
-// Usage: tsx scripts/redaction-accuracy/main.ts [--show] [<folder>...]
-// Measures how many planted secrets are removed whole, and counts findings in folders of ordinary text.
+// Usage: tsx scripts/redaction-accuracy/main.ts [--show] [--secretlint] [<folder>...]
+// Measures how many planted secrets are removed whole, and counts findings in look-alikes and in folders of ordinary text.
+// With --secretlint, it also fails if a planted secret that secretlint's recommended preset finds is not removed.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { redact } from '../../src/redaction/index.js';
-import { plantSecrets } from './planted.js';
+import {
+  isRemovedWhole,
+  ordinarySamples,
+  plantedSamples,
+  type Sample,
+  tokenSamples,
+} from '../../src/redaction/samples/planted.fixture.js';
+import { loadSecretlint } from './secretlint.js';
 
-const show = process.argv.includes('--show');
-const planted = plantSecrets(1, 20_000);
-const missed = planted.filter(
-  ({ text, start, end }) => !redact(text).findings.some((f) => f.start <= start && f.end >= end),
-);
-console.log(
-  `${(100 - (missed.length / planted.length) * 100).toFixed(2)}% of ${planted.length} planted secrets removed whole`,
-);
-if (show) for (const { text } of missed.slice(0, 40)) console.log(`  missed: ${JSON.stringify(text.slice(0, 140))}`);
+const { values, positionals } = parseArgs({
+  options: { show: { type: 'boolean' }, secretlint: { type: 'boolean' } },
+  allowPositionals: true,
+});
+const { show } = values;
+const SEEDS = [101, 102, 103];
 
-for (const folder of process.argv.slice(2).filter((argument) => argument !== '--show')) {
+/** Prints the share of samples that pass a check, and tells whether all did. */
+function measure(what: string, samples: readonly Sample[], passes: (sample: Sample) => boolean): boolean {
+  const failed = samples.filter((sample) => !passes(sample));
+  console.log(`${(100 - (failed.length / samples.length) * 100).toFixed(2)}% of ${samples.length} ${what}`);
+  if (show) for (const { text } of failed.slice(0, 40)) console.log(`  ${JSON.stringify(text.slice(0, 140))}`);
+  return failed.length === 0;
+}
+
+const isRemoved = (sample: Sample): boolean => isRemovedWhole(sample, redact(sample.text).text);
+const planted = SEEDS.flatMap(plantedSamples);
+const tokens = SEEDS.flatMap(tokenSamples);
+measure('secrets in settings, commands and logs removed whole', planted, isRemoved);
+measure('provider tokens removed whole', tokens, isRemoved);
+measure('look-alikes left alone', SEEDS.flatMap(ordinarySamples), ({ text }) => redact(text).text === text);
+
+if (values.secretlint) {
+  const lint = await loadSecretlint();
+  const samples = [...planted, ...tokens];
+  // One text for all of them, since secretlint gets slower with every call.
+  const reports = await lint(samples.map(({ text }) => text).join('\n'));
+  const rules = new Set(reports.map(({ ruleId }) => ruleId.replace('@secretlint/secretlint-rule-', '')));
+  let end = 0;
+  const found = samples.filter(({ text }) => {
+    const start = end;
+    end += text.length + 1;
+    return reports.some(({ range }) => range[0] >= start && range[0] < end);
+  });
+  if (!measure('secrets that secretlint finds removed whole', found, isRemoved)) process.exitCode = 1;
+  console.log(`  by ${rules.size} of its rules: ${[...rules].sort().join(', ')}`);
+}
+
+for (const folder of positionals) {
   let megabytes = 0;
   let count = 0;
   for (const entry of readdirSync(folder, { recursive: true, withFileTypes: true })) {

@@ -6,16 +6,19 @@ export interface Anchor {
   readonly rule: Rule;
 }
 
-const BLOCK = 8192;
+/** Small, since one character beyond ASCII makes its whole block slow to load. */
+const BLOCK = 2048;
 
 // The flags in an index's table. The first two are looked up by `coarseHash`, the others by `fineHash`.
-const STARTS_HERE = 1;
-const STARTS_BEFORE = 2;
+const STARTS_BEFORE = 1;
+const STARTS_HERE = 2;
 const FOUR_AGREE = 4;
 const THREE_AGREE = 8;
 
 /** A part of the text as bytes, which are read several times as fast as a string. No search is ever interrupted. */
-let scratch: { readonly bytes: Uint8Array; readonly view: DataView; readonly encoder: TextEncoder } | undefined;
+const bytes = /* @__PURE__ */ new Uint8Array(BLOCK + 8);
+const view = /* @__PURE__ */ new DataView(bytes.buffer);
+const encoder = /* @__PURE__ */ new TextEncoder();
 
 /** Finds the few places in a text where a rule is worth trying, at one table look-up for every two characters. */
 export class AnchorIndex {
@@ -56,7 +59,7 @@ export class AnchorIndex {
     const places: number[] = [];
     for (let start = from; start + 2 < text.length; start += BLOCK) {
       // Three characters more, for an anchor that starts at the block's end.
-      const view = load(text, start, Math.min(text.length, start + BLOCK + 3));
+      load(text, start, Math.min(text.length, start + BLOCK + 3));
       search(this.#table, view, Math.min(BLOCK, text.length - start - 2), start, places);
     }
     return places;
@@ -85,29 +88,25 @@ export function agrees(anchor: Anchor, text: string, at: number): boolean {
   return true;
 }
 
-/** Puts the low byte of each character into the scratch block. */
-function load(text: string, start: number, end: number): DataView {
-  if (!scratch) {
-    const bytes = new Uint8Array(BLOCK + 8);
-    scratch = { bytes, view: new DataView(bytes.buffer), encoder: new TextEncoder() };
-  }
-  const { bytes, view, encoder } = scratch;
+/** Puts the low byte of each character into `bytes`. */
+function load(text: string, start: number, end: number): void {
   const length = end - start;
   const encoded = length < 48 ? undefined : encoder.encodeInto(text.slice(start, end), bytes);
   if (encoded?.read !== length || encoded.written !== length) {
     for (let i = 0; i < length; i++) bytes[i] = text.charCodeAt(start + i);
   }
-  return view;
 }
 
 /** The hot loop. It looks at every second place, where either an anchor or its second character stands. */
-function search(table: Uint8Array, view: DataView, count: number, start: number, places: number[]): void {
-  for (let at = 0; at <= count; at += 2) {
-    const word = view.getInt32(at, true);
-    const flags = (table[coarseHash(word)] as number) & (STARTS_HERE | STARTS_BEFORE);
-    if (flags === 0) continue;
-    if (flags & STARTS_BEFORE && at > 0 && mayStart(table, view.getInt32(at - 1, true))) places.push(start + at - 1);
-    if (flags & STARTS_HERE && at < count && mayStart(table, word)) places.push(start + at);
+function search(table: Uint8Array, block: DataView, length: number, start: number, places: number[]): void {
+  for (let at = 0; at <= length; at += 4) {
+    const first = table[coarseHash(block.getInt32(at, true))] as number;
+    const second = table[coarseHash(block.getInt32(at + 2, true))] as number;
+    // One bit for each of the four places from `at - 1` on.
+    for (let flags = (first & 3) | ((second & 3) << 2); flags !== 0; flags &= flags - 1) {
+      const place = at + 30 - Math.clz32(flags & -flags);
+      if (place >= 0 && place < length && mayStart(table, block.getInt32(place, true))) places.push(start + place);
+    }
   }
 }
 
@@ -123,7 +122,7 @@ function wordAt(text: string, at: number): number {
   return word;
 }
 
-/** Five bits of each of the first three characters, so that case makes no difference. */
+/** Packs five bits of each of the first three characters, so that case makes no difference. */
 function coarseHash(word: number): number {
   return (word & 0x1f) | ((word >>> 3) & 0x3e0) | ((word >>> 6) & 0x7c00);
 }

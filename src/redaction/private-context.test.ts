@@ -13,3 +13,18 @@ test('guidance and skills are bounded, and leave the history', () => {
   expect(context.skill(skills, 'Ship').code).toBe('not_found');
   expect(context.guidance('AGENTS.md', 'a\n'.repeat(401)).code).toBe('too_large');
 });
+
+test('stripping keeps images, dates and the original, and reaches into instances', () => {
+  class Message {
+    content = '';
+  }
+  const context = createPrivateContext();
+  const { text } = context.guidance('AGENTS.md', 'Use tabs.');
+  const rest = { image: new Uint8Array([1, 2]), url: new URL('https://example.com'), at: new Date(0), none: undefined };
+  const history = [{ text, ...rest }, Object.assign(new Message(), { content: JSON.stringify({ text }) })];
+  expect(context.strip(history)).toStrictEqual([
+    { text: '[guidance removed]', ...rest },
+    Object.assign(new Message(), { content: '{"text":"[guidance removed]"}' }),
+  ]);
+  expect(history[0].text).toBe(text);
+});

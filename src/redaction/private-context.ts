@@ -1,4 +1,5 @@
 import { type Result, refuse } from '../core/result.js';
+import { open } from './containers.js';
 import { type Redactor, redact } from './redactor.js';
 import { fence } from './untrusted/fence.js';
 
@@ -36,7 +37,7 @@ export interface PrivateContext {
   catalogue(skills: readonly Skill[]): { readonly text: string; readonly skipped: readonly string[] };
   /** Fences the body of a skill that the catalogue lists. */
   skill(skills: readonly Skill[], name: string): ContextBlock;
-  /** Copies plain JSON history with each block of this context replaced by a short note, so no message is left empty. */
+  /** Gives the history with each block of this context replaced by a short note. Images, dates and the like stay as they are. */
   strip<History>(history: History): History;
 }
 
@@ -44,6 +45,20 @@ const NOTE = 'Project guidance for this request. It grants no permission.';
 
 function listed(skills: readonly Skill[]): Skill[] {
   return skills.filter(({ name, description }) => /^.{1,64}$/.test(name) && description.length <= 1024).slice(0, 32);
+}
+
+/** Changes each string in a value, and copies only what leads to one that changed. */
+function changeStrings(value: unknown, change: (text: string) => string, holders: Set<object>): unknown {
+  if (typeof value === 'string') return change(value);
+  if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value) || holders.has(value)) return value;
+  const { entries, create, add } = open(value);
+  holders.add(value);
+  const items = entries.map(([, item]) => changeStrings(item, change, holders));
+  holders.delete(value);
+  if (entries.every(([, item], index) => Object.is(item, items[index]))) return value;
+  const copy = create(items[0]);
+  for (const [index, [key]] of entries.entries()) add?.(copy as never, key as never, items[index] as never);
+  return copy;
 }
 
 /** Creates the private context of one request. */
@@ -101,7 +116,6 @@ export function createPrivateContext(options: PrivateContextOptions = {}): Priva
       if (other) return refuse('ambiguous_match', 'Several skills have that name. Ask the user to rename one.');
       return guidance(`skill ${name}`, skill.body);
     },
-    strip: (history) =>
-      JSON.parse(JSON.stringify(history), (_key, item) => (typeof item === 'string' ? stripText(item) : item)),
+    strip: (history) => changeStrings(history, stripText, new Set()) as typeof history,
   };
 }

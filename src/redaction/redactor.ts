@@ -1,11 +1,12 @@
 import { CountersignError } from '../core/errors.js';
+import { plainlyCleanTest } from './plain-data.js';
 import { buildRuleSet, type RedactorOptions } from './rule-set.js';
 import { type RuleSet, Scanner } from './scanner.js';
 import { type RedactedText, type RedactedValue, redactValue } from './value.js';
 
 export type { RedactorOptions };
 
-/** Removes secrets. It keeps no state between calls. */
+/** Removes secrets. No call changes what a later one gives. */
 export interface Redactor {
   /** Redacts a text. The result has the same lines and line endings, so line numbers still hold. */
   text(text: string): RedactedText;
@@ -59,7 +60,12 @@ function redactStream(rules: RuleSet): TransformStream<string, string> {
 export function createRedactor(options?: RedactorOptions): Redactor {
   const rules = rulesFor(options);
   const text = (input: string): RedactedText => redactText(rules, input);
-  return { text, value: (value) => redactValue(value, text), stream: () => redactStream(rules) };
+  const isPlainlyClean = plainlyCleanTest((input) => text(input).findings.length === 0);
+  return {
+    text,
+    value: (value) => (isPlainlyClean(value) ? { value, findings: [] } : redactValue(value, text)),
+    stream: () => redactStream(rules),
+  };
 }
 
 /** Replaces each secret in a text with `[redacted:<kind>]`, and keeps its lines. */

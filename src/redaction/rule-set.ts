@@ -75,7 +75,13 @@ export function buildRuleSet(options: RedactorOptions): RuleSet {
   if (unknown) invalid(unknown, 'there is no such option', 'Use `rules`, `values` or `env`.');
   const patterns = hostPatterns(options);
   const exact = exactValues(options).flatMap(exactRules);
-  builtIn ??= new AnchorIndex([...tokenRules(), ...privateKeyRules, ...credentialRules, ...phraseRules(), assignmentRule]);
+  builtIn ??= new AnchorIndex([
+    ...tokenRules(),
+    ...privateKeyRules,
+    ...credentialRules,
+    ...phraseRules(),
+    assignmentRule,
+  ]);
   const hostKinds = new Set(['known-secret', ...patterns.map(({ kind }) => kind)]);
   return {
     index: exact.length > 0 ? new AnchorIndex(exact, builtIn) : builtIn,

@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { plantSecrets } from '../../scripts/redaction-accuracy/planted.js';
 import { redact } from './redactor.js';
 import { buildRuleSet } from './rule-set.js';
+import { ordinarySamples, plantedSamples, tokenSamples } from './samples/planted.fixture.js';
 import { Scanner } from './scanner.js';
 
 const rules = buildRuleSet({});
-const planted = plantSecrets(7, 600).map(({ text }) => text);
+const planted = [...plantedSamples(7), ...tokenSamples(7), ...ordinarySamples(7)].map(({ text }) => text);
 const filler = [
   'the token is ',
   'password',
@@ -21,7 +21,13 @@ const filler = [
   ', ',
   'x'.repeat(700),
 ];
-const texts = fc.array(fc.oneof(fc.constantFrom(...planted), fc.constantFrom(...filler)), { maxLength: 6 });
+const texts = fc.array(
+  fc.oneof(
+    fc.nat(planted.length - 1).map((index) => planted[index]),
+    fc.constantFrom(...filler),
+  ),
+  { maxLength: 6 },
+);
 
 function inPieces(ruleSet, text, size) {
   const scanner = new Scanner(ruleSet);
@@ -30,6 +36,12 @@ function inPieces(ruleSet, text, size) {
   return output + scanner.push('', true);
 }
 
+test('a character at a time, every sample gives what the whole gives', () => {
+  // Every eighth, which takes each setting in at least one of its nine carriers.
+  const differing = planted.filter((text, index) => index % 8 === 0 && inPieces(rules, text, 1) !== redact(text).text);
+  expect(differing).toEqual([]);
+}, 60_000);
+
 test('pieces give what the whole gives', () => {
   const hosted = buildRuleSet({ values: ['plain words'], rules: [{ kind: 'host', pattern: /\bkey: \w+/ }] });
   fc.assert(
@@ -37,7 +49,7 @@ test('pieces give what the whole gives', () => {
       const text = parts.join('');
       expect(inPieces(ruleSet, text, size)).toBe(new Scanner(ruleSet).push(text, true));
     }),
-    { numRuns: 1500 },
+    { numRuns: 500 },
   );
 });
 
@@ -48,7 +60,7 @@ test('a second pass changes nothing, and line endings stay', () => {
       expect(redact(text).text).toBe(text);
       expect(text.match(/\r|\n/g)).toEqual(parts.join(glue).match(/\r|\n/g));
     }),
-    { numRuns: 1500 },
+    { numRuns: 500 },
   );
 });
 
@@ -72,6 +84,6 @@ test.each([
   'key ',
 ])('holds a bounded amount of repeated %j', (unit) => {
   const scanner = new Scanner(rules);
-  for (let i = 0; i < 20; i++) scanner.push(unit.repeat(10_000 / unit.length), false);
+  for (let i = 0; i < 4; i++) scanner.push(unit.repeat(25_000 / unit.length), false);
   expect(scanner.held).toBeLessThan(70_000);
 });

@@ -45,3 +45,23 @@ test('keeps cycles, shares clean parts and survives a getter that throws', () =>
   expect(result.value.clean).toBe(input.clean);
   expect(result.findings).toEqual([{ kind: 'github-token', start: 0, end: 40, path: ['list', 0] }]);
 });
+
+test.each([
+  [{ secretKey: 'abc' }, { secretKey: '[redacted:secret-field]' }],
+  [{ headers: { 'set-cookie': ['a=b'] } }, { headers: { 'set-cookie': ['[redacted:secret-field]'] } }],
+  [{ password: 123456 }, { password: '[redacted:secret-field]' }],
+  [
+    ['authorization', 'abc'],
+    ['authorization', '[redacted:secret-field]'],
+  ],
+  [{ list: Array(600).fill('a').concat(token) }, { list: Array(600).fill('a').concat('[redacted:github-token]') }],
+])('hides what only its place gives away, every time (%#)', (input, expected) => {
+  expect([value(input).value, value(input).value]).toEqual([expected, expected]);
+});
+
+test.each([{ path: 'src/a.ts', limit: 3, tags: ['a'] }, { token: 'word', password: '' }, null, 5, 'text'])(
+  'gives %j back as it is',
+  (input) => {
+    expect(value(input).value).toBe(input);
+  },
+);

@@ -29,7 +29,7 @@ const BARE = sticky(
 );
 
 const ALONE = sticky(`${AT_LINE_END}|"[,}]`);
-const PHRASE = sticky(`[a-z]+(?: [a-z]+){2,8}${AT_LINE_END}`);
+const PHRASE = sticky(`[a-z]+(?: [a-z]+){2,23}${AT_LINE_END}`);
 const IN_A_QUERY = /(?<=[?&]|&amp;|%3F|%26)/y;
 /** The quote closes the string that holds the name, as in `"password=" + password`. */
 const BETWEEN_STRINGS = /^\s*[+,;)}\].]+(?:\s|$)|^[+,.)][\w$.()]+[+,.]$|^[;)]+[a-z}(]/;
@@ -51,6 +51,11 @@ function isQuery(text: string, { separator, nameStart }: Place): boolean {
   return (separator === '=' || separator === '%3D') && endOf(IN_A_QUERY, text, nameStart) !== -1;
 }
 
+/** At the start of a line, a single dash is the sign of a diff. */
+function isFlag(text: string, { name, nameStart }: Place): boolean {
+  return /^--[A-Za-z]/.test(name) || (/^-[A-Za-z]/.test(name) && text[nameStart - 1] !== '\n');
+}
+
 function isVariable({ name, separator }: Place): boolean {
   return separator === '=' && /^[^a-z]+$|^(?:Password|Pwd)$/.test(name);
 }
@@ -59,13 +64,20 @@ function isInElement({ tie, separator }: Place): boolean {
   return tie === 'element' || (tie === 'labelled' && separator.endsWith('>'));
 }
 
+function isScrambledToLineEnd(text: string, at: number): boolean {
+  const word = matchAt(IN_SETTING, text.slice(at, at + SAMPLE), 0)?.[0] ?? '';
+  return !/[,;)}]$/.test(word) && endOf(ALONE, text, at + word.length) !== -1 && isScrambled(word);
+}
+
 /** The pattern that reads a value without quotes. */
 function barePattern(text: string, place: Place): RegExp {
   if (isQuery(text, place)) return IN_QUERY;
   if (isInElement(place)) return IN_ELEMENT;
   if (place.nameClass === 'cookie') return TO_LINE_END;
   if (text[place.nameStart - 1] === ';') return IN_CONNECTION_STRING;
-  if (place.nameClass !== 'password' || !startsLine(text, place)) return BARE;
+  if (place.nameClass !== 'password') return BARE;
+  if (place.separator.endsWith(' ') && isScrambledToLineEnd(text, place.at)) return IN_SETTING;
+  if (!startsLine(text, place)) return BARE;
   if (endOf(PHRASE, text, place.at) !== -1) return TO_LINE_END;
   return place.separator === '=' ? IN_SETTING : BARE;
 }
@@ -89,7 +101,7 @@ function belongTogether(text: string, place: Place, { text: value, isQuoted, sta
     return isWholeLine && value.length >= 8 && !/[\s:]/.test(value) && !readsAsWords(value);
   }
   if (tie !== 'beside') return true;
-  if (/^--?[a-z]/.test(name) && text[place.nameStart - 1] !== '\n') return !value.startsWith('-');
+  if (isFlag(text, place)) return !value.startsWith('-');
   if (nameClass === 'cookie' || (nameClass === 'hint' && !/^(?:token|key)$/.test(name))) return false;
   if (isGenerated(value) && !/[.:]/.test(value) && (/\d/.test(value) || isScrambled(value))) {
     return name !== 'key' || /API $/i.test(text.slice(Math.max(0, place.nameStart - 4), place.nameStart));
@@ -98,17 +110,17 @@ function belongTogether(text: string, place: Place, { text: value, isQuoted, sta
   if (/^PASSWORD$|^[A-Z_]+_PASSWORD$/.test(name) && isQuoted && /^ +$/.test(separator)) return true;
   const before = text.slice(Math.max(0, place.nameStart - 80), place.nameStart);
   if (/(?:\blogin \S+\s+|\bENV )$/.test(before) || /^(?:requirepass|masterauth)$/.test(name)) return true;
-  if (!/password$/i.test(name) || value.length < 6 || /\s/.test(value)) return false;
+  if (value.length < 6 || /\s/.test(value)) return false;
   if (isScrambled(value) && (isQuoted || /^\w+$/.test(value))) return true;
-  return /[A-Za-z]\d/.test(value) && !/[/(]/.test(value) && /is|\(/.test(separator);
+  return /password$/i.test(name) && /[A-Za-z]\d/.test(value) && !/[/(]/.test(value) && /is|\(/.test(separator);
 }
 
 /** How a value counts, or `undefined` where it is code or prose. */
 function howWritten(text: string, place: Place, value: Value): Written | undefined {
-  const isFlag = /^--?[A-Za-z]/.test(place.name);
+  const isSetting = isFlag(text, place) || isVariable(place);
   if (value.isQuoted) {
     if (BETWEEN_STRINGS.test(value.text) || /^[a-z]{3,}\(.*\)$/.test(value.text)) return undefined;
-    return isFlag || isVariable(place) ? 'setting' : 'quoted';
+    return isSetting ? 'setting' : 'quoted';
   }
   if (value.hasScheme || (place.nameClass === 'cookie' && place.separator.includes(':'))) return 'setting';
   const end = value.start + value.text.length;
@@ -117,12 +129,15 @@ function howWritten(text: string, place: Place, value: Value): Written | undefin
     return place.separator === '>' && !/[\s<]/.test(value.text) ? 'setting' : 'bare';
   }
   // One part of a resource's name, as in `arn:aws:secretsmanager:region:account:secret:name`.
-  if (place.separator === ':' && /[a-z\d]{8}:$|[a-z]:$/.test(text.slice(Math.max(0, place.nameStart - 9), place.nameStart)))
+  if (
+    place.separator === ':' &&
+    /[a-z\d]{8}:$|[a-z]:$/.test(text.slice(Math.max(0, place.nameStart - 9), place.nameStart))
+  )
     return undefined;
   const isAlone = endOf(ALONE, text, end) !== -1;
-  const isOwnWord = isFlag || isVariable(place) || (isAlone && startsLine(text, place));
+  const isOwnWord = isSetting || (isAlone && (place.nameClass === 'password' || startsLine(text, place)));
   if (!(isOwnWord && isScrambled(value.text)) && isExpression(value.text)) return undefined;
-  if (isFlag || isVariable(place) || isQuery(text, place)) return asSetting(place, value.text);
+  if (isSetting || isQuery(text, place)) return asSetting(place, value.text);
   return asWord(text, place, value.text, text.slice(end, end + 2), isAlone);
 }
 
@@ -140,7 +155,9 @@ function asWord(text: string, place: Place, value: string, following: string, is
     if (isInCode && (place.separator !== '=' || !/\d/.test(value) || value.length < 6)) return undefined;
     if (/pass|secret|token|key/i.test(value) && /[a-z][A-Z]|_/.test(value)) return undefined;
   }
-  if (!isAlone || !/^[a-z -]+$/.test(value) || /pass|pw/.test(value.slice(-8))) return 'bare';
+  // Two capitalised words may be a type, as in `password: SecureString`.
+  const isPlain = /^[a-z -]+$/.test(value) || /^(?:[A-Z][a-z]{2,}){3,}$/.test(value);
+  if (!isAlone || !isPlain || /pass|pw/.test(value.slice(-8))) return 'bare';
   return place.separator === '=' || startsLine(text, place) ? 'quoted' : 'bare';
 }
 
@@ -148,7 +165,7 @@ function kindOf(text: string, place: Place): string {
   if (/authorization$/i.test(place.name)) return 'authorization-header';
   if (place.nameClass === 'cookie') return 'cookie';
   if (isQuery(text, place)) return 'url-parameter';
-  return /^--?[A-Za-z]/.test(place.name) ? 'secret-flag' : 'secret-assignment';
+  return isFlag(text, place) ? 'secret-flag' : 'secret-assignment';
 }
 
 function isList({ tie, separator }: Place): boolean {
@@ -181,7 +198,7 @@ const UNFINISHED_LINE = /[^\n]{0,768}$/y;
 const UNFINISHED_LIST = sticky(String.raw`${QUOTE}?,?${COLOUR}\r?\n(?:[^\n]{0,256}[\w+/=.~-]*)$`);
 /** In a sentence, only the next word can be the value. */
 const SENTENCE =
-  / (?:is )?(?!is |or |provided|bearer|basic|token|bot|key|api|digest|oauth|ssws|splunk|negotiate|ntlm|dpop)[a-z]+[,.]? [a-z]/y;
+  / (?:is )?(?!is |or |for |provided|created|generated|issued|bearer|basic|token|bot|key|api|digest|oauth|ssws|splunk|negotiate|ntlm|dpop)[a-z]+[,.]? [a-z]/y;
 
 /** A value after a secret's name: in env, JSON, YAML, TOML, INI, XML and source code, and in headers, queries and flags. */
 export const assignmentRule: Rule = {

@@ -20,7 +20,7 @@ const BASE64_32 = /[\w+/-]{32}[\w+/=-]*/y;
 const BASE64_100 = /[A-Za-z\d+/]{100,}=*/y;
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/iy;
 
-/** Credentials that can be told by their own shape. */
+/** Credentials that can be told by their own shape. A new kind needs a sample in `samples/tokens.fixture.ts`. */
 export const FORMATS: readonly Format[] = [
   ['countersign-run-token', 'csr_', /[\w-]{43,}/y],
   ['countersign-device-key', 'csd_', /[\w-]{43,}/y],
@@ -58,7 +58,7 @@ export const FORMATS: readonly Format[] = [
   ['google-oauth-token', 'ya29. ya29.c.', DOTTED_20],
   ['google-refresh-token', '1//0', URL_SAFE_40],
   ['azure-client-secret', '7Q~ 8Q~', /[\w~.-]{31,}/y, /(?<=([\w~.-]{3}))/y],
-  ['azure-devops-token', 'AZDO', /[A-Za-z\d]{4}\b/y, /(?<=\b([A-Za-z\d]{76}))/y],
+  ['azure-devops-token', 'AZDO', /[A-Za-z\d]{4}\b/y, /(?<=([A-Za-z\d]{76}))/y],
   ['alibaba-access-key', 'LTAI', /[A-Za-z\d]{20}\b/y],
   ['tencent-secret-id', 'AKID', /[A-Za-z\d]{32}\b/y],
   ['digitalocean-token', 'dop_v1_ doo_v1_ dor_v1_', HEX_32],
@@ -151,7 +151,7 @@ export const FORMATS: readonly Format[] = [
   ['grafana-token', 'glc_ glsa_ eyJrIjoi', BASE64_32],
   ['sentry-token', 'sntrys_ sntryu_', BASE64_32],
   ['new-relic-key', 'NRAK- NRII- NRJS-', /[\w-]{19,}/y],
-  ['dynatrace-token', 'dt0c01. dt0s01. dt0s02. dt0s16.', DOTTED_20],
+  ['dynatrace-token', 'dt0c01. dt0s01. dt0s02. dt0s16.', /[A-Za-z\d]{8,}\.[A-Za-z\d]{40,}/y],
   ['axiom-token', 'xaat-', URL_SAFE_20],
   ['posthog-key', 'phx_', ALNUM_32],
   ['launchdarkly-key', 'sdk-', UUID],
@@ -168,5 +168,5 @@ export const FORMATS: readonly Format[] = [
   ['readme-key', 'rdme_', ALNUM_52],
   ['frameio-token', 'fio-u-', PADDED_32],
   ['adobe-secret', 'p8e-', ALNUM_32],
-  ['maxmind-key', '_mmk', /\b/y, /(?<=([A-Za-z\d]{6}_[A-Za-z\d]{29}))/y],
+  ['maxmind-key', '_mmk', /(?!\w)/y, /(?<=([A-Za-z\d]{6}_[A-Za-z\d]{29}))/y],
 ];

@@ -56,7 +56,8 @@ export function isAlreadyRedacted(value: string): boolean {
 }
 
 /** A call, an index or a chain of members, from its start to its end. */
-const WELL_FORMED = /^[!&*]?[A-Za-z_$][\w$]*(?:(?:\??\.[A-Za-z_$][\w$]*)+|[\w$.?]*(?:\(.*\)|\[.*\])|[\w$.?<([{]*[<([{])[;,]?$/;
+const WELL_FORMED =
+  /^[!&*]?[A-Za-z_$][\w$]*(?:(?:\??\.[A-Za-z_$][\w$]*)+|[\w$.?]*(?:\(.*\)|\[.*\])|[\w$.?<([{]*[<([{])[;,]?$/;
 
 /** Whether a value is a jumble of both cases, as a password from a generator is, whatever signs it holds. */
 export function isScrambled(value: string): boolean {
@@ -72,7 +73,9 @@ export function isExpression(value: string): boolean {
   const forms =
     /^\/[\w-]*[\^[(\\]|\[[,^]?a-z|^\w{1,3}[=!]==?\w|^[[{(][\w\s"'{[(.]*\W*$|^(?:![\w(]|[[{(])[^@#%^]*[.(:,=]|^\d{1,3}[,;:)}]/;
   if (forms.test(value)) return true;
-  const head = /^[!&*+~@(-]{0,3}([A-Za-z_$][\w$]*)(?:\??\.#?[A-Za-z_$]|->|::|[([<,;)}?]|\|\||&&|=[^=])/.exec(value)?.[1];
+  const head = /^[!&*+~@(-]{0,3}([A-Za-z_$][\w$]*)(?:\??\.#?[A-Za-z_$]|->|::|[([<,;)}?]|\|\||&&|=[^=])/.exec(
+    value,
+  )?.[1];
   if (head === undefined) return /^[!&*@][a-z][A-Za-z_]*$/.test(value) && readsAsWords(value);
   if (head.length < 4) return !isGenerated(value) || /^\w+\.\w+\./.test(value);
   return /^[a-z_$]+\d{0,2}$|^[a-z][A-Z][a-z]+$|^[A-Z\d_]+$/.test(head) || readsAsWords(head);

@@ -11,7 +11,8 @@ export type NameClass = 'password' | 'credential' | 'hint' | 'cookie';
 export type Written = 'setting' | 'quoted' | 'bare';
 
 /** The words in which a secret's name can end. */
-export const NAME_ANCHORS = 'pass pwd _pw bindpw rootpw secret key token auth credential cookie salt _pat psk'.split(' ');
+export const NAME_ANCHORS =
+  'pass pwd _pw bindpw rootpw secret key token auth credential cookie salt _pat psk mnemonic'.split(' ');
 
 /** What may follow those words without changing their sense, as in `API_KEY_PROD`. */
 export const NAME_SUFFIX = String.raw`\d{1,2}|value|prod|production|live|dev|staging|test|local|old|new|confirm|confirmation|b64|base64`;
@@ -21,7 +22,8 @@ const SUFFIXED = new RegExp(`[_.-]?(?:${NAME_SUFFIX})$`, 'i');
 
 const NOT_SECRET =
   /(?:^|_)(?:public|pub|publishable|site|foreign|sort|partition|cache|idempotency|storage|object|s3|row|gpg|socket|host|page|next|continuation|sync|cancel|cancellation|pagination|resume|has|is|use|no|show|disabled|max|min|num|old(?=_?pwd))_?(?:key|token|password|secret|pwd)s?$|(?:first|second|last|single|render)_pass$/;
-const PASSWORD = /(?:pass(?:word|wd|phrase|code)|secret|secret_?key(?:_base)?|(?:^|_|store|key|require|db|admin|root)pass|pwd|(?:_|bind|root)pw|psk|masterauth)s?$/;
+const PASSWORD =
+  /(?:pass(?:word|wd|phrase|code)|secret|secret_?key(?:_base)?|(?:^|_|store|key|require|db|ssh|smtp|mail|ftp|user|admin|root)pass|pwd|(?:_|bind|root)pw|psk|masterauth|(?:^|wallet_|seed_)mnemonic)s?$/;
 const CREDENTIAL =
   /(?:(?:api|access|account|auth|app|application|private|signing|encryption|master|license|service|subscription|client|consumer|shared|admin|role|hmac|session|deploy|write|unseal|jwt|preshared)_?key(?:_data)?|(?:api|access|auth|refresh|session|bearer|id|bot|private|security|secret|csrf|xsrf|github|npm|vault)_?token|authorization|credential)s?$/;
 
@@ -30,8 +32,9 @@ const classes = new Map<string, NameClass | undefined>();
 
 /** Sorts a name by its last words, in any case style. */
 export function classOf(name: string): NameClass | undefined {
-  if (name.length > 100 || !ANCHORED.test(name)) return undefined;
+  if (name.length > 100) return undefined;
   if (!classes.has(name)) {
+    if (!ANCHORED.test(name)) return undefined;
     if (classes.size >= 1000) classes.clear();
     // Copied, since a slice would keep the whole text that it came from in memory.
     classes.set([...name].join(''), classify(name));
@@ -46,9 +49,14 @@ function classify(name: string): NameClass | undefined {
   if (name === 'PASS' || /primary_?key$/.test(joined)) return 'hint';
   if (/(?:^|^set_|^http_|session_|auth_)cookie$/.test(joined)) return 'cookie';
   if (PASSWORD.test(joined)) return 'password';
-  if (CREDENTIAL.test(joined) || /(?:[A-Z\d]_(?:KEY|AUTH|PAT|SALT)S?|TOKENS?)$|[_-]token$/.test(name)) return 'credential';
+  if (CREDENTIAL.test(joined) || /(?:[A-Z\d]_(?:KEY|AUTH|PAT|SALT|COOKIE)S?|TOKENS?)$|[_-]token$/.test(name))
+    return 'credential';
   return /(?:^|_)(?:key|token|auth)s?$/.test(joined) ? 'hint' : undefined;
 }
+
+/** Names that can mean nothing but a secret. */
+const UNMISTAKABLE =
+  /(?:password|passwd|secret|(?:api|secret|private).?key|(?:access|auth|refresh).?token|authorization|cookie)$/i;
 
 /** A path, an address, or a reference into a secret store. */
 const LOCATION =
@@ -70,12 +78,12 @@ function isLocation(value: string): boolean {
 export function isSecretValue(name: string, nameClass: NameClass, whole: string, written: Written): boolean {
   const value = whole.slice(0, SAMPLE);
   if (value.includes('redacted') && isAlreadyRedacted(value)) return false;
+  // A wallet's recovery phrase. In an assembler the word means something else.
+  if (/mnemonics?$/i.test(name)) return /^[a-z]+(?: [a-z]+){11}/.test(value);
   if (nameClass === 'hint') {
     if (value.length < 16 || !(/\d/.test(value) || (value.length >= 24 && isScrambled(value)))) return false;
     const isLoose = !/token|auth/i.test(name);
-    return (
-      isGenerated(value) && !isLocation(value) && !(isLoose && (HASH_OR_UUID.test(value) || /[.:|]/.test(value)))
-    );
+    return isGenerated(value) && !isLocation(value) && !(isLoose && (HASH_OR_UUID.test(value) || /[.:|]/.test(value)));
   }
   if (value.length < (nameClass === 'password' ? 4 : 8)) return false;
   if (written === 'quoted' && EXAMPLE.test(value)) return false;
@@ -87,15 +95,27 @@ export function isSecretValue(name: string, nameClass: NameClass, whole: string,
     // No provider issues `access_token_123`.
     if (describes(value.replace(/[_-]?(?:123|456|789)+$/, ''), '')) return false;
     if (!readsAsWords(value) || (written === 'setting' && /^\w+:\w/.test(value))) return true;
-    // Words under a credential's name are mostly a constant, such as the name of a header.
+    if (
+      written !== 'bare' &&
+      UNMISTAKABLE.test(name) &&
+      /^[a-z]+(?:-[a-z]+){2,}$/.test(value) &&
+      !mentionsSecret(value)
+    )
+      return true;
+    // Other words under a credential's name are mostly a constant, such as the name of a header.
     return (
       written !== 'bare' &&
       (/\d{3}|^[a-z]{16,}$/.test(value) || (/^[a-z-]*secret[a-z-]*$/.test(value) && !/^x-/.test(value)))
     );
   }
   if (written === 'setting' || !readsAsWords(value) || /\d|[!@#$%^&*]./.test(value)) return true;
-  // What is left reads as a word. In quotes it is a password, unless it is cased like a label or a constant.
-  return written === 'quoted' && value.length >= 6 && /^[a-z_-]+$/.test(value) && !value.startsWith(name);
+  // What is left reads as words. In quotes it is a password, unless it is a label or the name of something.
+  if (written !== 'quoted' || value.length < 6 || value.startsWith(name)) return false;
+  return /^[a-z_-]+$/.test(value) || (/^(?:[A-Z][a-z]{2,}){2,}$/.test(value) && !mentionsSecret(value));
+}
+
+function mentionsSecret(value: string): boolean {
+  return ANCHORED.test(value) || /^x-|string|placeholder/i.test(value);
 }
 
 /** Whether a field of structured data is a secret as a whole. */
@@ -104,8 +124,6 @@ export function isSecretField(name: string, value: string): boolean {
   if (nameClass === undefined) return false;
   if (isSecretValue(name, nameClass, value, 'setting')) return true;
   // Data is not code, so under a name that can mean nothing else even a short or plain value counts.
-  const isPlain =
-    /(?:password|passwd|secret|api.?key|(?:access|auth|refresh).?token|private.?key|authorization|cookie)$/i;
   const sample = value.slice(0, SAMPLE);
-  return isPlain.test(name) && !isAlreadyRedacted(sample) && !isPlaceholder(sample) && !describes(sample, name);
+  return UNMISTAKABLE.test(name) && !isAlreadyRedacted(sample) && !isPlaceholder(sample) && !describes(sample, name);
 }

@@ -1,37 +1,66 @@
 import { isGenerated, isPlaceholder } from './judge.js';
-import { ESCAPE, QUOTE, sticky } from './layout.js';
+import { COLOUR, ESCAPE, QUOTE, sticky } from './layout.js';
 import { isSecretValue } from './names.js';
 import { endOf, matchAt, type Rule } from './rule.js';
 
 /** A kind, its anchors with commas between them, and a pattern from an anchor's end to the value. */
 type Phrase = readonly [kind: string, anchors: string, toValue: string];
 
-/** The words of a command up to one of its flags. */
-const flag = (source: string): string => String.raw`[^\n|;]{0,400}?(?<=\s)${source}`;
+/** A line end after a backslash, which continues a command. */
+const CONTINUED = String.raw`(?<=\\${COLOUR}\r?)\n`;
+
+/** A flag of some programs. The search ends where one of them is named again, so that no text is read twice. */
+function flag(kind: string, programs: string, toValue: string): Phrase {
+  const names = programs.split(',').map((program) => `${program} `);
+  return [kind, names.join(), String.raw`(?:(?!${names.join('|')})[^\n|;]|${CONTINUED}){0,400}?(?<=\s)${toValue}`];
+}
+
+/** The anchors of query parameters. The `;` ends an `&amp;`. */
+const parameters = (...names: string[]): string =>
+  names.flatMap((name) => [`?${name}=`, `&${name}=`, `;${name}=`]).join();
 
 /** Where a password stands, although no name says so. A short flag means one only to some programs. */
 const PASSWORDS: readonly Phrase[] = [
-  ['secret-flag', 'curl ', flag(String.raw`(?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])${QUOTE}?(?:\[redacted:[\w-]{1,64}\]|[^\s:"'[]{0,100}):`)],
-  ['secret-flag', 'mysql ,mysqldump ,mysqladmin ,mariadb ', flag('-p')],
-  ['secret-flag', 'docker login ,podman login ,az login ,oc login ,mongosh ,mongodump ,mongorestore ', flag('-p ')],
+  flag(
+    'secret-flag',
+    'curl',
+    String.raw`(?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])${QUOTE}?(?:\[redacted:[\w-]{1,64}\]|[^\s:"'[]{0,100}):`,
+  ),
+  flag('secret-flag', 'mysql,mysqldump,mysqladmin,mariadb', '-p'),
+  flag(
+    'secret-flag',
+    'docker login,podman login,helm registry login,twine upload,az login,oc login,mongosh,mongodump,mongorestore',
+    '-p ',
+  ),
   ['secret-flag', 'sshpass ', '-p ?'],
-  ['secret-flag', 'redis-cli ', flag('-a ')],
-  ['secret-flag', 'sqlcmd ,mosquitto_pub ,mosquitto_sub ', flag('-P ?')],
-  ['secret-flag', 'ldapsearch ,ldapadd ,ldapmodify ', flag('-w ')],
-  ['secret-flag', 'gh secret set ', flag('(?:-b|--body)[ =]')],
-  ['secret-flag', 'echo ', String.raw`(?:-n )?(?=\S{1,200} \| [^\n|;]{0,200}(?:--password-stdin|--with-token|sudo -S))`],
-  ['secret-assignment', 'IDENTIFIED ,identified ', `(?<=IDENTIFIED |(?:create|alter|grant) [^\\n]{0,200})(?:(?:WITH|with) \\w{1,40} )?(?:BY|by) (?=\\\\?["'])`],
+  flag('secret-flag', 'redis-cli', '-a '),
+  flag('secret-flag', 'sqlcmd,mosquitto_pub,mosquitto_sub', '-P ?'),
+  flag('secret-flag', 'ldapsearch,ldapadd,ldapmodify', '-w '),
+  flag('secret-flag', 'gh secret set', '(?:-b|--body)[ =]'),
+  [
+    'secret-flag',
+    'echo ',
+    String.raw`(?:-n )?(?=\S{1,200} \| [^\n|;]{0,200}(?:--password-stdin|--with-token|sudo -S))`,
+  ],
+  [
+    'secret-assignment',
+    'IDENTIFIED ,identified ',
+    `(?<=IDENTIFIED |(?:create|alter|grant) [^\\n]{0,200})(?:(?:WITH|with) \\w{1,40} )?(?:BY|by) (?=\\\\?["'])`,
+  ],
   ['secret-assignment', 'auth=(,BasicAuth(', `${QUOTE}[^\\s"']{1,100}${QUOTE}, ?(?=${QUOTE})`],
+  // A line of `.pgpass`.
+  ['url-credentials', ':5432:', String.raw`[\w*-]{1,64}:[\w*-]{1,64}:`],
   ['url-credentials', 'oracle:thin:', String.raw`\w{1,100}/(?=[^\s@]{1,200}@)`],
 ];
 
-/** Where a generated value is a credential. An anchor is a name's end, since that is rarer in source than its start. */
+/** Where a generated value is a credential. */
 const CREDENTIALS: readonly Phrase[] = [
-  ['secret-flag', 'curl ', flag(String.raw`-u ?${QUOTE}?(?=[\w-]{16,200}:(?:[\s"'\\]|$))`)],
-  ['cookie', 'curl ', flag(String.raw`-b ${QUOTE}?[\w.-]{1,40}=`)],
-  ['cookie', 'id=,ID=', String.raw`(?<=(?:jsessionid|JSESSIONID|PHPSESSID|connect\.sid)=)`],
-  ['url-parameter', 'ig=,de=,on=', '(?<=(?:[?&]|&amp;)(?:sig|code|session)=)'],
-  ['url-parameter', 're=', `(?:(?<=[?&;_-][Ss]ignature=)|(?<=, ?Signature=))${QUOTE}?`],
+  flag('secret-flag', 'curl', String.raw`-u ?${QUOTE}?(?=[\w-]{16,200}:(?:[\s"'\\]|$))`),
+  flag('cookie', 'curl', String.raw`-b ${QUOTE}?[\w.-]{1,40}=`),
+  ['cookie', 'jsessionid=,JSESSIONID=,PHPSESSID=,.sid=', ''],
+  ['url-parameter', parameters('sig', 'code', 'session', 'signature', 'Signature'), ''],
+  ['url-parameter', 'Amz-Signature=,amz-signature=,Goog-Signature=,goog-signature=,oauth_signature=', `${QUOTE}?`],
+  ['authorization-header', 'AWS4-HMAC-SHA256 ', String.raw`[^\n]{1,600}?, ?Signature=`],
   ['authorization-header', 'Digest username=', String.raw`[^\n]{0,400}?response=${QUOTE}`],
   ['secret-assignment', '.dockerconfigjson,.dockercfg', `${QUOTE}?: ${QUOTE}?`],
   // The private members of a JSON Web Key.
@@ -42,8 +71,7 @@ const CREDENTIALS: readonly Phrase[] = [
   ],
 ];
 
-const UNFINISHED_LINE = /[^\n]{0,1536}$/y;
-const UNFINISHED_WORD = /\S{0,256}$/y;
+const UNFINISHED_LINE = sticky(String.raw`(?:[^\n]|${CONTINUED}){0,1536}$`);
 const OPENING = sticky(QUOTE);
 const IN_QUOTES = /(?:(?!\\{1,7}["'])[^"'\r\n]){1,200}/y;
 const WORD = sticky(String.raw`(?:(?!\\{1,7}[nr"']|${ESCAPE}|@[\w.-]{1,80}:\d)[^\s"'\x60]){1,200}`);
@@ -68,15 +96,10 @@ function passwordRule([kind, anchors, toValue]: Phrase): Rule {
 
 function credentialRule([kind, anchors, toValue]: Phrase): Rule {
   const lead = sticky(toValue);
-  // A pattern that starts by looking back has already told whether its anchor ends the right name.
-  const looksBack = /^(?:\(\?:)?\(\?<=/.test(toValue);
   return {
     anchors: anchors.split(','),
     byContext: true,
-    waits: (text, _at, after) =>
-      looksBack
-        ? endOf(lead, text, after) !== -1 && endOf(UNFINISHED_WORD, text, after) !== -1
-        : endOf(UNFINISHED_LINE, text, after) !== -1,
+    waits: (text, _at, after) => endOf(UNFINISHED_LINE, text, after) !== -1,
     match(text, _at, after) {
       const start = endOf(lead, text, after);
       const value = start === -1 ? undefined : matchAt(GENERATED, text.slice(start, start + 200), 0)?.[0];

@@ -33,24 +33,30 @@ const NAME_START = sticky(String.raw`(?<=(?:${COLOUR_CODE}|\\[nrt]|%[\dA-F]{2}|^
 
 const SPACE = `${COLOUR}${BLANK}{0,40}${COLOUR}`;
 const CLOSING = String.raw`(?:${QUOTE}\]?|\*\*|\[\d{0,4}\]| \d(?=:))?`;
-const TYPED = String.raw`(?:: ?| )[&\w]{3,12} =(?![=>])`;
-const SIGN = String.raw`(?:${TYPED}|:=|=>|\?=|<-(?= )|=(?![=~>])|:-(?=\w)|:(?![:=])(?:\*\*(?= ))?|%3[Dd])`;
-/** A YAML anchor, or a bracket or conversion around a literal. */
-const WRAPPER = String.raw`(?:&\w{1,40} |(?:[[{(] ?|(?:\[\]byte|Buffer\.from|SecretStr|String::from)\()(?=${QUOTE}))?`;
+const TYPED = String.raw`(?:: ?| )[&\w]{3,12}(?:\?|[[<]\w{3,12}[\]>]| \| \w{4,9})? =(?![=>])`;
+const SIGN = String.raw`(?:${TYPED}|:=|=>|\?=|<-(?= )|=(?![=~>])|:-(?=\w)|:(?![:=])(?:\*\*(?= ))?|%3[Dd]|：)`;
+const YAML_ANCHOR = String.raw`(?:&\w{1,40} )?`;
+/** A bracket or a conversion around a literal, such as `[]byte(` or `Some(`. A brace is one only as JSX writes it. */
+const WRAPPER = String.raw`(?:[\w.:[\]]{0,30}\(|\[ ?|(?<==)\{|ConvertTo-SecureString )(?=${QUOTE})`;
 const ASSIGNS = `${CLOSING}${SPACE}${SIGN}${SPACE}`;
 const TO_NEXT_FIELD = `(?:${NEXT_LINE}|${BLANK}{0,8})`;
 
 /** What can stand between a name and its value. The first that fits counts. */
 const SEPARATORS: readonly (readonly [Tie, string])[] = [
   // Kubernetes, HAR files, XML attributes and Terraform variables; then property lists and multipart forms.
-  ['labelled', `${QUOTE}?(?:,| \\{)?${TO_NEXT_FIELD}${QUOTE}?(?:(?:Parameter)?[Vv]alue|default)${QUOTE}? {0,8}[:=] ?`],
+  [
+    'labelled',
+    `${QUOTE}?(?:,| \\{)?${TO_NEXT_FIELD}${QUOTE}?(?:(?:Parameter)?[Vv]alue|default|content)${QUOTE}? {0,8}[:=] ?`,
+  ],
   ['labelled', `</(?:key|name)>${TO_NEXT_FIELD}<(?:string|value)>`],
   ['labelled', `${QUOTE}${NEXT_LINE}{2}(?=[^\\s\\\\])`],
   ['below', `${ASSIGNS}(?:[|>][-+]?|[[(])?${NEXT_LINE}(?:- )?`],
-  ['assigned', `${ASSIGNS}${WRAPPER}`],
+  ['beside', `${ASSIGNS}${WRAPPER}`],
+  ['assigned', `${ASSIGNS}${YAML_ANCHOR}`],
   ['element', String.raw`(?:${QUOTE}|(?: [\w:]{1,20}=${QUOTE}[^"'<>\n]{0,120}${QUOTE}){1,2})?>(?:<!\[CDATA\[)?`],
   ['beside', String.raw`(?:${QUOTE}, ?|\(| (?:\|\||\?\?|or|[=!]==?) )(?=${QUOTE})`],
-  ['beside', String.raw` (?:is|provided):? |${BLANK}{1,40}(?:[|│] {1,40})?`],
+  ['beside', String.raw` (?:is )?(?:provided|created|generated|issued|for|FOR)\b[^\r\n:=]{0,60}[:=] `],
+  ['beside', ` is:? |${BLANK}{1,40}(?:[|│] {1,40})?`],
 ];
 const SEPARATOR = sticky(SEPARATORS.map(([, source]) => `(${source})`).join('|'));
 
@@ -59,7 +65,7 @@ const SEPARATOR = sticky(SEPARATORS.map(([, source]) => `(${source})`).join('|')
  * a very short name. Telling that at one go spares them all the rest.
  */
 const PLAINLY_CODE = sticky(
-  String.raw`(?!${REST_OF_NAME})|s?(?:[).;,]|\((?![\\"'\x60])|\[[a-z]| [=!]==? \w| (?:&&|[?+*/{]) |(?::| =) (?:[a-z]{3,20}\.?[A-Za-z]{0,40}\((?:\)|[a-z]{3})|this\.|[\w$]{1,3}[,;)]\s))`,
+  String.raw`(?!${REST_OF_NAME})|s?(?:[);,]|\.(?!${NAME_SUFFIX})|\([^\\"'\x60&]|\[[a-z]| [=!]==? \w| (?:&&|[?+*/{]) |(?::| =) (?:[a-z]{3,20}\.?[A-Za-z]{0,40}\((?:\)|[a-z]{5})|this\.|[\w$]{1,3}[,;)]\s))`,
   'i',
 );
 /** What stands before a name that is itself the value of a field. */
@@ -99,7 +105,7 @@ function isLabelled(text: string, { nameStart }: Name): boolean {
 }
 
 const LAST_LINE = String.raw`${COLOUR}${LINE_BREAK}[^\n]{0,512}$`;
-const OPEN_ASSIGNMENT = sticky(String.raw`${ASSIGNS}(?:[|>][-+]?|[[(])?${LAST_LINE}`);
+const OPEN_ASSIGNMENT = sticky(`${ASSIGNS}(?:[|>][-+]?|[[(])?${LAST_LINE}`);
 const OPEN_LABEL = sticky(String.raw`(?:${QUOTE}?(?:,| \{)?|</(?:key|name)>)${NEXT_LINE}?${LAST_LINE}`);
 
 /** Whether the text ends in a later line than the name's, which may yet hold its value. */

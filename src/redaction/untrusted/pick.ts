@@ -64,5 +64,6 @@ export function toPathSegment(value: Untrusted): string {
     .replace(/^[_-]+|-$/g, '');
   const isReserved = /^(?:con|prn|aux|nul|com\d|lpt\d|)$|-[\da-f]{12}$/.test(slug);
   if (slug === text && slug.length <= 64 && !isReserved) return slug;
-  return `${slug.slice(0, 51) || 'item'}-${sha256(text).slice(0, 12)}`;
+  // Hashed as JSON, which keeps lone surrogates apart.
+  return `${slug.slice(0, 51) || 'item'}-${sha256(JSON.stringify(text)).slice(0, 12)}`;
 }

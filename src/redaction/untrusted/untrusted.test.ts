@@ -36,7 +36,9 @@ test.each([
 });
 
 test('path segments are safe and distinct', () => {
-  const segments = ['a', 'A', '../a', '..', '', 'con', '-rf', 'é'.repeat(300)].map((text) => toPathSegment(from(text)));
-  expect(new Set(segments).size).toBe(8);
+  const segments = ['a', 'A', '../a', '..', '', 'con', '-rf', 'é'.repeat(300), '\ud800', '\ud801'].map((text) =>
+    toPathSegment(from(text)),
+  );
+  expect(new Set(segments).size).toBe(10);
   for (const segment of segments) expect(segment).toMatch(/^(?!con$)[a-z\d][\w-]{0,63}$/);
 });

@@ -1,0 +1,43 @@
+import { isPlainObject } from '../core/json.js';
+import { classOf } from './rules/names.js';
+
+/** Past these, reading a value twice could cost more than the short cut saves. The first also ends a cycle. */
+const MAX_ITEMS = 500;
+const MAX_LENGTH = 1000;
+const MAX_KEYS = 1000;
+
+/**
+ * Makes a quick test for the common case: small plain data with no secret, no secret's name and no flag in it.
+ * `false` only means that the value needs the full reading.
+ */
+export function plainlyCleanTest(isCleanText: (text: string) => boolean): (value: unknown) => boolean {
+  /** The same few keys come again and again. */
+  const cleanKeys = new Set<string>();
+  let items = 0;
+
+  const isCleanWord = (text: string): boolean => text.length <= MAX_LENGTH && !classOf(text) && isCleanText(text);
+
+  function isCleanKey(key: string): boolean {
+    if (cleanKeys.has(key)) return true;
+    if (!isCleanWord(key)) return false;
+    if (cleanKeys.size < MAX_KEYS) cleanKeys.add(key);
+    return true;
+  }
+
+  function isClean(value: unknown): boolean {
+    if (++items > MAX_ITEMS) return false;
+    if (typeof value === 'string') return !value.startsWith('-') && isCleanWord(value);
+    if (typeof value !== 'object' || value === null) return true;
+    if (!Array.isArray(value) && (!isPlainObject(value) || 'toJSON' in value)) return false;
+    return Object.keys(value).every((key) => isCleanKey(key) && isClean((value as Record<string, unknown>)[key]));
+  }
+
+  return (value) => {
+    items = 0;
+    try {
+      return isClean(value);
+    } catch {
+      return false;
+    }
+  };
+}
