@@ -1,19 +1,21 @@
 import * as z from 'zod';
 import type { Change } from '../../core/action.js';
 import type { Asked, Conversation, RunOptions } from '../../gate/conversation-api.js';
+import type { LookAction } from '../../proposals/look.js';
 import type { GatedCall } from '../shared/call.js';
 import { lines, optional, readyTool, worded } from './ready-tool.js';
 
 /** How many lines a read gives unless the model names a range. */
 const USUAL_LINES = 2000;
 
+/** `action` must be the one that `look` makes, query and all: an adapter files the call under it before it runs. */
 function looking<Seen>(
-  path: string,
+  action: LookAction,
   look: (options: RunOptions | undefined) => Promise<Asked<Seen>>,
   words: (seen: Seen) => string,
 ): GatedCall<string> {
   return {
-    action: { kind: 'read', path },
+    action,
     async run(options) {
       const seen = await look(options);
       return seen.ok ? { ok: true, value: words(seen) } : seen;
@@ -54,7 +56,7 @@ export function fileTools() {
         const startLine = input.startLine ?? 1;
         const endLine = input.endLine ?? startLine + USUAL_LINES - 1;
         return looking(
-          input.path,
+          { kind: 'read', path: input.path, look: { as: 'lines', startLine, endLine } },
           (options) => chat.read(input.path, { ...options, startLine, endLine }),
           (file) => `${lines(`sha256: ${file.sha256}`, file.note)}\n\n${file.text}`,
         );
@@ -67,7 +69,7 @@ export function fileTools() {
       (chat, input) => {
         const query = { glob: input.glob || undefined, recursive: input.recursive ?? undefined };
         return looking(
-          input.path || '.',
+          { kind: 'read', path: input.path || '.', look: { as: 'list', ...query } },
           (options) => chat.list(input.path || '.', { ...options, ...query }),
           ({ entries, note }) =>
             lines(
@@ -90,13 +92,12 @@ export function fileTools() {
       (chat, input) => {
         const query = {
           query: input.query,
-          path: input.path || '.',
           glob: input.glob || undefined,
           ignoreCase: input.ignoreCase ?? undefined,
         };
         return looking(
-          query.path,
-          (options) => chat.search({ ...options, ...query }),
+          { kind: 'read', path: input.path || '.', look: { as: 'search', ...query } },
+          (options) => chat.search({ ...options, ...query, path: input.path || '.' }),
           ({ matches, note }) =>
             lines(matches.map((match) => `${match.path}:${match.line}: ${match.text}`).join('\n') || 'No match.', note),
         );
