@@ -29,6 +29,9 @@ const COMMANDS = lines(String.raw`
   echo $((v)) ¦ echo $((v = 1)) ¦ [[ $v -eq 1 ]] ¦ [ -v "$v" ] ¦ test $v ¦ printf -v "$v" x ¦ sort $v a.txt ¦ echo $API_KEY
   echo ${'$'}{v:=.env} ¦ echo ${'$'}{a[v]} ¦ echo ${'$'}{v:v} ¦ echo ${'$'}{!v} ¦ echo "${'$'}{u:-'$(stranger)'}" ¦ echo $\⏎(stranger)
   echo $((1/0)) ¦ shift 1 2 ¦ cat .en$(date -d x +%s)v ¦ cat .en$(echo x <missing)v ¦ cat .en${'$'}{USER}v
+  v='a.txt -o new.txt'$! ¦ v="$f -o new.txt" ¦ echo "$f .env" ¦ v=(-o new.txt) ¦ sort "${'$'}{v[@]}" a.txt ¦ cat ${'$'}{v%.txt} ¦ ps eww$!
+  v=$(grep -n a a.txt | cut -d: -f1) ¦ sed -n "${'$'}{v}p" a.txt ¦ grep -r $((-1)) foo ¦ stranger() { :; } ¦ unset stranger ¦ ls *.txt
+  git diff ¦ git show ¦ git stash -- list ¦ git log --format=%h ¦ git show $f ¦ touch ./-onew.txt ¦ sort *.txt ¦ xargs -Ib.txt cat b.tx?
   stranger ¦ echo x >new.txt ¦ echo x 2>/dev/null ¦ echo x 1<a.txt >/dev/stdout ¦ cat <>new.txt ¦ echo x >&new.txt ¦ env
   echo x >/dev/tcp/127.0.0.1/9 ¦ cat <<E⏎$(stranger)⏎E⏎: ¦ cat <<'E'⏎$(stranger)⏎E⏎: ¦ cat <<E⏎a\⏎E⏎stranger⏎E⏎: ¦ ls &>/dev/null stranger
   echo a #; stranger⏎: ¦ echo a\ #; stranger ¦ echo '\'; stranger; echo '\' ¦ ln -s .env new.txt ¦ cat new.txt ¦ mv odd/alias new.txt

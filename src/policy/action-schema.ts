@@ -88,12 +88,28 @@ export function invalidAction(problem: string): Refusal {
   return refuse('invalid', `The action is not valid (${problem}). Correct it and send it again.`);
 }
 
+/** A copy of a read, a write or a command that has just its two fields. Most actions are, and the schema is slow. */
+function plainAction(value: unknown): Action | WriteAction | undefined {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return undefined;
+  const { kind } = value as Action | WriteAction;
+  if (kind !== 'read' && kind !== 'write' && kind !== 'shell') return undefined;
+  const field = kind === 'shell' ? 'command' : 'path';
+  for (const key in value) if (key !== 'kind' && key !== field) return undefined;
+  const { command, path, cwd, env, stdin } = value as Record<string, unknown>;
+  if (kind !== 'shell') return typeof path === 'string' && path !== '' ? { kind, path } : undefined;
+  // A getter of a class is no key.
+  const isBare = cwd === undefined && env === undefined && stdin === undefined;
+  return typeof command === 'string' && isBare ? { kind, command } : undefined;
+}
+
 /** Checks an action's shape, and gives a copy in which a tool's input is as its schema parsed it. Never throws. */
 export function parseAction(
   value: unknown,
   tools: ReadonlyMap<string, Tool>,
 ): Result<{ readonly action: Action | WriteAction }> {
   try {
+    const plain = plainAction(value);
+    if (plain) return { ok: true, action: plain };
     const parsed = actionSchema.safeParse(value);
     if (!parsed.success) return invalidAction(describeIssues(parsed.error.issues));
     const action = parsed.data as Action | WriteAction;

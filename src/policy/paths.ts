@@ -117,6 +117,12 @@ export function createPaths(options: PathOptions): Paths {
     if (!windows && path !== '' && !UNTIDY.test(path)) {
       if (path.charCodeAt(0) === 47) return relativise(path);
       if (from === '.') return path;
+      if (from !== null && root !== undefined && isInside(from)) return `${from}/${path}`;
+    }
+    if (!windows && from === '.' && root !== undefined) {
+      // The commonest untidy spellings: `./src` and `src/`.
+      const bare = path.slice(path.startsWith('./') ? 2 : 0, path.endsWith('/') ? -1 : undefined);
+      if (bare !== '' && bare.charCodeAt(0) !== 47 && !UNTIDY.test(bare)) return bare;
     }
     if (path.includes('\0')) return null;
     const atHome = path === '~' || path.startsWith('~/') || (windows && path.startsWith('~\\'));

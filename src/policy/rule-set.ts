@@ -176,10 +176,10 @@ export class RuleSet {
     found?: Match[],
   ): Match[] | undefined {
     if (effect.altered && !this.tightens) return found;
-    const others =
-      effect.same || effect.like ? [...(effect.same ?? []), ...((this.tightens && effect.like) || [])] : [];
-    for (let i = -1; i < others.length; i++) {
-      const hits = index.find(others[i] ?? effect.argv);
+    const { argv, same, like } = effect;
+    const spellings = same || like ? [argv].concat(same ?? [], (this.tightens && like) || []) : undefined;
+    for (let i = 0; i < (spellings?.length ?? 1); i++) {
+      const hits = index.find(spellings?.[i] ?? argv);
       if (hits !== undefined) for (const hit of hits) found = this.admit(hit.value, hit.sure, effect, context, found);
     }
     return found;

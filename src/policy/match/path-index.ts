@@ -136,7 +136,7 @@ export class PathIndex<T> {
   findAimedAt(glob: string): readonly T[] | undefined {
     let state = this.follow(this.paths.isInside(glob) ? '.' : '/');
     for (const segment of segmentsOf(this.normalise(glob))) {
-      const pattern = hasMagic(segment) ? segmentPattern(segment) : undefined;
+      const pattern = hasMagic(segment) && !segment.startsWith('*') ? segmentPattern(segment) : undefined;
       const aims = pattern !== undefined && (pattern.prefix.length > 1 || pattern.prefix === '.');
       const aimedAt = aims ? state.children.flatMap((children) => children.literalsMatching(pattern)) : [];
       state = aimedAt.reduce((next, step) => next.with(step), walk(state, segment));

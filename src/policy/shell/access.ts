@@ -14,20 +14,23 @@ export type Place = Pick<PathEffect, 'path' | 'spelled' | 'glob'>;
 export type Draft<T> = { -readonly [Key in keyof T]: T[Key] };
 
 /** The same access to everything in a tree. A spread that adds a field is several times slower. */
-export function withTree(access: Access, tree: Tree): Access {
-  const widened: Draft<Access> = Object.assign({}, access);
-  widened.tree = tree;
-  return widened;
+export function withTree(
+  { kind, namesOnly, deletes, gitData, onLink, receives, asWords }: Access,
+  tree: Tree | undefined,
+): Access {
+  return { kind, tree, namesOnly, deletes, gitData, onLink, receives, asWords };
 }
 
-export const READ: Access = { kind: 'read' };
-export const LIST: Access = { kind: 'read', namesOnly: true };
-export const WRITE: Access = { kind: 'write' };
-export const DELETE: Access = { kind: 'write', deletes: true };
+// With all their fields, as a few shapes are much quicker to read than many.
+export const READ: Access = /* @__PURE__ */ withTree({ kind: 'read' }, undefined);
+export const LIST: Access = /* @__PURE__ */ withTree({ kind: 'read', namesOnly: true }, undefined);
+export const WRITE: Access = /* @__PURE__ */ withTree({ kind: 'write' }, undefined);
+export const DELETE: Access = /* @__PURE__ */ withTree({ kind: 'write', deletes: true }, undefined);
 
 const EMPTY_DEVICE = /^\/dev\/(?:null|zero)$/;
 const INPUT_DEVICE = /^\/dev\/(?:u?random|std(?:in|out|err)|fd\/\d+)$/;
 const OUTPUT_DEVICE = /^\/dev\/(?:std(?:out|err)|fd\/[12])$/;
+const TIDY_PATTERN = /^(?:\w[\w.-]*\/)*[\w.-]*\*[\w.*-]*$/;
 const CLIMBS = /(?:^|\/)\.\.(?:\/|$)/;
 // Before bash 5.2, and in sh, these match `..` too.
 const MATCHES_PARENT = /(?<=^|\/)\.(?:\*+|\**(?:\?|\.\*|\*\.|\[(?:[!^][^\].]+|(?![!^])[^\]]*[.-][^\]]*)\])\**)(?=\/|$)/;
@@ -43,6 +46,8 @@ export function placeOf(paths: Paths, text: string, folder: string | null): Plac
 
 /** Where a pattern leads from a folder. */
 export function placeOfPattern(paths: Paths, pattern: string, folder: string | null): Place {
+  if (folder === '.' && !paths.windows && pattern.length < 256 && TIDY_PATTERN.test(pattern))
+    return { path: pattern, glob: true };
   const segments = pattern.split('/');
   const wild = segments.findIndex((segment) => unescapeGlob(segment) === undefined);
   if (wild < 0) return placeOf(paths, unescapeGlob(pattern) ?? pattern, folder);
@@ -55,12 +60,17 @@ export function placeOfPattern(paths: Paths, pattern: string, folder: string | n
 
 function add(reading: Reading, access: Access, place: Place, of: number | undefined): void {
   reading.spend();
-  const effect: Draft<PathEffect> = { kind: access.kind, path: place.path };
-  if (access === LIST) effect.namesOnly = true;
-  else if (access !== READ && access !== WRITE) Object.assign(effect, access);
+  const { kind } = access;
+  const effect: Draft<PathEffect> = of === undefined ? { kind, path: place.path } : { kind, path: place.path, of };
+  if (access.namesOnly) effect.namesOnly = true;
+  if (access.tree) effect.tree = access.tree;
+  if (access.deletes) effect.deletes = true;
+  if (access.gitData) effect.gitData = true;
+  if (access.onLink) effect.onLink = true;
+  if (access.receives) effect.receives = access.receives;
+  if (access.asWords) effect.asWords = access.asWords;
   if (place.glob) effect.glob = true;
   if (place.spelled !== undefined) effect.spelled = place.spelled;
-  if (of !== undefined) effect.of = of;
   reading.effects.push(effect);
 }
 
@@ -76,14 +86,17 @@ function isNoEffect(reading: Reading, access: Access, text: string): boolean {
 
 /** Names that stand for what a narrowed tree is after, so that `--include=.env` is judged like `.env` with no disk. */
 function aimsOf(patterns: readonly string[]): string[] {
-  const names = patterns.map((pattern) => pattern.replace(/\[([a-z])[A-Z]\]/g, '$1').replace(/(?<=\w)\*$/, ''));
+  const names = patterns.map((pattern) => {
+    const name = pattern.includes('[') ? pattern.replace(/\[([a-z])[A-Z]\]/g, '$1') : pattern;
+    return name.endsWith('*') ? name.replace(/(?<=\w)\*$/, '') : name;
+  });
   return names.filter((name) => /\w/.test(name) && !name.includes('/'));
 }
 
 function touchPattern(reading: Reading, access: Access, value: Vague, of: number | undefined, folders: Folders): void {
   const { paths } = reading.reader;
   const pattern = value.pattern ?? '';
-  const parent = pattern.replace(MATCHES_PARENT, '..');
+  const parent = pattern.startsWith('.') || pattern.includes('/.') ? pattern.replace(MATCHES_PARENT, '..') : pattern;
   // `..` at the very end is a folder, which only a program that descends would get into.
   const climbs = parent !== pattern && (!/(?:^|\/)\.\.\/?$/.test(parent) || (access.tree && !access.deletes));
   const entersLinks = pattern.endsWith('/') && access.tree && access.deletes;

@@ -1,38 +1,30 @@
 import { type Call, shown } from './call.js';
-import { type Program, type Role, wordsOf } from './description.js';
-import { dropStart, isFromSystem, isUntold, mayBeFlag, oneOf, startOf, type Vague, type Value } from './value.js';
-
-interface Flag {
-  readonly roles: readonly Role[];
-  /** Its value can only be attached. */
-  readonly optional: boolean;
-}
+import type { Role } from './description.js';
+import type { Flag, Grammar } from './grammar.js';
+import {
+  counted,
+  dropStart,
+  isFromSystem,
+  isUntold,
+  mayBeFlag,
+  oneOf,
+  startOf,
+  type Vague,
+  type Value,
+} from './value.js';
 
 /** A flag as it was given. One with two values is given twice. */
 export interface GivenFlag {
   readonly name: string;
-  readonly role?: Role;
-  readonly value?: Value;
+  readonly role: Role | undefined;
+  readonly value: Value | undefined;
   /** Its value is a word of its own after an operand, which BSD programs take for another operand. */
-  readonly late?: boolean;
+  readonly late: boolean;
 }
 
-const flagTables = new WeakMap<Program, ReadonlyMap<string, Flag>>();
-
-function flagsOf(program: Program): ReadonlyMap<string, Flag> {
-  const known = flagTables.get(program);
-  if (known) return known;
-  const flags = new Map<string, Flag>();
-  for (const entry of wordsOf(program.flags)) {
-    const [names = '', value] = entry.split('=');
-    const roles = value === undefined ? [] : ((value.replace('?', '') || 'text').split(',') as Role[]);
-    const flag = { roles, optional: value?.startsWith('?') ?? false };
-    if (names.startsWith('--') || program.style === 'words') flags.set(names, flag);
-    else for (const letter of names.slice(1)) flags.set(`-${letter}`, flag);
-  }
-  flagTables.set(program, flags);
-  return flags;
-}
+/** The code of the `#` in `-#`. */
+const ANY_NUMBER = 35;
+const bare = (name: string): GivenFlag => ({ name, role: undefined, value: undefined, late: false });
 
 function isListed(list: string, name: string): boolean {
   for (let at = list.indexOf(name); at >= 0; at = list.indexOf(name, at + 1))
@@ -58,12 +50,15 @@ export class Arguments {
 
   /** Whether every flag that was given is one of these. */
   hasOnly(names: string): boolean {
-    return this.strays.length === 0 && this.flags.every((flag) => isListed(names, flag.name));
+    for (const flag of this.flags) if (!isListed(names, flag.name)) return false;
+    return this.strays.length === 0;
   }
 
   /** The values of these flags, in the order given. */
   values(names: string): Value[] {
-    return this.flags.flatMap(({ name, value }) => (value !== undefined && isListed(names, name) ? [value] : []));
+    const values: Value[] = [];
+    for (const { name, value } of this.flags) if (value !== undefined && isListed(names, name)) values.push(value);
+    return values;
   }
 }
 
@@ -74,21 +69,22 @@ class Parser {
 
   constructor(
     private readonly call: Call,
-    private readonly program: Program,
+    private readonly program: Grammar,
     private readonly words: readonly Value[],
   ) {
-    this.#flags = flagsOf(program);
+    this.#flags = program.flags;
   }
 
-  parse(ordered: boolean): Arguments {
+  parse(): Arguments {
     const { parsed, words } = this;
+    const { ordered } = this.program;
     while (this.#next < words.length) {
       const word = words[this.#next++] as Value;
       if (parsed.separator !== undefined || (ordered && parsed.operands.length > 0)) parsed.operands.push(word);
       else if (typeof word !== 'string') this.#vague(word);
       else if (word.charCodeAt(0) !== 45 || word.length === 1) parsed.operands.push(word);
       else if (word === '--') parsed.separator = parsed.operands.length;
-      else if (word.charCodeAt(1) === 45 || this.program.style === 'words') this.#long(word, word);
+      else if (word.charCodeAt(1) === 45 || this.program.wordFlags) this.#long(word, word);
       else this.#short(word);
     }
     return parsed;
@@ -96,13 +92,14 @@ class Parser {
 
   #vague(word: Vague): void {
     const whole = !(word.many && isUntold(word));
-    const letter = this.program.style === 'words' ? undefined : this.#flags.get(word.start.slice(0, 2));
+    const letter = this.program.wordFlags ? undefined : this.#flags.get(word.start.slice(0, 2));
     if (whole && /^--[\w-]+=/.test(word.start)) this.#long(word, word.start);
     else if (whole && letter?.roles.length === 1 && (word.start.length > 2 || word.pattern))
       this.#take(word.start.slice(0, 2), letter, dropStart(word, 2));
-    else if (word.pattern === '-[0-9-]*' && this.#flags.has('-#')) this.parsed.flags.push({ name: '-#' });
+    else if (word.pattern === '-[0-9-]*' && this.#flags.has('-#')) this.parsed.flags.push(bare('-#'));
     // A negative number is a flag, and then the next word takes its place.
-    else if (word.inert === 'number' && this.#flags.has('-#')) this.parsed.operands.push({ ...word, optional: true });
+    else if (word.inert === 'number' && this.#flags.has('-#'))
+      this.parsed.operands.push(counted(word, word.many, true));
     else {
       if (mayBeFlag(word)) this.#mayBeFlag(word);
       this.parsed.operands.push(word);
@@ -124,20 +121,20 @@ class Parser {
   #long(word: Value, text: string): void {
     const equals = text.indexOf('=');
     const name = equals < 0 ? text : text.slice(0, equals);
-    const flag = this.#flags.get(/^-\d+$/.test(name) && !this.#flags.has(name) ? '-#' : name);
+    const flag = this.#flags.get(name) ?? (/^-\d+$/.test(name) ? this.#flags.get('-#') : undefined);
     if (flag && (equals < 0 || flag.roles.length > 0))
       this.#take(name, flag, equals < 0 ? undefined : dropStart(word, equals + 1));
     else this.#unknown(name, word);
   }
 
   #short(word: string): void {
+    const { letters } = this.program;
     for (let at = 1; at < word.length; at++) {
-      const own = `-${word[at]}`;
-      const name = !this.#flags.has(own) && /\d/.test(own) ? '-#' : own;
-      const flag = this.#flags.get(name);
-      if (!flag) this.#unknown(own, word);
-      else if (flag.roles.length === 0) this.parsed.flags.push({ name });
-      else return void this.#take(name, flag, word.slice(at + 1) || undefined);
+      const code = word.charCodeAt(at);
+      const flag = letters[code] ?? (code >= 48 && code <= 57 ? letters[ANY_NUMBER] : undefined);
+      if (!flag) this.#unknown(`-${word[at]}`, word);
+      else if (flag.roles.length === 0) this.parsed.flags.push(bare(flag.name));
+      else return void this.#take(flag.name, flag, word.slice(at + 1) || undefined);
       this.call.reading.spend();
     }
   }
@@ -145,10 +142,11 @@ class Parser {
   #take(name: string, flag: Flag, attached: Value | undefined): void {
     const { parsed } = this;
     if (attached === undefined && (flag.optional || flag.roles.length === 0)) {
-      parsed.flags.push({ name });
+      parsed.flags.push(bare(name));
       return;
     }
-    for (const [index, role] of flag.roles.entries()) {
+    for (let index = 0; index < flag.roles.length; index++) {
+      const role = flag.roles[index];
       const own = index > 0 || attached === undefined;
       const value = own ? this.words[this.#next++] : attached;
       parsed.flags.push({ name, role, value, late: own && parsed.operands.length > 0 });
@@ -160,13 +158,12 @@ class Parser {
       // The flag takes one word. Any others are operands or flags, and with none it takes the word after.
       if (mayBeFlag(value)) this.#mayBeFlag(value);
       else if (value.optional && !this.program.harmless) this.call.doubt(`the value of ${name} may be missing`);
-      if (!isFromSystem(value)) parsed.operands.push({ ...(oneOf(value) as Vague), many: true, optional: true });
+      if (!isFromSystem(value)) parsed.operands.push(counted(oneOf(value) as Vague, true, true));
     }
   }
 }
 
 /** Sorts words into flags and operands. An unknown flag makes the call not understood, and the rest is still sorted. */
-export function parseArguments(call: Call, program: Program, words: readonly Value[]): Arguments {
-  const ordered = program.style === 'ordered' || program.subcommands !== undefined;
-  return new Parser(call, program, words).parse(ordered || program.operands?.includes('command') === true);
+export function parseArguments(call: Call, grammar: Grammar, words: readonly Value[]): Arguments {
+  return new Parser(call, grammar, words).parse();
 }

@@ -2,6 +2,7 @@ import { becomeWords, READ, readEnvironment } from './access.js';
 import { type Arguments, parseArguments } from './arguments.js';
 import { type Call, shown } from './call.js';
 import type { BuiltIn, BuiltIns } from './described.js';
+import { grammarOf } from './grammar.js';
 import { forgetVariables, joinFolders } from './scope.js';
 import { guessEffects } from './unknown.js';
 import {
@@ -26,7 +27,7 @@ function builtin(flags: string, read: (call: Call, args: Arguments) => void): Bu
   const program: BuiltIn = { flags, style: 'ordered' };
   return {
     read(call) {
-      const args = parseArguments(call, program, call.args);
+      const args = parseArguments(call, grammarOf(program), call.args);
       if (call.effect.why) call.doubt(call.effect.why, 'unreadable');
       read(call, args);
     },
@@ -37,8 +38,9 @@ function changeFolder(call: Call): void {
   const { reading } = call;
   const { folders, previous } = reading.scope;
   const flags = call.args.filter((arg) => typeof arg === 'string' && /^-./.test(arg));
-  const [target = lookUp(reading, 'HOME'), ...others] = call.args.filter((arg) => !flags.includes(arg));
-  const plain = others.length === 0 && flags.every((flag) => flag === '--' || flag === '-L');
+  const operands = flags.length === 0 ? call.args : call.args.filter((arg) => !flags.includes(arg));
+  const target = operands[0] ?? lookUp(reading, 'HOME');
+  const plain = operands.length <= 1 && flags.every((flag) => flag === '--' || flag === '-L');
   const rotates = call.name !== 'cd' && (call.args.length === 0 || /^[-+]/.test(startOf(call.args[0] ?? '')));
   if (call.name === 'pushd') reading.pushed = joinFolders(reading.pushed, folders);
   if (rotates) call.folders = call.args.length === 0 ? joinFolders(reading.pushed, folders) : [null];

@@ -1,4 +1,4 @@
-import type { RunEffect, Word } from '../effect.js';
+import type { NetEffect, RunEffect, Word } from '../effect.js';
 import { netEffect } from '../net.js';
 import { type Access, type Draft, LIST, placeOf, touch } from './access.js';
 import type { Reading } from './reading.js';
@@ -78,7 +78,9 @@ export class Call {
     // Programs do not agree with `fetch`, or with each other, on where such a host ends.
     const plain =
       known !== null && /^[\w+]+:\/\/(?:[\w.:%~-]*@)?(?:[\w.-]+|\[[\da-f:.]+\])(?::\d*)?(?:[/?#]|$)/i.test(known);
-    this.reading.effects.push({ ...netEffect(plain ? known : null, method, hasBody), of: this.index });
+    const effect: Draft<NetEffect> = netEffect(plain ? known : null, method, hasBody);
+    effect.of = this.index;
+    this.reading.effects.push(effect);
   }
 
   /** Goes on in another folder. Only the shell's own `cd` takes `..` by its spelling, and not through links. */
@@ -97,7 +99,7 @@ export class Call {
     const { reading } = this;
     return reading.isolated(() => {
       if (reading.scope.folders !== this.folders) reading.change({ folders: this.folders });
-      const { output } = reading.reader.command(reading, argv, { stdin });
+      const { output } = reading.reader.command(reading, argv, { stdin, inShell: false });
       return typeof output === 'string' ? UNTOLD : output;
     });
   }

@@ -1,7 +1,8 @@
 import { LIST } from './access.js';
-import { BUILTINS } from './builtins.js';
 import { Call, type Launch, shown } from './call.js';
-import { type BuiltIn, describedIn, readDescribed } from './described.js';
+import { readDescribed } from './described.js';
+import type { Grammar, Table } from './grammar.js';
+import type { Catalogue } from './programs/index.js';
 import type { Reading } from './reading.js';
 import { guessTargets } from './targets.js';
 import { guardOwnProgram, guessCommands, guessEffects } from './unknown.js';
@@ -9,7 +10,7 @@ import { baseName, type Value } from './value.js';
 
 const SYSTEM_PROGRAM = /^\/(?:usr\/(?:local\/)?|opt\/homebrew\/)?s?bin\/[^/]+$/;
 
-function readArguments(call: Call, program: BuiltIn | undefined): void {
+function readArguments(call: Call, program: Grammar | undefined): void {
   if (program?.read) program.read(call);
   else if (program) readDescribed(call, program, call.args, [call.name]);
   else {
@@ -19,33 +20,33 @@ function readArguments(call: Call, program: BuiltIn | undefined): void {
 }
 
 /** Reads a program that is named by a path, or in another letter case, which some disks ignore. */
-function readRespelled(call: Call, path: string, describe: (name: string) => BuiltIn | undefined): void {
+function readRespelled(call: Call, path: string, programs: Table): void {
   const { paths } = call.reading.reader;
   const resolved = SYSTEM_PROGRAM.test(path) ? paths.resolve(path) : null;
   const trusted = resolved !== null && !paths.isInside(resolved) && baseName(path) === call.name;
   // A description under the path itself is the policy's own.
-  const own = path.includes('/') ? describe(path) : undefined;
+  const own = path.includes('/') ? programs.get(path) : undefined;
   if (!trusted && !own) call.doubt(`${shown(path)} is not described`);
   call.alias(trusted ? 'same' : 'like', [call.name, ...call.effect.argv.slice(1)]);
-  const program = own ?? describe(call.name);
+  const program = own ?? programs.get(call.name);
   readArguments(call, program);
   if (!trusted && !own && program) guessEffects(call, call.args);
 }
 
-/** Reads one program's command line. `describe` gives the description of a program by its name. */
+/** Reads one program's command line. */
 export function readCommand(
   reading: Reading,
   argv: readonly Value[],
   launch: Launch,
-  describe: (name: string) => BuiltIn | undefined,
+  { programs, inShell }: Catalogue,
 ): Call {
   reading.enter();
   const { altered } = reading.scope;
   const call = new Call(reading, argv, launch);
-  const [path] = argv;
+  const path = argv[0];
   if (typeof path !== 'string') call.doubt('the name of a program is computed', 'unreadable');
   else {
-    const program = (launch.inShell ? describedIn(BUILTINS, path) : undefined) ?? describe(path);
+    const program = (launch.inShell ? inShell : programs).get(path);
     const plain = program ? !path.includes('/') : !/[/A-Z]|\.exe$/.test(path);
     call.name = plain
       ? path
@@ -53,7 +54,7 @@ export function readCommand(
           .toLowerCase()
           .replace(/\.exe$/, '');
     if (plain) readArguments(call, program);
-    else readRespelled(call, path, describe);
+    else readRespelled(call, path, programs);
   }
   if (altered !== undefined) call.alter(altered);
   if (call.effect.status !== 'understood') {

@@ -2,7 +2,8 @@ import type { Tree } from '../effect.js';
 import { type Access, DELETE, type Draft, LIST, READ, WRITE, withTree } from './access.js';
 import { type Arguments, parseArguments } from './arguments.js';
 import { type Call, shown } from './call.js';
-import { type Program, type Role, wordsOf } from './description.js';
+import type { Program, Role } from './description.js';
+import type { Grammar } from './grammar.js';
 import { readAwk } from './languages/awk.js';
 import { readJq } from './languages/jq.js';
 import { readSed } from './languages/sed.js';
@@ -25,54 +26,6 @@ export interface BuiltIn extends Program {
 /** Built-in descriptions by name. A key may hold several names, separated by spaces. */
 export type BuiltIns = Readonly<Record<string, BuiltIn>>;
 
-/** The roles of operands: some at the start, one that repeats, and some at the end. */
-interface Layout {
-  readonly head: readonly Role[];
-  readonly repeated: Role | undefined;
-  readonly tail: readonly Role[];
-}
-
-const ACCESSES: Partial<Record<Role, readonly Access[]>> = {
-  read: [READ],
-  list: [LIST],
-  write: [WRITE],
-  edit: [READ, WRITE],
-  delete: [DELETE],
-};
-
-const tables = new WeakMap<BuiltIns, ReadonlyMap<string, BuiltIn>>();
-const layouts = new WeakMap<Program, Map<string, Layout>>();
-
-/** The description with this name. */
-export function describedIn(table: BuiltIns, name: string): BuiltIn | undefined {
-  let byName = tables.get(table);
-  if (!byName) {
-    byName = new Map(Object.entries(table).flatMap(([names, program]) => wordsOf(names).map((one) => [one, program])));
-    tables.set(table, byName);
-  }
-  return byName.get(name);
-}
-
-function layoutOf(program: Program, args: Arguments): Layout {
-  let operands = program.operands ?? '';
-  for (const flags in program.when) {
-    if (!args.has(flags)) continue;
-    operands = program.when[flags] ?? '';
-    break;
-  }
-  const known = layouts.get(program) ?? new Map<string, Layout>();
-  let layout = known.get(operands);
-  if (!layout) {
-    const words = wordsOf(operands);
-    const roles = words.map((word) => word.replace('...', '') as Role);
-    const repeats = words.findIndex((word) => word.endsWith('...') || word === 'command');
-    const end = repeats < 0 ? roles.length : repeats;
-    layout = { head: roles.slice(0, end), repeated: roles[end], tail: roles.slice(end + 1) };
-    layouts.set(program, known.set(operands, layout));
-  }
-  return args.has(program.instead) ? { ...layout, head: layout.head.slice(1) } : layout;
-}
-
 /** What a recursive run reaches beneath each operand, or `undefined` for a run that is not recursive. */
 export function treeOf(call: Call, program: BuiltIn, args: Arguments): Tree | undefined {
   if (!args.has(program.recursive)) return undefined;
@@ -83,7 +36,7 @@ export function treeOf(call: Call, program: BuiltIn, args: Arguments): Tree | un
     const pattern = typeof value === 'string' ? value : value.literal;
     if (role !== 'exclude-folder') first ??= role;
     // The last flag that matches a file holds, and if the first one excludes, a file that none matches is included.
-    if (role === 'include') delete tree.exclude;
+    if (role === 'include' && tree.exclude) delete tree.exclude;
     if (role === 'include' && first === role) tree.include = [...(tree.include ?? []), pattern ?? '*'];
     if (role === 'exclude' && pattern) tree.exclude = [...(tree.exclude ?? []), pattern];
     if (role === 'exclude-folder' && pattern) tree.excludeFolders = [...(tree.excludeFolders ?? []), pattern];
@@ -92,12 +45,17 @@ export function treeOf(call: Call, program: BuiltIn, args: Arguments): Tree | un
   return program.narrow?.(call, args, tree) ?? tree;
 }
 
+function touchTree(call: Call, access: Access, value: Value, tree: Tree | undefined): void {
+  call.touch(tree ? withTree(access, tree) : access, value);
+}
+
 function apply(call: Call, role: Role, value: Value, tree?: Tree): void {
-  const accesses = ACCESSES[role];
-  if (accesses) {
-    if (value === '-' && role === 'read') return;
-    for (const access of accesses) call.touch(tree ? withTree(access, tree) : access, value);
-  } else if (role === 'url') call.connect(value);
+  if (role === 'text' || (role === 'read' && value === '-')) return;
+  if (role === 'read' || role === 'edit') touchTree(call, READ, value, tree);
+  if (role === 'write' || role === 'edit') touchTree(call, WRITE, value, tree);
+  else if (role === 'list') touchTree(call, LIST, value, tree);
+  else if (role === 'delete') touchTree(call, DELETE, value, tree);
+  else if (role === 'url') call.connect(value);
   else if (role === 'sed') readSed(call, value);
   else if (role === 'awk') readAwk(call, value);
   else if (role === 'jq') readJq(call, value);
@@ -107,7 +65,7 @@ function apply(call: Call, role: Role, value: Value, tree?: Tree): void {
   }
 }
 
-function applyFlags(call: Call, program: BuiltIn, args: Arguments): void {
+function applyFlags(call: Call, program: Grammar, args: Arguments): void {
   for (const { role, value } of args.flags) if (role === 'folder' && value !== undefined) call.changeFolder(value);
   const scripts: Value[] = [];
   for (const { role, value, late } of args.flags) {
@@ -122,15 +80,16 @@ function applyFlags(call: Call, program: BuiltIn, args: Arguments): void {
     readSed(call, scripts.every((script) => typeof script === 'string') ? scripts.join('\n') : UNTOLD);
 }
 
-function applyOperands(call: Call, program: BuiltIn, args: Arguments): void {
-  const { head, repeated, tail } = layoutOf(program, args);
-  const tree = treeOf(call, program, args);
+function applyOperands(call: Call, program: Grammar, args: Arguments): void {
+  const { head, repeated, tail } = program.layout(args);
+  const tree = program.recursive ? treeOf(call, program.program, args) : undefined;
   const { operands } = args;
   const tailStart = Math.max(operands.length - tail.length, 0);
   // A vague word may be none or several, so an operand after it may stand anywhere from `least` to `most`.
   let least = 0;
   let most = 0;
-  for (const [index, value] of operands.entries()) {
+  for (let index = 0; index < operands.length; index++) {
+    const value = operands[index] as Value;
     const vague = typeof value === 'string' ? undefined : value;
     if (repeated === 'command' && least >= head.length) {
       if (most > least) call.doubt('where the command starts cannot be told', 'unreadable');
@@ -151,7 +110,8 @@ function applyOperands(call: Call, program: BuiltIn, args: Arguments): void {
   if (!program.otherwise || !repeated || least > head.length) return;
   // A program that opens files has nothing to do with a folder that it does not descend into.
   const readsStdin =
-    repeated === 'read' && ((program.recursive && !tree) || (program.prefersStdin && call.launch.stdin !== undefined));
+    repeated === 'read' &&
+    ((program.recursive && !tree) || (program.program.prefersStdin && call.launch.stdin !== undefined));
   if (!readsStdin) apply(call, repeated, program.otherwise, tree);
 }
 
@@ -164,14 +124,14 @@ function applyStrays(call: Call, program: BuiltIn, strays: readonly Value[]): vo
 }
 
 /** Reads a command line by its program's description. `lead` is the program's name and the subcommands so far. */
-export function readDescribed(call: Call, program: BuiltIn, words: readonly Value[], lead: readonly string[]): void {
+export function readDescribed(call: Call, program: Grammar, words: readonly Value[], lead: readonly string[]): void {
   const args = parseArguments(call, program, words);
-  const [first] = args.operands;
+  const first = args.operands[0];
   // `git stash -- list` stashes a file of that name.
   const mayDelegate = typeof first === 'string' && (args.separator !== 0 || !program.operands);
-  const subcommand = program.subcommands && mayDelegate && describedIn(program.subcommands, first);
-  applyFlags(call, program, args);
-  if (args.strays.length > 0) applyStrays(call, program, args.strays);
+  const subcommand = mayDelegate ? program.subcommands?.get(first) : undefined;
+  if (args.flags.length > 0) applyFlags(call, program, args);
+  if (args.strays.length > 0) applyStrays(call, program.program, args.strays);
   if (!program.subcommands || (!subcommand && program.operands !== undefined)) {
     applyOperands(call, program, args);
     program.refine?.(call, args, false);
@@ -180,7 +140,7 @@ export function readDescribed(call: Call, program: BuiltIn, words: readonly Valu
   program.refine?.(call, args, true);
   if (first !== undefined && args.operands.length < words.length)
     call.alias(call.effect.status === 'understood' ? 'same' : 'like', [...lead, ...toWords(args.operands)]);
-  if (subcommand) readDescribed(call, subcommand, args.operands.slice(1), [...lead, first]);
+  if (subcommand) readDescribed(call, subcommand, args.operands.slice(1), [...lead, first as string]);
   else if (first !== undefined || args.flags.length === 0) {
     call.doubt(`${[...lead, shown(first ?? '')].join(' ').trim()} is not described`);
     guessEffects(call, args.operands);

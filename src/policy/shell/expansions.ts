@@ -1,7 +1,7 @@
 import { readEnvironment } from './access.js';
 import type { Reading } from './reading.js';
 import type { ArithmeticExpression, ParameterExpansionPart, ParsedScript, WordNode, WordPart } from './syntax.js';
-import { isNumber, isUntold, NUMBER, UNTOLD, UNTOLD_WORDS, type Value } from './value.js';
+import { counted, isNumber, isUntold, NUMBER, UNTOLD, UNTOLD_WORDS, type Value } from './value.js';
 import { assign, isSecretName, isVariableName, lookUp } from './variables.js';
 
 type Expansion = Extract<WordPart, { type: `${'Simple' | 'Parameter' | 'Command' | 'Arithmetic'}Expansion` }>;
@@ -26,7 +26,8 @@ function outputOf(reading: Reading, script: ParsedScript | undefined): Value {
   }
   const output = reading.reader.script(reading, script, UNTOLD);
   // A program that fails prints nothing.
-  if (typeof output !== 'string') return isUntold(output) && !output.shape ? UNTOLD : { ...output, optional: true };
+  if (typeof output !== 'string')
+    return isUntold(output) && !output.shape ? UNTOLD : counted(output, output.many, true);
   let end = output.length;
   while (output[end - 1] === '\n') end--;
   return output.slice(0, end);
@@ -74,7 +75,8 @@ export function checkArithmetic(reading: Reading, text: string, node: Arithmetic
   if (!/^[$()[\]\s]*$/.test(rest)) reading.unreadable('some arithmetic cannot be parsed');
 }
 
-function variable(reading: Reading, name: string): Value {
+/** The value of `$name`. */
+export function variable(reading: Reading, name: string): Value {
   if (name === '@' || name === '*') return UNTOLD_WORDS;
   const value = lookUp(reading, name);
   // One that the script sets only in some cases may still be the host's, whose names are in upper case.

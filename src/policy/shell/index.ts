@@ -9,7 +9,7 @@ import { followPlacements } from './placements.js';
 import { guardPlantedFiles } from './planted.js';
 import { createCatalogue } from './programs/index.js';
 import { type Reader, Reading } from './reading.js';
-import type { Scope } from './scope.js';
+import { freshScope } from './scope.js';
 import { readScript } from './script.js';
 import { UNTOLD } from './value.js';
 import { assign } from './variables.js';
@@ -29,7 +29,8 @@ export interface ShellOptions {
 
 function readAction(reading: Reading, action: ShellAction | ExecAction): void {
   const { paths } = reading.reader;
-  const length = action.kind === 'shell' ? action.command.length : action.argv.join('').length;
+  const length =
+    action.kind === 'shell' ? action.command.length : action.argv.reduce((sum, word) => sum + word.length, 0);
   if (length > MAX_COMMAND_LENGTH) throw new PastLimit(`it is longer than ${MAX_COMMAND_LENGTH} characters`);
   if (action.cwd !== undefined) {
     const folder = paths.resolve(action.cwd);
@@ -50,14 +51,14 @@ function readAction(reading: Reading, action: ShellAction | ExecAction): void {
 
 /** Builds the function that turns a command into its effects. That function never throws. */
 export function createCommandReader(options: ShellOptions): (action: ShellAction | ExecAction) => Effect[] {
-  const describe = createCatalogue(options.programs);
+  const catalogue = createCatalogue(options.programs);
   const reader: Reader = {
     paths: options.paths,
     protectedBranches: options.protectedBranches,
     script: readScript,
-    command: (reading, argv, launch) => readCommand(reading, argv, launch, describe),
+    command: (reading, argv, launch) => readCommand(reading, argv, launch, catalogue()),
   };
-  const start: Scope = { folders: ['.'], variables: new Map(), functions: new Map() };
+  const start = freshScope(['.'], new Map(), undefined, undefined);
   return (action) => {
     const reading = new Reading(reader, start, options.dialect);
     try {

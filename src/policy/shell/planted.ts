@@ -5,6 +5,8 @@ import { baseName } from './value.js';
 
 const isWrite = (effect: Effect): effect is PathEffect & { path: string } =>
   effect.kind === 'write' && effect.path !== null && !effect.deletes;
+const isAtRisk = (effect: Effect): boolean =>
+  effect.kind === 'run' ? effect.gitFolders !== undefined : effect.kind === 'read' && effect.asWords !== undefined;
 
 /**
  * The disk check cannot see a file that the text has yet to make. Two kinds would change what a later command does:
@@ -12,7 +14,7 @@ const isWrite = (effect: Effect): effect is PathEffect & { path: string } =>
  */
 export function guardPlantedFiles(reading: Reading): void {
   const { effects, placements } = reading;
-  if (effects.length < 3 || !effects.some(isWrite)) return;
+  if (effects.length < 3 || !effects.some(isWrite) || !effects.some(isAtRisk)) return;
   const written = effects.filter(isWrite).map(({ path }) => path);
   const isMisread = (split: string | undefined) => (path: string) =>
     /(?:^|\/)-./.test(path) || (split !== undefined && /\s/.test(path) && (split === 'blanks' || path.includes('\n')));

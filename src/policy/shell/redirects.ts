@@ -12,7 +12,12 @@ export interface Streams {
   /** Whether its output is just what it prints there itself. */
   keepsOutput: boolean;
   /** Whether a redirect may fail, so that the command does not run. */
-  mayFail?: boolean;
+  mayFail: boolean;
+}
+
+/** The streams of a command before its redirects. */
+export function openStreams(stdin: Value | undefined): Streams {
+  return { stdin, keepsOutput: true, mayFail: false };
 }
 
 /** What comes out of a command that prints `output`. Known text is no longer known if there may be none. */

@@ -29,9 +29,21 @@ export interface Scope {
 }
 
 const MAX_FOLDERS = 8;
+const NO_FUNCTIONS: Scope['functions'] = new Map();
+
+/** The scope of a shell that has just started. Every scope has all of its fields, so that copying one is quick. */
+export function freshScope(
+  folders: Folders,
+  variables: Scope['variables'],
+  parameters: Scope['parameters'],
+  altered: Scope['altered'],
+): Scope {
+  return { folders, previous: undefined, variables, functions: NO_FUNCTIONS, parameters, altered, exited: false };
+}
 
 /** The folders of both lists. Too many count as one that cannot be told. */
 export function joinFolders(a: Folders, b: Folders): Folders {
+  if (a === b) return a;
   const added = b.filter((folder, index) => !a.includes(folder) && b.indexOf(folder) === index);
   if (added.length === 0 || a.includes(null)) return a;
   return a.length + added.length > MAX_FOLDERS || added.includes(null) ? [null] : [...a, ...added];
@@ -44,12 +56,14 @@ function joinMaps<T>(
 ): ReadonlyMap<string, T> {
   if (a === b) return a;
   let joined: Map<string, T> | undefined;
-  for (const name of new Set([...a.keys(), ...b.keys()])) {
-    const value = join(a.get(name), b.get(name));
-    if (value === a.get(name)) continue;
+  const joinAt = (own: T | undefined, name: string): void => {
+    const value = join(own, b.get(name));
+    if (value === own) return;
     joined ??= new Map(a);
     joined.set(name, value);
-  }
+  };
+  a.forEach(joinAt);
+  for (const name of b.keys()) if (!a.has(name)) joinAt(undefined, name);
   return joined ?? a;
 }
 
@@ -72,8 +86,30 @@ export function joinScopes(a: Scope, b: Scope): Scope {
     functions: joinMaps(a.functions, b.functions, (first, second) => (first === second ? (first ?? null) : null)),
     parameters: a.parameters === b.parameters ? a.parameters : undefined,
     altered: a.altered ?? b.altered,
+    exited: false,
   };
-  return (Object.keys(joined) as (keyof Scope)[]).every((key) => joined[key] === a[key]) ? a : joined;
+  return joined.variables === a.variables && agreeBesidesVariables(joined, a) ? a : joined;
+}
+
+function agreeBesidesVariables(a: Scope, b: Scope): boolean {
+  return (
+    a.folders === b.folders &&
+    a.previous === b.previous &&
+    a.functions === b.functions &&
+    a.parameters === b.parameters &&
+    a.altered === b.altered &&
+    a.exited === b.exited
+  );
+}
+
+/** Whether `after` differs only in having variables of the script's own that cannot be told, as they could not before. */
+export function knowsAsMuch(before: Scope, after: Scope): boolean {
+  if (!agreeBesidesVariables(before, after)) return false;
+  for (const [name, value] of after.variables) {
+    const earlier = before.variables.get(name);
+    if (value !== earlier && !(earlier === undefined && value === UNTOLD && /^[a-z]/.test(name))) return false;
+  }
+  return true;
 }
 
 /** The scope with the value of every variable that the script has set no longer known. */

@@ -1,8 +1,8 @@
 import { readCondition } from './conditions.js';
 import { checkArithmetic, evaluate } from './expansions.js';
 import type { Reading } from './reading.js';
-import { outputThrough, redirect, type Streams } from './redirects.js';
-import { joinScopes, type Scope, type ShellFunction } from './scope.js';
+import { openStreams, outputThrough, redirect } from './redirects.js';
+import { joinScopes, knowsAsMuch, type Scope, type ShellFunction } from './scope.js';
 import { readSimpleCommand, SPECIAL_BUILTIN } from './simple-command.js';
 import {
   type Case,
@@ -67,7 +67,7 @@ function readList(
 }
 
 function readPipeline(reading: Reading, node: Pipeline, stdin: Value | undefined): Scope {
-  const [first] = node.commands;
+  const first = node.commands[0];
   if (first && node.commands.length === 1) {
     const failed = readNode(reading, first, stdin);
     const succeeded = reading.scope;
@@ -79,11 +79,12 @@ function readPipeline(reading: Reading, node: Pipeline, stdin: Value | undefined
   let input = stdin;
   let last = scope;
   reading.passed = undefined;
-  for (const [index, command] of node.commands.entries()) {
+  let index = 0;
+  for (const command of node.commands) {
     reading.scope = scope;
     const failed = readNode(reading, command, input);
     last = joinScopes(reading.scope, failed);
-    input = node.operators[index] === '|&' ? UNTOLD : reading.output;
+    input = node.operators[index++] === '|&' ? UNTOLD : reading.output;
   }
   reading.passed = passed;
   // zsh runs the last command of a pipeline in the shell itself.
@@ -130,6 +131,8 @@ function readLoop(reading: Reading, readRound: () => void): void {
   const { effects, placements } = reading;
   const [effectCount, placementCount] = [effects.length, placements.length];
   for (let start = reading.scope; readLeavable(reading, readRound) !== start; start = reading.scope) {
+    // What `local` does depends on whether the variable was set.
+    if (!reading.inFunction && knowsAsMuch(start, reading.scope)) return;
     effects.length = effectCount;
     placements.length = placementCount;
   }
@@ -239,9 +242,12 @@ function readNode(reading: Reading, node: SyntaxNode, stdin: Value | undefined):
   else if (node.type === 'CompoundList') failed = readList(reading, node.commands, stdin);
   else if (node.type === 'BraceGroup') failed = readNode(reading, node.body, stdin);
   else if (node.type === 'AndOr') {
-    for (const [index, command] of node.commands.entries()) {
-      const operator = node.operators[index - 1];
-      const [succeeded, skipped] = [reading.scope, failed];
+    let index = 0;
+    for (const command of node.commands) {
+      const operator = index > 0 ? node.operators[index - 1] : undefined;
+      const succeeded = reading.scope;
+      const skipped = failed;
+      index++;
       if (operator === '||') reading.scope = failed;
       failed = readNode(reading, command, shared(stdin));
       if (operator === '&&') failed = joinScopes(skipped, failed);
@@ -249,7 +255,7 @@ function readNode(reading: Reading, node: SyntaxNode, stdin: Value | undefined):
     }
     reading.output = UNTOLD;
   } else if (node.type === 'Redirected') {
-    const streams: Streams = { stdin, keepsOutput: true };
+    const streams = openStreams(stdin);
     for (const item of node.redirects) redirect(reading, item, streams);
     failed = joinScopes(reading.scope, readNode(reading, node.command, streams.stdin));
     reading.output = outputThrough(streams, reading.output);

@@ -1,6 +1,6 @@
 import { requireNumber } from './expansions.js';
 import type { Reading } from './reading.js';
-import { outputThrough, redirect, type Streams } from './redirects.js';
+import { openStreams, outputThrough, redirect } from './redirects.js';
 import { joinScopes, type Scope, type ShellFunction } from './scope.js';
 import { type Assignment, type Command, coversArray, coversText, type WordNode } from './syntax.js';
 import { concatenate, UNTOLD, UNTOLD_WORDS, type Value } from './value.js';
@@ -55,14 +55,11 @@ export function readSimpleCommand(
       argv.push(UNTOLD_WORDS);
     else argv.push(concatenate([`${item.name}=`, assignedValue(reading, item)]));
   }
-  const streams: Streams = { stdin, keepsOutput: true };
-  const readRedirects = (): void => {
-    for (const item of node.redirects) redirect(reading, item, streams);
-  };
+  const streams = openStreams(stdin);
   // A substitution may already have taken some of the input.
   if (stdin !== undefined && reading.scripts !== scripts) streams.stdin = UNTOLD;
   if (node.prefix.length > 0) redirected ||= node.redirects.length > 0;
-  if (redirected && argv.length > 0) readRedirects();
+  if (redirected && argv.length > 0) for (const item of node.redirects) redirect(reading, item, streams);
 
   const before = reading.scope;
   const assignments = node.prefix.length > 0 ? node.prefix.filter((item) => item.type === 'Assignment') : undefined;
@@ -78,14 +75,15 @@ export function readSimpleCommand(
   }
   reading.passed = passed;
   if (argv.length === 0) {
-    if (redirected) readRedirects();
+    if (redirected) for (const item of node.redirects) redirect(reading, item, streams);
     if (redirected) reading.differsIn('zsh', 'a redirect without a command');
     reading.output = UNTOLD;
     return redirected ? joinScopes(before, reading.scope) : reading.scope;
   }
 
   const prepared = reading.scope;
-  const definition = typeof argv[0] === 'string' ? before.functions.get(argv[0]) : undefined;
+  const definition =
+    before.functions.size > 0 && typeof argv[0] === 'string' ? before.functions.get(argv[0]) : undefined;
   let mayFail = redirected;
   if (definition) callFunction(reading, definition, argv.slice(1));
   else {

@@ -34,21 +34,24 @@ function skipBlanks(source: string, from: number): number {
   return BLANKS.lastIndex;
 }
 
+function isBlank(source: string, from: number, to: number): boolean {
+  return from === to || (to - from === 1 && source.charCodeAt(from) === 32) || skipBlanks(source, from) >= to;
+}
+
 /** Whether a command's words account for all of its text. The parser drops the `(` of `a (b` without an error. */
-export function coversText(command: Command, source: string): boolean {
-  let at = command.pos;
-  const follows = (node: { readonly pos: number; readonly end: number }): boolean => {
-    const gap = node.pos - at;
-    const adjacent = gap === 0 || (gap === 1 && source.charCodeAt(at) === 32) || skipBlanks(source, at) >= node.pos;
+export function coversText({ pos, prefix, name, suffix }: Command, source: string): boolean {
+  let at = pos;
+  for (const node of prefix) {
+    if (!isBlank(source, at, node.pos)) return false;
     at = node.end;
-    return adjacent;
-  };
-  return (
-    command.prefix.every(follows) &&
-    (command.name === undefined || follows(command.name)) &&
-    command.suffix.every(follows) &&
-    (at === source.length || source[skipBlanks(source, at)] !== '(')
-  );
+  }
+  if (name !== undefined && !isBlank(source, at, name.pos)) return false;
+  at = name?.end ?? at;
+  for (const node of suffix) {
+    if (!isBlank(source, at, node.pos)) return false;
+    at = node.end;
+  }
+  return at === source.length || source[skipBlanks(source, at)] !== '(';
 }
 
 /** Whether an array's elements account for all of its text. The parser takes `a=(x)$(y)` for an array of two. */

@@ -1,6 +1,6 @@
 import { READ, WRITE } from './access.js';
 import type { Call } from './call.js';
-import { baseName, dropStart, isFromSystem, startOf, toWords, UNTOLD, type Value } from './value.js';
+import { baseName, dropStart, isFromSystem, startOf, UNTOLD, type Value } from './value.js';
 
 const URL_START = /^(?:git\+)?(?:https?|wss?|ftps?|sftp|ssh|rsync|git):\/\//i;
 const LIKE_A_PATH = /^(?!-)(?:[^\s(){};|<>"']*[./][^\s(){};|<>"']*|id_\w+|credentials|\.{0,2}\/[^\n(){};|<>"']*)$/;
@@ -30,19 +30,22 @@ export function guessEffects(call: Call, words: readonly Value[]): void {
 export function guessCommands(call: Call): void {
   const { args, name } = call;
   // In `npm --prefix lib publish`, each word after a flag may be that flag's value or the subcommand.
-  for (let at = 1; at < Math.min(args.length, MAX_GUESSES); at++) {
-    const isFlag = (back: number): boolean => /^[-+]/.test(startOf(args[at - back] ?? ''));
-    if (!isFlag(1) && !isFlag(2)) break;
-    if (!isFlag(0)) call.alias('like', [name, ...toWords(args.slice(at))]);
-  }
-  if (name.startsWith('git-')) call.alias('like', ['git', name.slice(4), ...toWords(args)]);
+  const words = call.effect.argv.slice(1);
+  const isFlag = (at: number): boolean => at >= 0 && /^[-+]/.test(startOf(args[at] as Value));
+  for (let at = 1; at < Math.min(args.length, MAX_GUESSES) && (isFlag(at - 1) || isFlag(at - 2)); at++)
+    if (!isFlag(at)) call.alias('like', words.toSpliced(0, at, name));
+  if (name.startsWith('git-')) call.alias('like', ['git', name.slice(4), ...words]);
   if (!LAUNCHER.test(name) && !(name === 'git' && args.some((word) => GIT_LAUNCHER.test(startOf(word))))) return;
-  for (const [at, word] of args.slice(0, MAX_GUESSES).entries()) {
+  for (let at = 0; at < Math.min(words.length, MAX_GUESSES); at++) {
+    const word = words[at];
     if (typeof word !== 'string' || word.startsWith('-') || word.length > 1024) continue;
+    if (/^[\w./-]+$/.test(word)) {
+      call.alias('like', words.toSpliced(0, at + 1, baseName(word)));
+      continue;
+    }
     for (const piece of word.split(/[;&|\n]+/).slice(0, MAX_GUESSES)) {
       const [program = '', ...rest] = piece.trim().split(/\s+/);
-      if (program)
-        call.alias('like', [baseName(program).replace(/(?<=.)@.*/, ''), ...rest, ...toWords(args.slice(at + 1))]);
+      if (program) call.alias('like', [baseName(program).replace(/(?<=.)@.*/, ''), ...rest, ...words.slice(at + 1)]);
     }
   }
 }

@@ -54,9 +54,12 @@ export const A_NUMBER = '\0';
 export const A_REVISION = '\x01';
 /** A whole number. */
 export const NUMBER: Vague = { start: '', pattern: '[0-9-]*', inert: 'number', shape: A_NUMBER };
+/** What a program prints that prints whole numbers, or nothing. */
+export const NUMBERS: Vague = { ...NUMBER, optional: true };
 /** A plain name from the system, such as the user's. */
 export const NAME: Vague = { start: '', pattern: '*', inert: 'name' };
 
+const WILDCARDS = /[*?[]/;
 const BLAND = /^[\w./+,~^\0\x01-]*$/;
 
 /** Whether nothing limits what the value may be. */
@@ -97,22 +100,26 @@ export function mayBeFlag(value: Vague): boolean {
   if (value.inert || value.found || value.pipe) return false;
   if (value.start.startsWith('-')) return true;
   if (value.pattern === undefined) return value.start === '' || value.many === true;
-  return value.start === '' && !/[./]/.test(value.pattern.replace(/\[[^[\]]*\]/g, ''));
+  const { pattern } = value;
+  return value.start === '' && !/[./]/.test(pattern.includes('[') ? pattern.replace(/\[[^[\]]*\]/g, '') : pattern);
 }
 
 /** The words as a `run` effect shows them. */
 export function toWords(values: readonly Value[]): readonly Word[] {
-  return values.map((value) => (typeof value === 'string' ? value : null));
+  for (const value of values)
+    if (typeof value !== 'string') return values.map((word) => (typeof word === 'string' ? word : null));
+  return values as readonly string[];
 }
 
 /** The pattern that matches just this text. */
 export function escapeGlob(text: string): string {
-  return text.replace(/[*?[]/g, '[$&]');
+  return WILDCARDS.test(text) ? text.replace(/[*?[]/g, '[$&]') : text;
 }
 
 /** The text that a pattern without wildcards matches, or `undefined` if it has some. */
 export function unescapeGlob(pattern: string): string | undefined {
-  return /[*?[]/.test(pattern.replace(/\[[*?[]\]/g, '')) ? undefined : pattern.replace(/\[([*?[])\]/g, '$1');
+  if (!pattern.includes('[')) return WILDCARDS.test(pattern) ? undefined : pattern;
+  return WILDCARDS.test(pattern.replace(/\[[*?[]\]/g, '')) ? undefined : pattern.replace(/\[([*?[])\]/g, '$1');
 }
 
 /** The value without the first `length` characters of its known beginning. */
@@ -149,6 +156,7 @@ function isInert(parts: readonly Value[]): boolean {
 
 /** One word made of several values. */
 export function concatenate(values: readonly Value[]): Value {
+  if (values.length === 1) return values[0] as Value;
   const parts = values.filter((value) => value !== '');
   if (parts.length === 1) return parts[0] as Value;
   if (parts.every((part) => typeof part === 'string')) return parts.join('');
@@ -166,13 +174,21 @@ export function concatenate(values: readonly Value[]): Value {
   return { start, pattern, shape, inert: isInert(parts) ? 'joined' : undefined };
 }
 
+/** The same value as another number of words. A spread that adds a field is many times slower. */
+export function counted(value: Vague, many?: boolean, optional?: boolean, filtered = value.filtered): Vague {
+  const { start, pattern, literal, found, inert, shape, numbered, pipe } = value;
+  return { start, many, optional, pattern, literal, found, inert, shape, numbered, filtered, pipe };
+}
+
 /** One of the words that a value stands for. */
 export function oneOf(value: Value): Value {
   if (typeof value === 'string' || !(value.many || value.optional)) return value;
-  return isUntold(value) && !value.shape ? UNTOLD : { ...value, many: false, optional: false };
+  return isUntold(value) && !value.shape ? UNTOLD : counted(value, false, false);
 }
 
 /** The last segment of a path. */
 export function baseName(path: string): string {
-  return path.split('/').findLast((segment) => segment !== '') ?? '';
+  let end = path.length;
+  while (path.charCodeAt(end - 1) === 47) end--;
+  return path.slice(path.lastIndexOf('/', end - 1) + 1, end);
 }

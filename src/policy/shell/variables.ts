@@ -1,5 +1,5 @@
 import type { Reading } from './reading.js';
-import { isFromSystem, NAME, NUMBER, UNTOLD, type Value } from './value.js';
+import { isFromSystem, NAME, NUMBER, NUMBERS, UNTOLD, type Value } from './value.js';
 
 // Variables that choose wording, colour, logging or a build's flavour, and never which code is loaded.
 const HARMLESS = new RegExp(
@@ -20,6 +20,7 @@ const HARMLESS_SETTING =
 // An assignment without `export` reaches programs only if the host exports that name, or the shell itself heeds it.
 const INFLUENTIAL =
   /PATH|PROXY|PAGER|EDITOR|CONFIG|OPT(?:S|IONS?)$|FLAGS$|HOME$|RC$|^(?:LC|LD|DYLD|GIT|SSH|SSL|CURL|WGET|NODE|NPM|XDG|RUST|CARGO|JAVA|ZSH)_|^(?:PYTHON|PERL|RUBY|LESS|GO[A-Z]{2})|^(?:LANG|IFS|ENV|SHELL|VISUAL|BROWSER|CC|CXX|TMPDIR|TAPE|GZIP|BZIP2?|UNZIP|ZIPINFO|MORE|PWD|OLDPWD|GLOBIGNORE|GLOBSORT|EXECIGNORE|PS4|ZDOTDIR|(?:READ)?NULLCMD)$|_proxy$|^npm_/;
+const ORDINARY = /^[a-z][a-z\d]*$/;
 const ZSH_SPECIAL = /^(?:(?:cd|f|man|module_)?path|argv|commands|functions|aliases|options)$/;
 // The shell computes these, and evaluates what is assigned to some of them.
 const COMPUTED =
@@ -29,7 +30,6 @@ const SECRET =
   /KEY|TOKEN|SECRET|PASS(?:W|PHRASE|$)|CREDENTIAL|AUTH(?!OR)|COOKIE|_DSN$|_PAT$|_PWD$|(?:DATABASE|DB|REDIS)_UR[LI]/i;
 
 const MAYBE_NAME: Value = { ...NAME, optional: true };
-const MAYBE_NUMBER: Value = { ...NUMBER, optional: true };
 
 /** Whether text is a plain variable name. In `a[$(id)]`, bash would evaluate the subscript. */
 export function isVariableName(name: Value): name is string {
@@ -52,9 +52,11 @@ function isHarmless(name: string, value: Value): boolean {
 /** Sets a variable. `exported` says that programs certainly get it. */
 export function assign(reading: Reading, name: string, value: Value, exported = false): void {
   if (name === '_') return;
-  if (COMPUTED.test(name)) reading.unreadable(`it sets ${name}, which the shell evaluates`);
+  // The shell and programs heed few names in lower case.
+  const isOrdinary = ORDINARY.test(name);
+  if (!isOrdinary && COMPUTED.test(name)) reading.unreadable(`it sets ${name}, which the shell evaluates`);
   if (ZSH_SPECIAL.test(name)) reading.differsIn('zsh', `the variable ${name}`);
-  const alters = (exported || INFLUENTIAL.test(name)) && !isHarmless(name, value);
+  const alters = (exported || (!isOrdinary && INFLUENTIAL.test(name))) && !isHarmless(name, value);
   const { variables, altered } = reading.scope;
   reading.change({
     variables: new Map(variables).set(name, value),
@@ -82,7 +84,7 @@ export function lookUp(reading: Reading, name: string): Value {
   if (name === 'HOME') return reading.reader.paths.home ?? UNTOLD;
   if (name === 'PWD') return workingFolder(reading);
   if (name === 'USER' || name === 'LOGNAME' || name === 'HOSTNAME') return MAYBE_NAME;
-  if (name === '!') return MAYBE_NUMBER;
+  if (name === '!') return NUMBERS;
   // Of those with names, sh sets none.
-  return NUMERIC.test(name) ? (name.length === 1 ? NUMBER : MAYBE_NUMBER) : UNTOLD;
+  return NUMERIC.test(name) ? (name.length === 1 ? NUMBER : NUMBERS) : UNTOLD;
 }

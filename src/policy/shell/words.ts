@@ -1,10 +1,11 @@
 import { becomeWords } from './access.js';
 import { expandBraces } from './braces.js';
-import { substitute } from './expansions.js';
+import { substitute, variable } from './expansions.js';
 import type { Reading } from './reading.js';
 import type { WordNode, WordPart } from './syntax.js';
 import {
   concatenate,
+  counted,
   isUntold,
   NUMBER,
   startOf,
@@ -22,11 +23,13 @@ interface Piece {
 }
 
 const PLAIN = /^[^\\'"`$*?[{~(<>=][^\\'"`$*?[{~(<>]*$/;
-const PLAINLY_QUOTED = /^(?:'[^']*'|"[^"\\`$]*")$/;
-// These three are as common, and need no more than the text either: `\;` or `{}`, `"a\|b"`, and `src/*.ts`.
-const PLAINLY_ESCAPED = /^(?:\{\}|[\w./-]*\\[^\\\n][\w./-]*)$/;
+const PLAINLY_QUOTED = /^"[^"\\`$]*"$/;
+// These three are as common, and need no more than the text either: `\;`, `"a\|b"`, and `src/*.ts`.
+const PLAINLY_ESCAPED = /^[\w./-]*\\[^\\\n][\w./-]*$/;
 const QUOTED_PATTERN = /^"(?:[^"\\`$]|\\[^"\\`$\n]){1,4096}"$/;
 const PLAIN_GLOB = /^[\w./*-][\w./*=-]*$/;
+const QUOTED_VARIABLE = /^"\$[A-Za-z_]\w*"$/;
+const [DOUBLE_QUOTE, SINGLE_QUOTE] = [34, 39];
 const BRACKETS = /\[[!^]?[^\][\0/!^][^\][\0/]*\]/g;
 const WILDCARD = new RegExp(`[*?]|${BRACKETS.source}`);
 const WILDCARD_OR_BRACKET = new RegExp(`(${BRACKETS.source})|\\[`, 'g');
@@ -37,6 +40,12 @@ const LONG_RANGE = /^\{\d+\.\.\d{3,}\}$/;
 
 function hold(pieces: Piece[], value: Value, quoted: boolean): string {
   return `\0${pieces.push({ value, quoted }) - 1}\0`;
+}
+
+/** Counts the value of an expansion against the limit, as text can double with each assignment. */
+function counting(reading: Reading, value: Value): Value {
+  reading.spend(1 + (startOf(value).length >> 8));
+  return value;
 }
 
 /** Whether `$'…'` has this value in every locale and version of bash. A NUL would cut it short. */
@@ -94,8 +103,7 @@ function skeleton(reading: Reading, parts: readonly WordPart[], pieces: Piece[],
       default: {
         if (part.type === 'SimpleExpansion' && /^(?:\[|:[a-zA-Z&])/.test(parts[index + 1]?.text ?? ''))
           reading.differsIn('zsh', 'a [ or : after a variable');
-        const value = substitute(reading, part, quoted, expandText);
-        reading.spend(1 + (startOf(value).length >> 8));
+        const value = counting(reading, substitute(reading, part, quoted, expandText));
         text += hold(pieces, value, quoted || part.type === 'ProcessSubstitution');
       }
     }
@@ -179,23 +187,46 @@ function splitFields(reading: Reading, text: string, pieces: readonly Piece[], w
     reading.spend();
     const value = expandGlobs(reading, field, pieces);
     if (typeof value === 'string') words.push(value);
-    else if (!loose) words.push(value.optional ? { ...value, optional: false } : value);
+    else if (!loose) words.push(oneWord(value));
     else if (isUntold(value) && !value.shape) words.push(UNTOLD_WORDS);
-    else words.push(several ? { ...value, many: true, optional: value.optional || value.found !== undefined } : value);
+    else words.push(several ? counted(value, true, value.optional || value.found !== undefined) : value);
   }
+}
+
+/** The value of a word that needs no more than its text, as most do. */
+function plainText(source: string): string | undefined {
+  const first = source.charCodeAt(0);
+  if (first === SINGLE_QUOTE) return source.indexOf("'", 1) === source.length - 1 ? source.slice(1, -1) : undefined;
+  if (first === DOUBLE_QUOTE)
+    return PLAINLY_QUOTED.test(source) || QUOTED_PATTERN.test(source) ? source.slice(1, -1) : undefined;
+  if (PLAIN.test(source) || source === '{}') return source;
+  return PLAINLY_ESCAPED.test(source) ? source.replace('\\', '') : undefined;
+}
+
+/** A word such as `src/*.ts`. */
+function plainGlob(reading: Reading, source: string): Value {
+  if (source.includes('**')) return expandGlobs(reading, source, []);
+  const value = { start: source.slice(0, source.indexOf('*')), pattern: source, many: true, literal: source };
+  becomeWords(reading, value);
+  return value;
+}
+
+/** A value between double quotes is a word even where it is empty. */
+function oneWord(value: Value): Value {
+  return typeof value !== 'string' && value.optional ? counted(value, value.many, false) : value;
 }
 
 /** Adds the words that a word of the text expands to. */
 export function expandWord(reading: Reading, word: WordNode, words: Value[]): void {
   const source = word.text;
   reading.spend();
-  if (PLAIN.test(source)) return void words.push(source);
-  if (PLAINLY_QUOTED.test(source)) return void words.push(source.slice(1, -1));
-  if (PLAINLY_ESCAPED.test(source)) return void words.push(source.replaceAll('\\', ''));
-  if (QUOTED_PATTERN.test(source)) return void words.push(source.slice(1, -1));
-  if (PLAIN_GLOB.test(source)) return void words.push(expandGlobs(reading, source, []));
+  const plain = plainText(source);
+  if (plain !== undefined) return void words.push(plain);
+  if (PLAIN_GLOB.test(source)) return void words.push(plainGlob(reading, source));
+  if (QUOTED_VARIABLE.test(source))
+    return void words.push(oneWord(counting(reading, variable(reading, source.slice(2, -1)))));
   if (source === '"$@"' && reading.scope.parameters) return void words.push(...reading.scope.parameters);
-  const array = reading.scope.variables.get(WHOLE_ARRAY.exec(source)?.[1] ?? '');
+  const array = source.endsWith(']}"') ? reading.scope.variables.get(WHOLE_ARRAY.exec(source)?.[1] ?? '') : undefined;
   if (typeof array === 'object' && array.items) {
     reading.spend(array.items.length);
     return void words.push(...array.items);
@@ -204,6 +235,10 @@ export function expandWord(reading: Reading, word: WordNode, words: Value[]): vo
   if (/^=[^=]/.test(source)) reading.differsIn('zsh', 'a word that starts with =');
   const pieces: Piece[] = [];
   const text = skeletonOf(reading, word, pieces);
+  // One quoted string has nothing to split or expand further.
+  const isQuoted = word.parts?.length === 1 && word.parts[0]?.type === 'DoubleQuoted';
+  if (isQuoted && pieces.every((piece) => typeof piece.value === 'string' || !piece.value.many))
+    return void words.push(oneWord(concatenate(pieces.map((piece) => piece.value))));
   const choices = expandBraces(text);
   if (choices?.[0] !== text) {
     reading.differsIn('sh', 'braces');

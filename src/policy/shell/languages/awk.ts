@@ -17,11 +17,13 @@ const ESCAPES = /system[\s\\]*\(|\w\\\n\w|ARG[VC]|SYMTAB|extension[\s\\]*\(/;
 
 function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
   pattern.lastIndex = at;
-  return pattern.exec(text)?.[0];
+  return pattern.test(text) ? text.slice(at, pattern.lastIndex) : undefined;
 }
 
 /** Whether a program only reads its input and prints. */
 function onlyPrints(call: Call, text: string): boolean {
+  // Nothing else can start a redirect, a pipe or an indirect call.
+  if (!/[|@]|getline/.test(text) && !text.includes('>', Math.max(text.indexOf('print'), 0))) return true;
   const openers: string[] = [];
   let previous = '';
   let afterOperand = false;

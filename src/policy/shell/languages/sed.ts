@@ -31,7 +31,7 @@ class SedScript {
 
   #skip(pattern: RegExp): string {
     pattern.lastIndex = this.#at;
-    const skipped = pattern.exec(this.text)?.[0] ?? '';
+    const skipped = pattern.test(this.text) ? this.text.slice(this.#at, pattern.lastIndex) : '';
     this.#at += skipped.length;
     return skipped;
   }

@@ -1,7 +1,8 @@
-import { DELETE, READ, WRITE } from '../access.js';
+import { DELETE, READ, WRITE, withTree } from '../access.js';
 import { type Arguments, parseArguments } from '../arguments.js';
 import type { Call } from '../call.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
+import { grammarOf } from '../grammar.js';
 import { guessEffects } from '../unknown.js';
 import { concatenate, startOf, UNTOLD, type Value } from '../value.js';
 
@@ -18,14 +19,16 @@ const TAR: BuiltIn = {
 function withDashes([first, ...rest]: readonly Value[]): readonly Value[] {
   if (first === undefined) return [];
   if (typeof first !== 'string' || first.startsWith('-')) return [first, ...rest];
-  return [
-    ...[...first].flatMap((letter) => [`-${letter}`, ...('fC'.includes(letter) ? rest.splice(0, 1) : [])]),
-    ...rest,
-  ];
+  const flags: Value[] = [];
+  for (const letter of first) {
+    flags.push(`-${letter}`);
+    if ('fC'.includes(letter) && rest.length > 0) flags.push(rest.shift() as Value);
+  }
+  return flags.concat(rest);
 }
 
 function tar(call: Call): void {
-  const args = parseArguments(call, TAR, withDashes(call.args));
+  const args = parseArguments(call, grammarOf(TAR), withDashes(call.args));
   const packs = args.has('-c -r -u --create --append --update');
   guessEffects(call, args.strays);
   for (const archive of args.values('-f --file')) {
@@ -58,7 +61,7 @@ function tar(call: Call): void {
       ...(args.has('-h --dereference') && { followLinks: true }),
     };
     for (const operand of args.operands)
-      call.touch({ ...READ, tree }, startOf(operand).startsWith('@') ? UNTOLD : operand);
+      call.touch(withTree(READ, tree), startOf(operand).startsWith('@') ? UNTOLD : operand);
   } else if (args.has('-x --extract --get') && !args.has('-O --to-stdout')) {
     call.doubt(NAMES_FROM_ARCHIVE);
     call.touch(WRITE, '.');

@@ -1,7 +1,11 @@
 import type { FindTest } from '../../effect.js';
 
-function union(lists: readonly (readonly string[] | undefined)[]): string[] | undefined {
-  return lists.includes(undefined) ? undefined : ([] as string[]).concat(...(lists as string[][]));
+type Names = readonly string[] | undefined;
+
+const NONE: Names = [];
+
+function union(a: Names, b: Names): Names {
+  return a === NONE ? b : b === NONE ? a : a && b && a.concat(b);
 }
 
 /** A pattern without brackets, made to match in any letter case. */
@@ -10,25 +14,24 @@ export function anyCase(pattern: string): string {
 }
 
 /** Patterns of which a file's name matches one whenever the test holds. */
-function impliedNames(test: FindTest): readonly string[] | undefined {
-  if (test.is === 'and') return test.tests.map(impliedNames).find(Boolean);
-  if (test.is === 'or') return union(test.tests.map(impliedNames));
+function impliedNames(test: FindTest): Names {
+  if (test.is === 'and') return test.tests.reduce<Names>((names, inner) => names ?? impliedNames(inner), undefined);
+  if (test.is === 'or') return test.tests.reduce<Names>((names, inner) => union(names, impliedNames(inner)), NONE);
   if (test.is !== 'name' || !test.caseless) return test.is === 'name' ? [test.pattern] : undefined;
   if (!/^[\w.*?-]*$/.test(test.pattern)) return undefined;
   return [anyCase(test.pattern)];
 }
 
 /** Patterns of which every name that reaches an action matches one, or `undefined` if any name may reach it. */
-export function namesBefore(test: FindTest, action: number, known?: readonly string[]): readonly string[] | undefined {
-  if (test.is === 'action') return test.action === action ? known : [];
+export function namesBefore(test: FindTest, action: number, known?: Names): Names {
+  if (test.is === 'action') return test.action === action ? known : NONE;
   if (test.is === 'not') return namesBefore(test.test, action, known);
-  if (test.is !== 'and' && test.is !== 'or') return [];
+  if (test.is !== 'and' && test.is !== 'or') return NONE;
   let soFar = known;
-  return union(
-    test.tests.map((inner) => {
-      const names = namesBefore(inner, action, soFar);
-      if (test.is === 'and') soFar ??= impliedNames(inner);
-      return names;
-    }),
-  );
+  let names = NONE;
+  for (const inner of test.tests) {
+    names = union(names, namesBefore(inner, action, soFar));
+    if (test.is === 'and') soFar ??= impliedNames(inner);
+  }
+  return names;
 }

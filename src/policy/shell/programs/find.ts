@@ -12,7 +12,8 @@ const TEST = /^-(?:empty|executable|readable|writable|nouser|nogroup|false|quit|
 const TEST_OF_TEXT =
   /^-(?:[acmB](?:min|time)|newer[acmB]t|size|perm|user|group|[ug]id|links|inum|used|fstype|xtype|context|flags|i?lname|i?regex|regextype|mindepth|xattrname)$/;
 const TEST_OF_FILE = /^-(?:[acmB]?newer|newer[acmB]{2}|samefile)$/;
-const ENDS_LIST = ['-o', '-or', ')', ','];
+const endsList = (word: Value | undefined): boolean =>
+  word === undefined || word === '-o' || word === '-or' || word === ')' || word === ',';
 const ACTS = /^-(?:delete|exec|ok|fprint|fls|files0)/;
 const MAYBE: FindTest = { is: 'maybe' };
 const TRUE: FindTest = { is: 'true' };
@@ -78,8 +79,7 @@ class Expression {
 
   #all(): FindTest {
     const tests: FindTest[] = [];
-    while (this.#at < this.words.length && !ENDS_LIST.includes(this.words[this.#at] as string))
-      if (!this.#takes('-a', '-and')) tests.push(this.#one());
+    while (!endsList(this.words[this.#at])) if (!this.#takes('-a', '-and')) tests.push(this.#one());
     return { is: 'and', tests };
   }
 
@@ -109,10 +109,10 @@ class Expression {
       if (mayBeAction(word)) call.doubt('a word that cannot be told may be an action');
       return MAYBE;
     }
-    if (/^-i?(?:name|path|wholename)$/.test(word)) {
+    if (word === '-name' || /^-i?(?:name|path|wholename)$/.test(word)) {
       const value = this.#value();
       const pattern = typeof value === 'string' ? value : undefined;
-      const is = /^-i?name$/.test(word) ? 'name' : 'path';
+      const is = word === '-name' || word === '-iname' ? 'name' : 'path';
       return pattern === undefined ? MAYBE : { is, pattern, caseless: word.startsWith('-i') };
     }
     if (word === '-type' || word === '-maxdepth') {
@@ -121,6 +121,7 @@ class Expression {
       this.maxDepth = typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : undefined;
       return TRUE;
     }
+    if (word === '-exec' || word === '-print' || word === '-print0') return this.#action(word);
     this.followLinks ||= word === '-follow';
     if (word === '-prune') return this.#prunes ? { is: 'prune' } : TRUE;
     if (OPTION.test(word)) return TRUE;
@@ -226,11 +227,14 @@ function readFind(call: Call): void {
     for (const start of starts) {
       const narrowed: Draft<Tree> = { find: { start: typeof start === 'string' ? start : '', test, action } };
       if (include) narrowed.include = include;
-      found.push(...foundIn(call, start, Object.assign(narrowed, tree)));
+      if (tree.maxDepth !== undefined) narrowed.maxDepth = tree.maxDepth;
+      if (tree.followLinks) narrowed.followLinks = true;
+      for (const one of foundIn(call, start, narrowed)) found.push(one);
     }
     return { start: '', optional: true, found };
   };
-  for (const [index, action] of expression.actions.entries()) action(namesFor(index + 1));
+  let number = PRINT;
+  for (const action of expression.actions) action(namesFor(++number));
   if (expression.printsOnlyNames) call.output = namesFor(PRINT);
 }
 

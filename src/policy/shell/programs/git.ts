@@ -15,7 +15,7 @@ const HARMLESS_SETTING =
   /^(?:color\.[\w.]+|advice\.\w+|core\.(?:quotepath|abbrev)|user\.(?:name|email)|diff\.(?:renames|noprefix|algorithm)|log\.(?:date|decorate)|init\.defaultbranch)=|^(?:core\.pager|pager\.\w+)=(?:cat|false|)$|^(?:commit\.gpgsign|core\.fsmonitor)=false$/i;
 
 function writeData(call: Call): void {
-  call.touch({ ...WRITE, gitData: true }, '.git');
+  call.touch({ kind: 'write', gitData: true }, '.git');
 }
 
 function writeSettings(call: Call): void {

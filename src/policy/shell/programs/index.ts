@@ -1,7 +1,8 @@
 import { CountersignError } from '../../../core/errors.js';
 import { BUILTINS } from '../builtins.js';
-import { type BuiltIn, type BuiltIns, describedIn } from '../described.js';
+import type { BuiltIn, BuiltIns } from '../described.js';
 import { type Program, type Programs, wordsOf } from '../description.js';
+import { Table } from '../grammar.js';
 import { ARCHIVES } from './archives.js';
 import { FILES } from './files.js';
 import { FIND } from './find.js';
@@ -14,6 +15,18 @@ import { WRAPPERS } from './wrappers.js';
 import { WRITERS } from './writers.js';
 
 let builtIns: BuiltIns | undefined;
+let shared: Catalogue | undefined;
+
+/** Descriptions by name. */
+export interface Catalogue {
+  readonly programs: Table;
+  /** What the shell itself starts: its builtins come first. */
+  readonly inShell: Table;
+}
+
+function catalogueOf(own: BuiltIns): Catalogue {
+  return { programs: new Table(builtInPrograms(), own), inShell: new Table(builtInPrograms(), own, BUILTINS) };
+}
 
 /** Every program that is described out of the box. */
 export function builtInPrograms(): BuiltIns {
@@ -45,23 +58,29 @@ function extend(base: BuiltIn | undefined, own: Program): BuiltIn {
 }
 
 function extendAll(base: BuiltIns | undefined, own: Programs): BuiltIns {
+  const table = new Table(base ?? {});
   return Object.fromEntries(
     Object.entries(own).flatMap(([names, program]) =>
       // The space keeps the key new, so that it comes after the built-in one and takes its place.
-      wordsOf(names).map((name) => [`${name} `, extend(base && describedIn(base, name), program)]),
+      wordsOf(names).map((name) => [`${name} `, extend(table.get(name)?.program, program)]),
     ),
   );
 }
 
 /** Builds the look-up of descriptions by program name. The policy's own add to the built-in ones. */
-export function createCatalogue(programs: Programs | undefined): (name: string) => BuiltIn | undefined {
+export function createCatalogue(programs: Programs | undefined): () => Catalogue {
+  const standard = (): Catalogue => {
+    shared ??= catalogueOf({});
+    return shared;
+  };
   const names = Object.keys(programs ?? {}).flatMap(wordsOf);
-  if (!programs || names.length === 0) return (name) => describedIn(builtInPrograms(), name);
-  const fixed = names.find((name) => describedIn(BUILTINS, name) ?? describedIn(builtInPrograms(), name)?.read);
+  if (!programs || names.length === 0) return standard;
+  const isBuiltin = (name: string): boolean => standard().inShell.get(name) !== standard().programs.get(name);
+  const fixed = names.find((name) => isBuiltin(name) || standard().programs.get(name)?.read);
   if (fixed !== undefined) {
     const problem = `${fixed} has a grammar of its own, which a description cannot change`;
     throw new CountersignError('invalid_policy', `programs.${fixed}`, problem, 'Remove it, and use a rule instead.');
   }
-  const own = extendAll(builtInPrograms(), programs);
-  return (name) => describedIn(own, name) ?? describedIn(builtInPrograms(), name);
+  const own = catalogueOf(extendAll(builtInPrograms(), programs));
+  return () => own;
 }

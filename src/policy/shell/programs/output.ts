@@ -2,7 +2,7 @@ import type { Tree } from '../../effect.js';
 import type { Arguments } from '../arguments.js';
 import type { Call } from '../call.js';
 import type { BuiltIn } from '../described.js';
-import type { Found, Vague, Value } from '../value.js';
+import { counted, type Found, type Vague, type Value } from '../value.js';
 
 type Refine = NonNullable<BuiltIn['refine']>;
 
@@ -10,7 +10,7 @@ type Refine = NonNullable<BuiltIn['refine']>;
 export function passLines(call: Call): void {
   const { stdin } = call.launch;
   if (typeof stdin === 'object' && (stdin.found || stdin.pattern || stdin.numbered))
-    call.output = { ...stdin, filtered: true };
+    call.output = counted(stdin, stdin.many, stdin.optional, true);
 }
 
 /** For a filter that, with these flags alone, prints some of the lines of its input as they are. */
@@ -37,7 +37,9 @@ export function foundIn(call: Call, path: Value, tree: Tree): readonly Found[] {
 
 /** The names of some of the files in a tree beneath each path. */
 export function namesIn(call: Call, paths: readonly Value[], tree: Tree): Vague {
-  return { start: '', optional: true, found: paths.flatMap((path) => foundIn(call, path, tree)) };
+  const found: Found[] = [];
+  for (const path of paths) for (const one of foundIn(call, path, tree)) found.push(one);
+  return { start: '', optional: true, found };
 }
 
 /** The number that the last of these flags was given, if it is plain. */

@@ -2,7 +2,7 @@ import { READ, readEnvironment } from '../access.js';
 import type { Arguments } from '../arguments.js';
 import type { Call } from '../call.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
-import { isFromSystem, NAME, NUMBER, startOf, type Vague } from '../value.js';
+import { isFromSystem, NAME, NUMBER, NUMBERS, startOf, type Vague } from '../value.js';
 import { isSecretName } from '../variables.js';
 import { prints } from './output.js';
 
@@ -53,7 +53,7 @@ function resolvesNames(call: Call, args: Arguments): void {
 }
 
 function listsProcesses(call: Call, args: Arguments): void {
-  if (args.hasOnly('-f -x -n -o -u -U -P -s -i')) call.output = { ...NUMBER, optional: true };
+  if (args.hasOnly('-f -x -n -o -u -U -P -s -i')) call.output = NUMBERS;
 }
 
 /** Programs that report on the system, and toolchains that are asked for their version. */

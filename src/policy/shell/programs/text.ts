@@ -4,6 +4,7 @@ import type { Call } from '../call.js';
 import { readTest } from '../conditions.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
 import { readDescribed } from '../described.js';
+import { grammarOf } from '../grammar.js';
 import {
   A_NUMBER,
   baseName,
@@ -11,6 +12,7 @@ import {
   isUntold,
   mayBeFlag,
   NUMBER,
+  NUMBERS,
   startOf,
   survivesSplitting,
   UNTOLD,
@@ -86,7 +88,7 @@ function sed(call: Call): void {
   // BSD takes the word after `-i` as the suffix, and an empty script would do nothing for GNU.
   const at = call.args.indexOf('-i');
   const words = at >= 0 && call.args[at + 1] === '' ? call.args.toSpliced(at + 1, 1) : call.args;
-  readDescribed(call, SED, words.map(withAnyLines), ['sed']);
+  readDescribed(call, grammarOf(SED), words.map(withAnyLines), ['sed']);
 }
 
 /** A script such as `"$first,${last}p"` does the same whichever lines it picks. */
@@ -98,8 +100,7 @@ function withAnyLines(word: Value): Value {
 function cut(call: Call, args: Arguments): void {
   const { stdin } = call.launch;
   const takesNumber = args.values('-d').join() === ':' && args.values('-f').join() === '1' && args.hasOnly('-d -f');
-  if (typeof stdin === 'object' && stdin.numbered && takesNumber && args.operands.length === 0)
-    call.output = { ...NUMBER, optional: true };
+  if (typeof stdin === 'object' && stdin.numbered && takesNumber && args.operands.length === 0) call.output = NUMBERS;
 }
 
 /** For `basename` and `dirname`, given one plain path. */
@@ -264,7 +265,7 @@ export const TEXT: BuiltIns = {
       const whole = args.operands.every(
         (operand) => operand === NUMBER || /^\d+$/.test(typeof operand === 'string' ? operand : ''),
       );
-      if (whole && args.hasOnly('-w')) call.output = { ...NUMBER, optional: true };
+      if (whole && args.hasOnly('-w')) call.output = NUMBERS;
     },
   },
   basename: { ...calculator('-az -s= --multiple --suffix= --zero'), refine: printsPart(baseName) },

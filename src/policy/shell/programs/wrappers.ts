@@ -4,10 +4,11 @@ import type { Arguments } from '../arguments.js';
 import { type Call, shown } from '../call.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
 import type { Dialect } from '../reading.js';
-import { forgetVariables } from '../scope.js';
+import { forgetVariables, freshScope } from '../scope.js';
 import { guessEffects } from '../unknown.js';
 import {
   baseName,
+  counted,
   dropStart,
   oneOf,
   startOf,
@@ -91,13 +92,15 @@ function inputWords(call: Call, args: Arguments, byLine: boolean): readonly Valu
   if (!args.has('-0 --null')) becomeWords(call.reading, stdin, byLine || delimiters.length > 0 ? 'lines' : 'blanks');
   else if (stdin.filtered) becomeWords(call.reading, stdin, 'lines');
   else if (stdin.found?.some(({ tree }) => !tree.find)) becomeWords(call.reading, stdin);
-  return [{ ...stdin, many: true, optional: !args.has('-r --no-run-if-empty') }];
+  return [counted(stdin, true, !args.has('-r --no-run-if-empty'))];
 }
 
 function xargs(call: Call, args: Arguments): void {
   requireKnownFlags(call, args);
   const command = args.operands.length > 0 ? args.operands : ['echo'];
-  const replacing = args.flags.findLast(({ name }) => ['-I', '-i', '-J', '--replace'].includes(name));
+  const replacing = args.flags.findLast(
+    ({ name }) => name === '-I' || name === '-i' || name === '-J' || name === '--replace',
+  );
   const replaces = replacing !== undefined;
   const marker = replacing?.value ?? '{}';
   const words = inputWords(call, args, replaces);
@@ -133,13 +136,7 @@ function readScript(
     const shifts = typeof own === 'object' && (own.many || own.optional);
     const { folders, altered, variables } = forgetVariables(reading.scope);
     const withName = new Map(variables).set('0', own === undefined || shifts ? UNTOLD : own);
-    reading.scope = {
-      folders,
-      altered,
-      variables: withName,
-      functions: new Map(),
-      parameters: shifts ? undefined : rest,
-    };
+    reading.scope = freshScope(folders, withName, shifts ? undefined : rest, altered);
     reading.dialect = dialect;
     const { inFunction } = reading;
     reading.inFunction = false;

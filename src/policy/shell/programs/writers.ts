@@ -1,7 +1,8 @@
-import { type Access, DELETE, placeOf, placeOfPattern, READ, WRITE } from '../access.js';
+import { type Access, DELETE, type Draft, placeOf, placeOfPattern, READ, WRITE, withTree } from '../access.js';
 import type { Arguments } from '../arguments.js';
 import type { Call } from '../call.js';
 import { type BuiltIn, type BuiltIns, readDescribed } from '../described.js';
+import { grammarOf } from '../grammar.js';
 import { baseName, concatenate, dropStart, startOf, UNTOLD, type Value } from '../value.js';
 
 /** What a copy, move or link is made from, where it goes, and whether that is certainly a folder. */
@@ -30,14 +31,13 @@ function place(call: Call, args: Arguments, keepsLinks: boolean): void {
       name !== '..' &&
       concatenate([target, '/', typeof source === 'string' ? name : { start: '', pattern: name }]);
     if (intoFolder && inside) call.touch(WRITE, inside);
-    if (spelled === undefined) call.touch({ ...WRITE, tree: {} }, target);
+    if (spelled === undefined) call.touch(withTree(WRITE, {}), target);
     for (const folder of spelled === undefined ? [] : call.folders) {
       const from = (typeof source === 'string' ? placeOf : placeOfPattern)(paths, spelled as string, folder);
-      const receives =
-        from.path === null
-          ? undefined
-          : { path: from.path, ...(from.glob && { glob: true }), ...(merges && { merges }) };
-      call.touch({ ...WRITE, ...(receives && { receives }) }, target);
+      const receives: Draft<Access['receives']> = from.path === null ? undefined : { path: from.path };
+      if (receives && from.glob) receives.glob = true;
+      if (receives && merges) receives.merges = true;
+      call.touch({ kind: 'write', receives }, target);
     }
     if (keepsLinks) for (const folder of call.folders) noteNewNames(call, args, source, folder);
   }
@@ -77,7 +77,7 @@ function copy(call: Call, args: Arguments): void {
   const tree = args.has('-L --dereference') ? { followLinks: true } : {};
   const links = args.has('-l -s --link --symbolic-link');
   for (const source of endsOf(args).sources) {
-    call.touch(args.has(RECURSIVE) ? { ...READ, tree } : READ, source);
+    call.touch(args.has(RECURSIVE) ? withTree(READ, tree) : READ, source);
     if (links) call.touch(WRITE, source);
   }
   place(call, args, links || args.has(`${RECURSIVE} -d -P --no-dereference`));
@@ -86,7 +86,7 @@ function copy(call: Call, args: Arguments): void {
 /** For `mv` and `git mv`. Under its new name, what a file holds is no longer guarded, so it counts as read. */
 export function move(call: Call, args: Arguments): void {
   for (const source of endsOf(args).sources) {
-    call.touch({ ...READ, tree: {}, onLink: true }, source);
+    call.touch({ kind: 'read', tree: {}, onLink: true }, source);
     call.touch(DELETE, source);
   }
   place(call, args, true);
@@ -112,7 +112,7 @@ const CHANGER: BuiltIn = {
 function changeMode(call: Call): void {
   // A mode such as `-x` looks like a flag.
   const words = call.args.map((word) => (typeof word === 'string' && /^-[rwxXst]+$/.test(word) ? `a${word}` : word));
-  readDescribed(call, CHANGER, words, ['chmod']);
+  readDescribed(call, grammarOf(CHANGER), words, ['chmod']);
 }
 
 function dd(call: Call): void {

@@ -1,0 +1,116 @@
+import type { Arguments } from './arguments.js';
+import type { BuiltIn, BuiltIns } from './described.js';
+import { type Role, wordsOf } from './description.js';
+
+/** A flag that a program knows. */
+export interface Flag {
+  readonly name: string;
+  readonly roles: readonly Role[];
+  /** Its value can only be attached. */
+  readonly optional: boolean;
+}
+
+/** The roles of operands: some at the start, one that repeats, and some at the end. */
+export interface Layout {
+  readonly head: readonly Role[];
+  readonly repeated: Role | undefined;
+  readonly tail: readonly Role[];
+}
+
+/** A layout, and the same where a flag takes the place of the first operand. */
+type Layouts = readonly [Layout, Layout];
+
+function layoutsOf(operands: string | undefined): Layouts {
+  const words = wordsOf(operands);
+  const roles = words.map((word) => word.replace('...', '') as Role);
+  const repeats = words.findIndex((word) => word.endsWith('...') || word === 'command');
+  const end = repeats < 0 ? roles.length : repeats;
+  const from = (first: number): Layout => ({
+    head: roles.slice(first, end),
+    repeated: roles[end],
+    tail: roles.slice(end + 1),
+  });
+  return [from(0), from(1)];
+}
+
+/** A description, parsed. Descriptions come in hundreds of shapes, which makes reading their fields slow; this has one. */
+export class Grammar {
+  readonly flags = new Map<string, Flag>();
+  /** The flags of one letter, by its code. */
+  readonly letters: (Flag | undefined)[] = new Array(128).fill(undefined);
+  /** Flags end at the first operand. */
+  readonly ordered: boolean;
+  /** A flag such as `-name` is one word. */
+  readonly wordFlags: boolean;
+  readonly harmless: boolean;
+  readonly instead: string | undefined;
+  readonly otherwise: string | undefined;
+  readonly recursive: string | true | undefined;
+  readonly operands: string | undefined;
+  readonly subcommands: Table | undefined;
+  readonly read: BuiltIn['read'];
+  readonly refine: BuiltIn['refine'];
+  readonly #layouts: Layouts;
+  readonly #when: readonly { readonly flags: string; readonly layouts: Layouts }[];
+
+  constructor(readonly program: BuiltIn) {
+    this.wordFlags = program.style === 'words';
+    this.ordered = program.style === 'ordered' || !!program.subcommands || !!program.operands?.includes('command');
+    this.harmless = program.harmless === true;
+    this.instead = program.instead;
+    this.otherwise = program.otherwise;
+    this.recursive = program.recursive;
+    this.operands = program.operands;
+    this.subcommands = program.subcommands && new Table(program.subcommands);
+    this.read = program.read;
+    this.refine = program.refine;
+    this.#layouts = layoutsOf(program.operands);
+    this.#when = Object.entries(program.when ?? {}).map(([flags, roles]) => ({ flags, layouts: layoutsOf(roles) }));
+    for (const entry of wordsOf(program.flags)) {
+      const [names = '', value] = entry.split('=');
+      const roles = value === undefined ? [] : ((value.replace('?', '') || 'text').split(',') as Role[]);
+      const isOne = names.startsWith('--') || this.wordFlags;
+      for (const name of isOne ? [names] : [...names.slice(1)].map((letter) => `-${letter}`)) {
+        const flag = { name, roles, optional: value?.startsWith('?') ?? false };
+        this.flags.set(name, flag);
+        if (!isOne) this.letters[name.charCodeAt(1)] = flag;
+      }
+    }
+  }
+
+  /** The roles of the operands, given the flags. */
+  layout(args: Arguments): Layout {
+    const side = args.has(this.instead) ? 1 : 0;
+    for (const { flags, layouts } of this.#when) if (args.has(flags)) return layouts[side];
+    return this.#layouts[side];
+  }
+}
+
+const grammars = new WeakMap<BuiltIn, Grammar>();
+
+/** The grammar of a description, which is parsed once. */
+export function grammarOf(program: BuiltIn): Grammar {
+  let grammar = grammars.get(program);
+  if (!grammar) {
+    grammar = new Grammar(program);
+    grammars.set(program, grammar);
+  }
+  return grammar;
+}
+
+/** Descriptions by single names. Of two for one name, the later holds. */
+export class Table {
+  readonly #entries = new Map<string, { readonly program: BuiltIn; grammar: Grammar | undefined }>();
+
+  constructor(...lists: readonly BuiltIns[]) {
+    for (const [names, program] of lists.flatMap((list) => Object.entries(list)))
+      for (const name of wordsOf(names)) this.#entries.set(name, { program, grammar: undefined });
+  }
+
+  get(name: string): Grammar | undefined {
+    const entry = this.#entries.get(name);
+    if (entry === undefined) return undefined;
+    entry.grammar ??= grammarOf(entry.program);
+    return entry.grammar;
+  }
+}
