@@ -4,7 +4,7 @@ import type { Proposal, Status } from '../proposals/proposal.js';
 import type { Review } from '../proposals/review.js';
 import type { Conversation, ConversationOptions } from './conversation-api.js';
 import type { GateEvent } from './events.js';
-import type { Always, Handler } from './options.js';
+import type { Always, Approver, Handler } from './options.js';
 import type { Grant } from './state/grants.js';
 import type { Resolution } from './steps/answer.js';
 import type { EditResult } from './steps/execute.js';
@@ -61,6 +61,11 @@ export interface Gate {
   /** Calls `listener` for each later event of the scope, in order, from any process. Gives the function that stops it. */
   subscribe(listener: (event: GateEvent) => void, options?: InScope): () => void;
 
+  /**
+   * Puts an open proposal to an approver (by default the gate's), as after a restart. Gives it, or its amendment, once
+   * it is approved, and applies nothing. One that was approved before is asked about again, and withdrawn on a no.
+   */
+  ask(id: string, options?: InScope & { readonly approver?: Approver | undefined }): ProposalResult;
   /** Approves the proposal whose digest was shown. It stays `pending` while rules demand more approvers. */
   approve(
     id: string,

@@ -1,3 +1,4 @@
+import { CountersignError } from '../core/errors.js';
 import { type Refusal, type Result, refuse } from '../core/result.js';
 import { guarded } from './boundary.js';
 import { openConversation } from './conversation.js';
@@ -10,6 +11,7 @@ import { attempt, RETRY, type Retry } from './state/ledger.js';
 import type { HeldProposal } from './state/proposals.js';
 import { type Answered, answer, resolve } from './steps/answer.js';
 import { apply } from './steps/apply.js';
+import { ask } from './steps/ask.js';
 import type { AnyHandler } from './steps/execute.js';
 import { revert } from './steps/revert.js';
 import { load, settle } from './steps/settle.js';
@@ -103,6 +105,18 @@ export function createGate(options: GateOptions): Gate {
       ),
     subscribe: (listener, { scope = '' } = {}) => runtime.feed.listen(scope, undefined, listener).stop,
 
+    ask: (id, { scope = '', approver = runtime.options.approver } = {}) =>
+      answering(async () => {
+        if (!approver)
+          throw new CountersignError(
+            'invalid_option',
+            'approver',
+            'there is nobody to ask',
+            'Pass one here or to createGate.',
+          );
+        const loaded = await load(runtime, scope, id);
+        return loaded.ok ? ask(runtime, loaded.held, approver) : loaded;
+      }),
     approve: (id, given) =>
       answering(() =>
         answer(runtime, given?.scope ?? '', id, {

@@ -2,7 +2,8 @@ import { messageOf } from '../../core/errors.js';
 import { type Refusal, refuse } from '../../core/result.js';
 import { detailsOf, shorten } from '../../proposals/describe.js';
 import type { Proposal } from '../../proposals/proposal.js';
-import type { Answer, Approver } from '../options.js';
+import type { Review } from '../../proposals/review.js';
+import type { Answer, ApprovalRequest, Approver } from '../options.js';
 import type { Runtime } from '../runtime.js';
 import { RETRY } from '../state/ledger.js';
 import { CANCELLED, checkIntact, type HeldProposal, isUnderWay, whyClosed } from '../state/proposals.js';
@@ -31,7 +32,7 @@ export type Driven = (Outcome | Pending) & { readonly note?: string };
 const MIN_WAIT_MS = 250;
 
 /** Waits for news of a proposal, for its deadline, or for any of the others. Gives the proposal as it then stands. */
-async function changed(
+export async function changed(
   runtime: Runtime,
   held: HeldProposal,
   signal: AbortSignal | undefined,
@@ -60,6 +61,12 @@ async function changed(
   }
 }
 
+/** What an approver is given. */
+export function requestFor(runtime: Runtime, held: HeldProposal, review: Review, signal: AbortSignal): ApprovalRequest {
+  const reveal = () => revealedReviewOf(runtime, held, undefined);
+  return { review, proposal: proposalView(runtime, held), signal, reveal };
+}
+
 /** Puts a proposal to the approver and records the answer. Anything but a proper answer rejects it. */
 async function consult(runtime: Runtime, held: HeldProposal, approver: Approver, signal: AbortSignal): Promise<void> {
   const reviewed = reviewOf(runtime, held);
@@ -73,8 +80,7 @@ async function consult(runtime: Runtime, held: HeldProposal, approver: Approver,
   if (!reviewed.ok) return void (await no(reviewed.message));
   let given: Awaited<ReturnType<Approver>>;
   try {
-    const reveal = () => revealedReviewOf(runtime, held, undefined);
-    given = await approver({ review: reviewed.review, proposal: proposalView(runtime, held), signal, reveal });
+    given = await approver(requestFor(runtime, held, reviewed.review, signal));
   } catch (error) {
     return void (signal.aborted || (await no(`the approver failed: ${messageOf(error)}`)));
   }
@@ -86,10 +92,10 @@ async function consult(runtime: Runtime, held: HeldProposal, approver: Approver,
 }
 
 /** Gets a pending proposal answered. It is still pending afterwards only where the caller will not wait. */
-async function awaitAnswer(
+export async function awaitAnswer(
   runtime: Runtime,
   pending: HeldProposal,
-  { approver, wait, signal }: Drive,
+  { approver, wait, signal }: Pick<Drive, 'approver' | 'wait' | 'signal'>,
 ): ReturnType<typeof load> {
   const stop = new AbortController();
   // A repeat of the same call shares the prompt that is already up.
