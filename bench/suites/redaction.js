@@ -16,6 +16,9 @@ secretLintProfiler.mark = () => {};
 const secretlint = (content) =>
   lintSource({ source: { content, filePath: 'a.txt', contentType: 'text' }, options: { config } });
 
+// A first call compiles patterns, and would pass for a whole round.
+for (const text of lines.slice(0, 200)) await Promise.all([redact(text), npm.redact(text), secretlint(text)]);
+
 for (const [what, text, faster] of [
   ['100-byte message', lines[1234], 1],
   ["1 MB of TypeScript's compiler", megabyteOf('typescript/lib/_tsc.js'), 2],

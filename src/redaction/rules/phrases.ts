@@ -71,18 +71,25 @@ const CREDENTIALS: readonly Phrase[] = [
   ],
 ];
 
-const UNFINISHED_LINE = sticky(String.raw`(?:[^\n]|${CONTINUED}){0,1536}$`);
+const UNFINISHED_LINE = sticky(String.raw`(?:[^\n]|${CONTINUED})*$`);
 const OPENING = sticky(QUOTE);
 const IN_QUOTES = /(?:(?!\\{1,7}["'])[^"'\r\n]){1,200}/y;
 const WORD = sticky(String.raw`(?:(?!\\{1,7}[nr"']|${ESCAPE}|@[\w.-]{1,80}:\d)[^\s"'\x60]){1,200}`);
 const GENERATED = /[\w+/=.~%-]{16,}/y;
+
+/** More than any phrase and the judged part of its value can span. */
+const LONGEST = 1536;
+
+function waits(text: string, _at: number, after: number): boolean {
+  return text.length - after <= LONGEST && endOf(UNFINISHED_LINE, text, after) !== -1;
+}
 
 function passwordRule([kind, anchors, toValue]: Phrase): Rule {
   const lead = sticky(toValue);
   return {
     anchors: anchors.split(','),
     byContext: true,
-    waits: (text, _at, after) => endOf(UNFINISHED_LINE, text, after) !== -1,
+    waits,
     match(text, _at, after) {
       const at = endOf(lead, text, after);
       if (at === -1) return undefined;
@@ -99,7 +106,7 @@ function credentialRule([kind, anchors, toValue]: Phrase): Rule {
   return {
     anchors: anchors.split(','),
     byContext: true,
-    waits: (text, _at, after) => endOf(UNFINISHED_LINE, text, after) !== -1,
+    waits,
     match(text, _at, after) {
       const start = endOf(lead, text, after);
       const value = start === -1 ? undefined : matchAt(GENERATED, text.slice(start, start + 200), 0)?.[0];
