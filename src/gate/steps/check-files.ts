@@ -3,6 +3,8 @@ import { sha256 } from '../../core/digest.js';
 import { messageOf } from '../../core/errors.js';
 import { type Refusal, refuse } from '../../core/result.js';
 import type { Effect } from '../../policy/effect.js';
+import type { Paths } from '../../policy/paths.js';
+import type { FindSecrets } from '../../proposals/files/occurrences.js';
 import { type Plan, type PlannedFile, planChanges } from '../../proposals/files/plan.js';
 import type { BoundFile } from '../../proposals/proposal.js';
 import type { FileCandidate, ValidatorCall } from '../options.js';
@@ -76,6 +78,12 @@ export function wasJudged(effects: readonly Effect[], kind: 'read' | 'write'): (
 
 export const MOVED = refuse('stale', 'The path now leads somewhere else than when it was judged. Try again.');
 
+/** Works out an edit's exact bytes from the disk as it is now. */
+export function planEdit(runtime: Runtime, paths: Paths, { changes }: EditAction): Promise<Plan> {
+  const findSecrets: FindSecrets = (text) => runtime.redactors.model.text(text).findings;
+  return planChanges(changes, { workspace: workspaceOf(runtime), paths, findSecrets });
+}
+
 /** Works out an edit's exact bytes from the disk as it is now, and puts them to the host's hooks. */
 export async function checkEdit(
   court: Court,
@@ -83,7 +91,7 @@ export async function checkEdit(
   effects: readonly Effect[],
   when: Pick<ValidatorCall, 'phase' | 'consent'>,
 ): Promise<Plan> {
-  const plan = await planChanges(action.changes, { workspace: workspaceOf(court.runtime), paths: court.engine.paths });
+  const plan = await planEdit(court.runtime, court.engine.paths, action);
   if (!plan.ok) return plan;
   if (!plan.files.map(({ path }) => path).every(wasJudged(effects, 'write'))) return MOVED;
   // Buffers come last, as a validator may take long enough for someone to start typing.

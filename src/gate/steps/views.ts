@@ -1,13 +1,13 @@
 import { deepFreeze } from '../../core/json.js';
 import { type Result, refuse } from '../../core/result.js';
 import { detailsOf } from '../../proposals/describe.js';
-import { planChanges } from '../../proposals/files/plan.js';
 import { previewFiles, proposedFile } from '../../proposals/preview.js';
 import type { Proposal, ProposalSummary } from '../../proposals/proposal.js';
 import { buildReview, type Review, type ReviewParts } from '../../proposals/review.js';
-import { forDestination, type Runtime, workspaceOf } from '../runtime.js';
+import { forDestination, type Runtime } from '../runtime.js';
 import { hasCheckpoint } from '../state/checkpoints.js';
 import { checkIntact, eventOf, exactOf, type HeldProposal, isOpen } from '../state/proposals.js';
+import { planEdit } from './check-files.js';
 
 function summaryOf({ id, scope, status, data }: HeldProposal): ProposalSummary {
   const { title, kind, stage, conversation, mode, requester, approvers, createdAt, expiresAt } = data.terms;
@@ -97,7 +97,7 @@ export async function revealedReviewOf(
     // Untouched lines are never stored in clear, so they come from the disk.
     if (runtime.options.workspace === undefined)
       return refuse('invalid', 'Only a gate that has the files can reveal an edit.');
-    const plan = await planChanges(action.changes, { workspace: workspaceOf(runtime), paths: runtime.engine().paths });
+    const plan = await planEdit(runtime, runtime.engine().paths, action);
     if (!plan.ok) return plan;
     if (plan.files.some(({ path }, index) => path !== files[index]?.path))
       return refuse('stale', 'A path now leads somewhere else than when it was proposed.');

@@ -20,6 +20,13 @@ test.each([
   ['a\r\nb\r\nc', [find('\nb\n', '-')], 'a-c'],
   ['a\nb\n', [find('b', 'c\r\nd')], 'a\nc\nd\n'],
   ['a\na\r\n', [find('a', 'x\ny', true)], 'x\ny\nx\r\ny\r\n'],
+  ['a\r\nb\nc\r\n', [find('a\nb\nc', 'a\nb\nC')], 'a\r\nb\nC\r\n'],
+  ['a\r\nb\nc\r\n', [lines(1, 3, 'x\na\nB\nc')], 'x\r\na\r\nB\nc\r\n'],
+  ['a\r\nb\r\n', [find('a\r', 'x\r')], 'x\r\nb\r\n'],
+  ['a\rb\r', [find('a\r', 'x\r')], 'x\rb\r'],
+  ['caf\xE9 x\n', [find('x', 'é')], 'not_text'],
+  ['caf\xE9 x\n', [lines(1, 1, 'café')], 'caf\xC3\xA9\n'],
+  ['\xE9 \xC3\xA9 x', [find('x', 'é')], '\xE9 \xC3\xA9 \xC3\xA9'],
   ['x', [find('x', '$$("li") $&')], '$$("li") $&'],
   ['\xC3\xA9 a', [find('é', 'e')], 'e a'],
   ['a b', [find('b', 'a'), find('a', 'b')], 'b a'],
@@ -44,6 +51,7 @@ test.each([
 test.each([
   [`${BOM}a\r\n`, 'b\nc\n', `${BOM}b\r\nc\r\n`],
   [`${BOM}a\n`, '\ufeffb\r\n', `${BOM}b\n`],
+  [`${BOM}a\r\nb\nc\r\n`, 'a\nb\nC\n', `${BOM}a\r\nb\nC\r\n`],
   [null, 'h = f"Bearer {k}"\r\n', 'h = f"Bearer {k}"\r\n'],
   ['caf\xE9', 'caf\ufffd!', 'not_text'],
   ['\xFF\xFEh\0', 'h', 'not_text'],
@@ -65,5 +73,22 @@ test('a line edit is a splice of lines, however the file was saved', () => {
       expect(outcome(made)).toBe(save(old.toSpliced(from, to - from, ...added)));
     }),
     { numRuns: 1000 },
+  );
+});
+
+test('where endings are mixed, the lines that an edit repeats keep theirs', () => {
+  const endings = fc.array(fc.constantFrom('\n', '\r\n'), { minLength: 1, maxLength: 8 });
+  fc.assert(
+    fc.property(endings, fc.nat(), (ends, pick) => {
+      const old = ends.map((ending, index) => `line ${index}${ending}`).join('');
+      const change = (text) => text.replace(`line ${pick % ends.length}`, 'new');
+      const plain = old.replaceAll('\r', '');
+      for (const made of [
+        applyEdits('f', bytes(old), [find(plain, change(plain))]),
+        applyEdits('f', bytes(old), [lines(1, ends.length, change(plain))]),
+        applyContent('f', bytes(old), change(plain)),
+      ])
+        expect(outcome(made)).toBe(change(old));
+    }),
   );
 });

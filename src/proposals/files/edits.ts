@@ -1,18 +1,17 @@
 import type { Edit, FindEdit, LineEdit } from '../../core/action.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import { findMarkers } from '../../redaction/marker.js';
+import { type FindSecrets, occurrences, type Span, secretsIn } from './occurrences.js';
+import { fileOffset, fitted, prepare, type Source, withEnding } from './source.js';
 import {
   applySplices,
-  bomLength,
   byteString,
   countWhile,
   decode,
   decodeExactly,
   encode,
   isBinary,
-  lineStarts,
   MAX_FILE_BYTES,
-  offsetsOf,
   REPLACEMENT_CHARACTER,
   refuseBinary,
   type Splice,
@@ -23,45 +22,7 @@ const MAX_PLACES = 1_000_000;
 const AROUND_MARKERS =
   'A [redacted:…] marker stands for a secret that you were not shown. Edit around it: use a find that covers only text before or after the marker, or replace other lines by number.';
 
-type Ending = '\n' | '\r\n';
 type Spliced = Result<{ readonly splices: readonly Splice[] }>;
-
-/** A file prepared for editing. Offsets count bytes. */
-interface Source {
-  readonly bytes: Uint8Array;
-  /** The length of the byte order mark, which no edit reaches. */
-  readonly bom: number;
-  /** The file as a byte string, with each CRLF read as LF. */
-  readonly text: string;
-  /** Where in `text` the line breaks lie that are CRLF in the file. */
-  readonly crlfs: readonly number[];
-  /** The ending of most lines, or `undefined` for a file without a line break. */
-  readonly ending: Ending | undefined;
-}
-
-function prepare(bytes: Uint8Array): Source {
-  const bom = bomLength(bytes);
-  const raw = byteString(bytes.subarray(bom));
-  const crlfs = raw.includes('\r') ? offsetsOf(raw, '\r\n').map((offset, earlier) => offset - earlier) : [];
-  if (crlfs.length === 0) return { bytes, bom, text: raw, crlfs, ending: raw.includes('\n') ? '\n' : undefined };
-  const ending = crlfs.length * 2 > offsetsOf(raw, '\n').length ? '\r\n' : '\n';
-  return { bytes, bom, text: raw.replaceAll('\r\n', '\n'), crlfs, ending };
-}
-
-/** Turns an offset in `text` into one in the file. */
-function fileOffset({ bom, crlfs }: Source, offset: number): number {
-  return bom + offset + countWhile(crlfs, (crlf) => crlf < offset);
-}
-
-/** The ending of the line at an offset in `text`, so that an edit fits in where a file mixes both. */
-function endingAt(source: Source, offset: number): Ending | undefined {
-  const lineBreak = source.crlfs.length === 0 ? -1 : source.text.indexOf('\n', offset);
-  if (lineBreak === -1) return source.ending;
-  return source.bytes[fileOffset(source, lineBreak)] === 13 ? '\r\n' : '\n';
-}
-
-const withEnding = (text: string, ending: Ending | undefined): string =>
-  ending === undefined ? text : text.replace(ending === '\n' ? /\r\n/g : /\r?\n/g, ending);
 
 const withoutBom = (text: string): string => (text.startsWith('\ufeff') ? text.slice(1) : text);
 
@@ -96,40 +57,42 @@ function refuseMiss(find: string, place: string): Refusal {
   );
 }
 
-function spliceFind(source: Source, edit: FindEdit, place: string): Spliced {
+function spliceFind(source: Source, secrets: readonly Span[], edit: FindEdit, place: string): Spliced {
   const strip = source.bom > 0 && edit.find.startsWith('\ufeff') ? withoutBom : (text: string) => text;
   const find = strip(edit.find);
   const replace = strip(edit.replace);
   if (find === '') return refuse('invalid', `${place}: the text to find is empty. To insert, use a line edit.`);
   const needle = byteString(encode(withEnding(find, '\n')));
-  const first = find.isWellFormed() ? source.text.indexOf(needle) : -1;
-  if (first === -1) return refuseMiss(find, place);
-
-  const second = edit.all ? -1 : source.text.indexOf(needle, first + 1);
-  if (second !== -1) {
-    const lineAt = (offset: number): number => offsetsOf(source.text.slice(0, offset), '\n').length + 1;
+  const search = { secrets, most: edit.all ? MAX_PLACES + 1 : 2, overlapping: !edit.all };
+  const offsets = find.isWellFormed() ? occurrences(source, needle, search) : [];
+  if (offsets.length === 0) {
+    // A line that was copied up to its LF ends in half of a CRLF.
+    if (!find.endsWith('\r') || source.crlfs.length === 0) return refuseMiss(find, place);
+    return spliceFind(source, secrets, { ...edit, find: `${edit.find}\n`, replace: `${edit.replace}\n` }, place);
+  }
+  if (!edit.all && offsets.length > 1) {
+    const lines = offsets.map((offset) => countWhile(source.starts(), (start) => start <= offset));
     return refuse(
       'ambiguous_match',
-      `${place}: the text to find occurs more than once, first on lines ${lineAt(first)} and ${lineAt(second)}. Add surrounding text until it is unique, or set all: true.`,
+      `${place}: the text to find occurs more than once, first on lines ${lines.join(' and ')}. Add surrounding text until it is unique, or set all: true.`,
     );
   }
-  const offsets = edit.all ? offsetsOf(source.text, needle) : [first];
   if (offsets.length > MAX_PLACES) return refusePlaces(place);
   const refusal = checkWritten(replace, encode(find), place);
   if (refusal) return refusal;
 
-  const multiline = replace.includes('\n');
-  const encoded = new Map<Ending | undefined, Uint8Array>();
-  const splices = offsets.map((offset) => {
-    const ending = multiline ? endingAt(source, offset) : undefined;
-    const bytes = encoded.get(ending) ?? encode(withEnding(replace, ending));
-    encoded.set(ending, bytes);
-    return { start: fileOffset(source, offset), end: fileOffset(source, offset + needle.length), bytes };
-  });
+  const everywhere = source.mixed && replace.includes('\n') ? undefined : fitted(source, 0, 0, replace);
+  if (everywhere === undefined && offsets.length * replace.length > MAX_FILE_BYTES) return refuseSize(place);
+  const splices = offsets.map((offset) => ({
+    start: fileOffset(source, offset),
+    end: fileOffset(source, offset + needle.length),
+    bytes: everywhere ?? fitted(source, offset, offset + needle.length, replace),
+  }));
   return { ok: true, splices };
 }
 
-function spliceLines(source: Source, starts: readonly number[], edit: LineEdit, place: string): Spliced {
+function spliceLines(source: Source, edit: LineEdit, place: string): Spliced {
+  const starts = source.starts();
   const from = starts[edit.startLine - 1];
   const to = starts[edit.endLine];
   if (from === undefined || to === undefined || to < from) {
@@ -143,7 +106,7 @@ function spliceLines(source: Source, starts: readonly number[], edit: LineEdit, 
   const end = fileOffset(source, to);
   const replace = from === 0 && source.bom > 0 ? withoutBom(edit.replace) : edit.replace;
   const lines = replace === '' || replace.endsWith('\n') ? replace : `${replace}\n`;
-  const bytes = encode(withEnding(lines, endingAt(source, from)));
+  const bytes = fitted(source, from, to, lines);
   return (
     checkWritten(replace, source.bytes.subarray(start, end), place) ?? { ok: true, splices: [{ start, end, bytes }] }
   );
@@ -155,22 +118,53 @@ const refusePlaces = (place: string): Refusal =>
 const refuseSize = (path: string): Refusal =>
   refuse('too_large', `${path} would grow past ${MAX_FILE_BYTES} bytes, the most that a change may write.`);
 
+/** Whether a text holds anything but ASCII and the stand-in for bytes that are not UTF-8. */
+const hasWideCharacter = (text: string): boolean => /[^\p{ASCII}\ufffd]/u.test(text);
+
+/** Whether edits leave UTF-8 beside the older encoding that a file was wholly in, so that no program reads both. */
+function mixesEncodings(before: Uint8Array, edits: readonly Edit[], after: Uint8Array): boolean {
+  return (
+    edits.some(({ replace }) => hasWideCharacter(replace)) &&
+    decodeExactly(after) === undefined &&
+    !hasWideCharacter(decode(before))
+  );
+}
+
 /** Applies edits that all refer to `before`. Every byte outside them survives. */
-export function applyEdits(path: string, before: Uint8Array, edits: readonly Edit[]): Result<{ bytes: Uint8Array }> {
+export function applyEdits(
+  path: string,
+  before: Uint8Array,
+  edits: readonly Edit[],
+  findSecrets?: FindSecrets,
+): Result<{ bytes: Uint8Array }> {
   if (isBinary(before)) return refuseBinary(path, before);
+  const made = spliceAll(path, before, edits, findSecrets);
+  if (!made.ok || !mixesEncodings(before, edits, made.bytes)) return made;
+  return refuse(
+    'not_text',
+    `${path} is in an older encoding than UTF-8, so characters outside ASCII would come out garbled. Write them as escapes, or ask the user to convert the file.`,
+  );
+}
+
+function spliceAll(
+  path: string,
+  before: Uint8Array,
+  edits: readonly Edit[],
+  findSecrets: FindSecrets | undefined,
+): Result<{ bytes: Uint8Array }> {
   const source = prepare(before);
-  const starts = edits.some((edit) => !('find' in edit)) ? lineStarts(source.text) : [];
+  const secrets = findSecrets && edits.some((edit) => 'find' in edit) ? secretsIn(source, findSecrets) : [];
   // Line edits deal in whole lines. A last line without a line break borrows one, and gives it back afterwards.
   const borrows =
     source.text !== '' &&
     !source.text.endsWith('\n') &&
-    edits.some((edit) => !('find' in edit) && edit.endLine === starts.length - 1);
+    edits.some((edit) => !('find' in edit) && edit.endLine === source.starts().length - 1);
 
   const splices: (Splice & { readonly number: number })[] = [];
   let size = before.length;
   for (const [index, edit] of edits.entries()) {
     const place = `Edit ${index + 1} of ${path}`;
-    const made = 'find' in edit ? spliceFind(source, edit, place) : spliceLines(source, starts, edit, place);
+    const made = 'find' in edit ? spliceFind(source, secrets, edit, place) : spliceLines(source, edit, place);
     if (!made.ok) return made;
     if (splices.length + made.splices.length > MAX_PLACES) return refusePlaces(place);
     for (const { start, end, bytes } of made.splices) {
@@ -214,6 +208,6 @@ export function applyContent(path: string, before: Uint8Array | null, content: s
   const source = prepare(before ?? new Uint8Array());
   const refusal = checkWritten(content, source.bytes, `The content for ${path}`);
   if (refusal) return refusal;
-  const bytes = encode(withEnding(source.bom > 0 ? `\ufeff${withoutBom(content)}` : content, source.ending));
+  const bytes = fitted(source, 0, source.text.length, source.bom > 0 ? `\ufeff${withoutBom(content)}` : content);
   return bytes.length > MAX_FILE_BYTES ? refuseSize(path) : { ok: true, bytes };
 }

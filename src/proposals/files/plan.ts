@@ -5,6 +5,7 @@ import type { Paths } from '../../policy/paths.js';
 import { refuseClash, refuseReadOnly } from '../workspace/refusals.js';
 import type { FileAttributes, FileWrite, Location, Workspace } from '../workspace/workspace.js';
 import { applyContent, applyEdits } from './edits.js';
+import type { FindSecrets } from './occurrences.js';
 import { MAX_FILE_BYTES } from './text.js';
 
 /** The most bytes, old and new together, that one proposal may hold in memory. */
@@ -38,6 +39,8 @@ export type Plan = Result<{ readonly files: readonly PlannedFile[] }>;
 interface PlanOptions {
   readonly workspace: Workspace;
   readonly paths: Paths;
+  /** What the model was not shown. No `find` matches a part of it. */
+  readonly findSecrets?: FindSecrets | undefined;
 }
 
 /** Whether one range of lines is the whole file. */
@@ -93,7 +96,7 @@ async function planChange(change: Change, options: PlanOptions): Promise<Plan> {
     'content' in change
       ? applyContent(change.path, before, change.content)
       : change.edits?.length
-        ? applyEdits(change.path, before, change.edits)
+        ? applyEdits(change.path, before, change.edits, options.findSecrets)
         : ({ ok: true, bytes: before } as const);
   if (!made.ok) return made;
   const kept = { ...gone, after: made.bytes, result: made.bytes === before ? base : sha256(made.bytes) };
