@@ -5,6 +5,8 @@ import type { Finding } from '../../redaction/rules/rule.js';
 
 // A line longer than this, such as minified JSON, is cut between words instead of being dropped.
 const LONG_LINE = 2048;
+// Progress bars part their lines with CR, tables their words with tabs, and CJK text has no spaces.
+const BREAKS = [...'\n\r\t ,，。、'];
 const MAX_TRIES = 8;
 
 /** The secrets that reach into a part of a text, but which the redactor does not find whole in that part alone. */
@@ -23,7 +25,7 @@ export function safeHead(text: string, length: number): string {
   const head = text.slice(0, length);
   const secrets = redact(text).findings;
   let to = head.lastIndexOf('\n') + 1;
-  if (head.length - to > LONG_LINE) to = Math.max(to, head.lastIndexOf(' ') + 1, head.lastIndexOf(',') + 1);
+  if (head.length - to > LONG_LINE) to = Math.max(...BREAKS.map((sign) => head.lastIndexOf(sign) + 1));
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const [first] = spoiled(text, secrets, 0, to);
     if (!first) return text.slice(0, to);
@@ -37,7 +39,7 @@ export function safeTail(text: string, length: number): string {
   const tail = text.slice(text.length - length);
   const secrets = redact(text).findings;
   let skipped = tail.indexOf('\n') + 1 || tail.length;
-  if (skipped > LONG_LINE) skipped = tail.search(/[\n ,]/) + 1 || tail.length;
+  if (skipped > LONG_LINE) skipped = Math.min(...BREAKS.map((sign) => tail.indexOf(sign) + 1 || tail.length));
   let from = text.length - tail.length + skipped;
   for (let tries = 0; tries < MAX_TRIES; tries++) {
     const last = spoiled(text, secrets, from, text.length).at(-1);

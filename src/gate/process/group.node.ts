@@ -1,12 +1,13 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import { systemClock } from '../../core/clock.js';
 import { messageOf } from '../../core/errors.js';
 import type { Bounds } from './bounds.node.js';
 import { safePath } from './environment.node.js';
 import { OutputBuffer } from './output.node.js';
+import { livingGroups, type Session, signalGroup } from './session.node.js';
 import { guardGroup } from './watchdog.node.js';
 
 /** What a process has written. Not redacted: the gate does that with whatever a handler returns. */
@@ -55,28 +56,6 @@ export interface Launch {
 // How long a child that outlives the command, such as `tee >(gzip)`, may go on holding its output.
 const LINGER_MS = 250;
 
-/** Sends a signal to a whole group, and tells whether anything was there to get it. */
-function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(-group, signal);
-  } catch {
-    return false;
-  }
-}
-
-/** In a container nothing may collect a process that has ended, and it then answers signals for ever. */
-function holdsOnlyZombies(group: number): boolean {
-  if (!existsSync('/proc/self/stat')) return false;
-  const living = new RegExp(`\\) [^Z] \\d+ ${group} `);
-  return !readdirSync('/proc').some((pid) => {
-    try {
-      return /^\d/.test(pid) && living.test(readFileSync(`/proc/${pid}/stat`, 'utf8'));
-    } catch {
-      return false;
-    }
-  });
-}
-
 /** Waits for `event`, but no longer than `ms`. */
 function within(ms: number, event?: Promise<unknown>): Promise<void> {
   return new Promise((resolve) => {
@@ -86,15 +65,17 @@ function within(ms: number, event?: Promise<unknown>): Promise<void> {
   });
 }
 
-async function stopGroup(group: number, graceMs: number): Promise<void> {
-  if (!signalGroup(group, 'SIGTERM')) return;
+async function stopSession(session: Session, graceMs: number): Promise<void> {
+  // The leader's group is signalled even if it looks empty, as a process may fork while the list is read.
+  const signalAll = (signal: NodeJS.Signals): boolean =>
+    [...new Set([session.leader, ...livingGroups(session)])].filter((group) => signalGroup(group, signal)).length > 0;
+  if (!signalAll('SIGTERM')) return;
   const deadline = performance.now() + graceMs;
   for (let pause = 5; performance.now() < deadline; pause = Math.min(2 * pause, 200)) {
     await within(Math.min(pause, deadline - performance.now()));
-    if (!signalGroup(group, 0)) return;
-    if (holdsOnlyZombies(group)) break;
+    if (livingGroups(session).length === 0) break;
   }
-  signalGroup(group, 'SIGKILL');
+  signalAll('SIGKILL');
 }
 
 function whyNotStarted(error: unknown, { cwd }: Launch): string {
@@ -110,6 +91,7 @@ function whyNotStarted(error: unknown, { cwd }: Launch): string {
 }
 
 function supervise(child: ChildProcess, pid: number, launch: Launch, bounds: Bounds): OwnedProcess {
+  const session = { leader: pid, startedAt: performance.now() };
   const release = guardGroup(pid, safePath(process.env.PATH));
   const stdout = new OutputBuffer(bounds.maxOutputBytes);
   const stderr = new OutputBuffer(bounds.maxOutputBytes);
@@ -123,7 +105,7 @@ function supervise(child: ChildProcess, pid: number, launch: Launch, bounds: Bou
   let timedOut = false;
   let ended = false;
   let stopping: Promise<void> | undefined;
-  const stop = (): Promise<void> => (stopping ??= stopGroup(pid, bounds.graceMs));
+  const stop = (): Promise<void> => (stopping ??= stopSession(session, bounds.graceMs));
   const cancelTimeout = systemClock.after(bounds.timeoutMs, () => {
     timedOut = true;
     void stop();
@@ -140,7 +122,7 @@ function supervise(child: ChildProcess, pid: number, launch: Launch, bounds: Bou
     cancelTimeout();
     await within(LINGER_MS, closed);
     await stop();
-    // A child that left the group can hold the pipes for ever.
+    // A child that left the session can hold the pipes for ever.
     await within(LINGER_MS, closed);
     for (const stream of child.stdio) stream?.destroy();
     release();
@@ -152,7 +134,7 @@ function supervise(child: ChildProcess, pid: number, launch: Launch, bounds: Bou
   return { pid, done, output, stop: () => stop().then(() => done) };
 }
 
-/** Starts a process as the leader of a new group, in the same tick. Rejects, naming the cause, if nothing started. */
+/** Starts a process as the leader of a new session and group, in the same tick. Rejects, naming the cause, if nothing started. */
 export async function startGroup(launch: Launch, bounds: Bounds): Promise<OwnedProcess> {
   const { file, argv, cwd, env, stdin, script } = launch;
   try {

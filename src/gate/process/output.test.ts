@@ -24,6 +24,10 @@ test('one long line keeps both of its ends', () => {
   );
 });
 
+test.each(['\r', '\t', '。'])('output parted only by %j keeps both of its ends', (sign) => {
+  expect(captured(`start${sign}${`50%${sign}`.repeat(1e4)}failed`, 10_000)).toMatch(/^start.*left out.*failed$/s);
+});
+
 const token = 'Zk3Vq8Lw2Xn7Rb5Ty9Hc4Md6Pf1Gs0JaUe8K';
 const key = generateKeyPairSync('ec', { namedCurve: 'P-384' }).privateKey.export({ type: 'pkcs8', format: 'pem' });
 

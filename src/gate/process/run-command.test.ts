@@ -104,10 +104,24 @@ test('a background child neither holds up the result nor outlives it', async () 
   await eventually(() => expect(isRunning(Number(result.stdout))).toBe(false));
 });
 
-test('a child that left the group with the pipe does not hold up the result', async () => {
-  const result = await runCommand(shell('set -m; sleep 600 & echo $!'));
+test('a child that left the session with the pipe does not hold up the result', async () => {
+  const start = `child_process.spawn('sleep', ['600'], { detached: true, stdio: 'inherit' })`;
+  const argv = [process.execPath, '-e', `console.log(String(${start}.pid)); process.exit()`];
+  const result = await runCommand({ kind: 'exec', argv });
   process.kill(Number(result.stdout));
   expect(result.exitCode).toBe(0);
+});
+
+test
+  .runIf(process.platform === 'linux')
+  .each([
+    'set -m; sleep 600 >/dev/null 2>&1 & echo $! >pid',
+    `timeout 600 bash -c 'trap "" TERM; echo $$ >pid; sleep 600' & until [[ -s pid ]]; do sleep 0.01; done`,
+  ])('a group of its own does not outlive %s', async (command) => {
+  const cwd = tempFolder();
+  await createCommandRunner({ graceMs: 50 })(shell(command, { cwd }));
+  const pid = await pidIn(join(cwd, 'pid'));
+  await eventually(() => expect(isRunning(pid)).toBe(false));
 });
 
 test('an abort stops the group, and one that came first starts nothing', async () => {
@@ -123,10 +137,12 @@ test('an abort stops the group, and one that came first starts nothing', async (
   expect(existsSync(join(cwd, 'ran'))).toBe(false);
 });
 
-test('a command ends with its host, even after kill -9', async () => {
+const jobControl = process.platform === 'linux' ? ['set +m', 'set -m'] : ['set +m'];
+
+test.each(jobControl)('a command ends with its host, even after kill -9 (%s)', async (jobs) => {
   const cwd = tempFolder();
   const code = `const { runCommand } = await import('${new URL('./run-command.node.ts', import.meta.url)}');
-    const running = runCommand(${JSON.stringify(shell('sleep 600 & echo $! >pid; wait', { cwd }))});
+    const running = runCommand(${JSON.stringify(shell(`${jobs}; sleep 600 & echo $! >pid; wait`, { cwd }))});
     setTimeout(() => console.log('started'));
     await running;`;
   const host = spawn(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', code]);

@@ -2,11 +2,18 @@ import { spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
 
 // Reads `+ group` and `- group` lines. Its input ends when the host does, however that happens.
+// It then kills each group, and on Linux the other groups of the session that it leads.
 const SCRIPT = `
 while read -r change group; do
   if [[ $change == + ]]; then live[group]=1; else unset "live[group]"; fi
 done
-for group in "\${!live[@]}"; do kill -KILL -- "-$group"; done`;
+for group in "\${!live[@]}"; do kill -KILL -- "-$group"; done
+(( \${#live[@]} )) || exit
+for file in /proc/[0-9]*/stat; do
+  read -r stat <"$file" || continue
+  set -- \${stat##*) }
+  if [[ $4 =~ ^[0-9]+$ && \${live[$4]} ]]; then kill -KILL -- "-$3"; fi
+done`;
 
 const guarded = new Set<number>();
 let input: Socket | undefined;
