@@ -32,6 +32,15 @@ test('a full queue refuses newcomers, but not the child of a waiting parent', as
   expect((await queued).ok).toBe(true);
 });
 
+test('says at once whether a request was admitted, queued or refused', async () => {
+  const admission = createAdmission({ maxConcurrent: 1, maxQueued: 1 });
+  const requests = [admission.admit(), admission.admit(), admission.admit()];
+  expect(requests.map(({ initially }) => initially)).toEqual(['admitted', 'queued', 'refused']);
+  expect(await requests[2]).toMatchObject({ code: 'over_budget' });
+  await (await requests[0]).ticket.release();
+  expect((await requests[1]).ok).toBe(true);
+});
+
 test('a wide fan-out does not starve a newcomer', async () => {
   const admission = createAdmission({ maxConcurrent: 2 });
   const parent = await ticketOf(admission);

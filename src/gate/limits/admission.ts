@@ -24,10 +24,16 @@ export interface AdmitOptions {
 /** Why an agent was not admitted. */
 export type AdmissionCode = 'over_budget' | 'cancelled';
 
+/** The wait for a place. */
+export interface AdmissionRequest extends Promise<Result<{ readonly ticket: Ticket }, AdmissionCode>> {
+  /** What became of the request as it was made, for a caller that must answer at once. It does not change. */
+  readonly initially: 'admitted' | 'queued' | 'refused';
+}
+
 /** Admits agents: an {@link Admission} those with no parent, and a {@link Ticket} its holder's children. */
 export interface Admitter {
   /** Waits for a place. Release the ticket when the agent ends. */
-  admit(options?: AdmitOptions): Promise<Result<{ readonly ticket: Ticket }, AdmissionCode>>;
+  admit(options?: AdmitOptions): AdmissionRequest;
   /** Admits, does the work and releases, even if the work throws. */
   run<Value>(
     work: (ticket: Ticket) => Value | Promise<Value>,
@@ -63,6 +69,14 @@ interface Agent {
   children: number;
   state: 'queued' | 'working' | 'lending' | 'resuming' | 'ended';
 }
+
+type Admitted = Awaited<AdmissionRequest>;
+
+const refused = (refusal: Refusal<AdmissionCode>, after?: Promise<void>): AdmissionRequest =>
+  Object.assign(
+    Promise.resolve(after).then(() => refusal),
+    { initially: 'refused' as const },
+  );
 
 const cancelled = (): Refusal<'cancelled'> => refuse('cancelled', 'The subagent was cancelled before it started.');
 
@@ -132,11 +146,13 @@ export function createAdmission(options: AdmissionOptions = {}): Admission {
     return resumed;
   }
 
-  async function admit(parent: Agent | undefined, { key, signal }: AdmitOptions = {}): ReturnType<Admitter['admit']> {
-    if (signal?.aborted || parent?.state === 'ended') return cancelled();
+  function admit(parent: Agent | undefined, { key, signal }: AdmitOptions = {}): AdmissionRequest {
+    if (signal?.aborted || parent?.state === 'ended') return refused(cancelled());
     const depth = (parent?.depth ?? 0) + 1;
-    if (depth > maxDepth) return refuse('over_budget', `Agents may nest ${maxDepth} deep. Do this work yourself.`);
-    if (limitOf(key) === 0) return refuse('over_budget', 'No agent of this kind may run. Do this work yourself.');
+    if (depth > maxDepth)
+      return refused(refuse('over_budget', `Agents may nest ${maxDepth} deep. Do this work yourself.`));
+    if (limitOf(key) === 0)
+      return refused(refuse('over_budget', 'No agent of this kind may run. Do this work yourself.'));
 
     const family = parent?.family ?? { arrival: count.families++, working: 0 };
     const agent: Agent = { key, parent, family, depth, children: 0, state: 'ended' };
@@ -147,10 +163,15 @@ export function createAdmission(options: AdmissionOptions = {}): Admission {
     }
     dispatch();
     if (agent.state === 'queued' && count.queued > maxQueued) {
-      await end(agent);
-      return refuse('over_budget', `${maxQueued} agents are already waiting. Try again when some have finished.`);
+      const message = `${maxQueued} agents are already waiting. Try again when some have finished.`;
+      return refused(refuse('over_budget', message), end(agent));
     }
+    const initially = agent.state === 'queued' ? 'queued' : 'admitted';
+    return Object.assign(ticketFor(agent, decided, signal), { initially } as const);
+  }
 
+  async function ticketFor(agent: Agent, decided: Promise<void>, signal: AbortSignal | undefined): Promise<Admitted> {
+    const { depth } = agent;
     let resumed: Promise<void> | undefined;
     const leave = (): void => {
       if (agent.state === 'queued') resumed = end(agent);

@@ -2,6 +2,7 @@ export {
   type Admission,
   type AdmissionCode,
   type AdmissionOptions,
+  type AdmissionRequest,
   type AdmitOptions,
   type Admitter,
   createAdmission,
