@@ -37,11 +37,19 @@ function forCommand({ argv, same, status }: RunEffect, engine: Engine): Choices 
   return { narrow, wide: { rule: { verdict: 'allow', run }, phrase: `running \`${run}\` (any further arguments)` } };
 }
 
+const SYSTEM = /^\/(?:usr|etc|s?bin|lib\w*|boot)\/|^\/(?:home|Users)\/[^/]+$/;
+
 /** Whether a folder holds far more than the work at hand: the project, the home folder, or anything above them. */
 function isTooWide(folder: string, paths: Paths): boolean {
   if (paths.isInside(folder)) return folder === '.';
   const holds = (path: string | undefined): boolean => `${path}/`.startsWith(`${folder}/`);
   return folder.split('/').length < 3 || holds(paths.root) || holds(paths.home);
+}
+
+/** Whether a folder is the system's, or holds the user's programs or settings: what is written there gets run. */
+function isSensitive(folder: string, paths: Paths): boolean {
+  if (paths.isInside(folder)) return false;
+  return SYSTEM.test(folder) || folder === `${paths.home}/bin` || folder.startsWith(`${paths.home}/.`);
 }
 
 function pathChoice(kind: 'read' | 'write', path: string, whole: boolean): Choice | undefined {
@@ -58,7 +66,9 @@ function pathChoice(kind: 'read' | 'write', path: string, whole: boolean): Choic
 function forPath({ kind, path, glob, tree, deletes }: PathEffect, paths: Paths): Choices {
   if (path === null || (deletes && tree)) return {};
   const whole = (folder: string): Choice | undefined =>
-    folder === '' || isTooWide(folder, paths) ? undefined : pathChoice(kind, folder, true);
+    folder === '' || isTooWide(folder, paths) || (kind === 'write' && isSensitive(folder, paths))
+      ? undefined
+      : pathChoice(kind, folder, true);
   const parentOf = (name: string): string => name.slice(0, Math.max(0, name.lastIndexOf('/')));
   if (glob) return { wide: whole(parentOf(path.replace(/[*?[].*/s, ''))) };
   if (tree) return { narrow: whole(path) };

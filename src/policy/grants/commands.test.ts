@@ -10,6 +10,9 @@ test.each([
   ['bundle exec rspec spec/a.rb', 'bundle exec rspec'],
   ['python3.12 -m pip install a', 'python3.12 -m pip install'],
   ['node scripts/a.js b', 'node scripts/a.js'],
+  ['pnpm tsx a.ts b', 'pnpm tsx a.ts'],
+  ['yarn install --immutable', 'yarn install'],
+  ['yarn workspace web run build -v', 'yarn workspace web run build'],
   ['bun test a', 'bun test'],
   ['bun run build', 'bun run build'],
   ['gh pr view 1', 'gh pr view'],
@@ -36,6 +39,14 @@ test.each([
   'kubectl delete pod a',
   'find . -exec a',
   'deno eval 1',
+  'valgrind ./a',
+  'taskset -c 0 make',
+  'rustup run stable cargo test',
+  'doppler run -- make',
+  'vagrant ssh',
+  'yarn node -e 1',
+  'yarn run rimraf dist',
+  'yarn workspace web exec sh',
 ])('%s has none that could be left open', (command) => {
   expect(subcommandOf(command.split(' '))).toBeUndefined();
 });

@@ -15,7 +15,9 @@ const NEVER_OPEN = setOf(`sudo doas su runuser pkexec env xargs parallel watch t
   stdbuf command builtin exec eval busybox chroot unshare nsenter flock script strace ltrace ssh scp rsync nc ncat socat
   tmux screen open xdg-open find fd awk gawk mawk sed tar zip curl wget java cross-env dotenv concurrently nodemon rm
   rmdir unlink shred rimraf trash del dd truncate mkfs wipefs mv cp ln install tee chmod chown chgrp kill pkill killall
-  crontab at mount umount patch cpio rename gsed`);
+  crontab at mount umount patch cpio rename gsed valgrind perf taskset chrt numactl hyperfine xvfb-run unbuffer
+  caffeinate proxychains torsocks fakeroot faketime firejail bwrap systemd-run nix-shell wsl entr watchexec chronic sshpass
+  ansible emacs corepack`);
 
 /** Programs that do nothing in particular until a subcommand says what. */
 const HAS_SUBCOMMANDS =
@@ -25,11 +27,18 @@ const HAS_SUBCOMMANDS =
 
 /** Commands that need one more word to say what they do. */
 const TAKES_ONE_MORE =
-  /^(?:(?:gh|glab|aws|az|gcloud)(?: \S+)?|gcloud \S+ \S+|(?:npm|pnpm|yarn|bun|deno) (?:run|run-script|task|exec|x|dlx)|(?:uv|poetry|pipenv|pipx|pdm|hatch|conda|go) run|bundle exec|uv (?:pip|tool)|uv tool run|(?:docker|podman) (?:compose|container|image|volume|network|system)|git (?:stash|remote|worktree|submodule|bisect))$/;
+  /^(?:(?:gh|glab|aws|az|gcloud)(?: \S+)?|gcloud \S+ \S+|(?:npm|pnpm|yarn|bun|deno) (?:run|run-script|task|exec|x|dlx)|(?:uv|poetry|pipenv|pipx|pdm|hatch|conda|go) run|yarn workspace(?: \S+(?: run)?)?|bundle exec|uv (?:pip|tool)|uv tool run|(?:docker|podman) (?:compose|container|image|volume|network|system)|git (?:stash|remote|worktree|submodule|bisect))$/;
 
 /** Subcommands whose further arguments name a program to run, or something to destroy. */
-const OPEN_ENDED = setOf('exec shell foreach rebase eval config rm rmi remove delete destroy prune purge clean drop');
-const CONTAINERS = setOf('docker podman docker-compose kubectl oc nix');
+const OPEN_ENDED = setOf(`exec shell foreach rebase eval config rm rmi remove delete destroy prune purge clean drop
+  ssh explore difftool mergetool filter-branch`);
+
+/** Programs whose `run` starts any command that it is given. */
+const RUNS_ANYTHING = setOf(`git docker podman docker-compose kubectl oc nix rustup op doppler infisical dotenvx heroku
+  railway flatpak mamba micromamba pixi rye devbox`);
+
+/** Package managers that start an installed program where no script has its name: `yarn node`, `pnpm run tsx`. */
+const RUNS_INSTALLED = /^(?:pnpm|yarn|bun)(?: run| workspace \S+(?: run)?)?$/;
 
 /** Programs that start the program named among their arguments. */
 const LAUNCHER = /^(?:sudo|doas|env|xargs|ssh|watch|npx|pnpx|bunx|uvx|busybox|cross-env|dotenv|run|exec|x|dlx)$/;
@@ -46,6 +55,12 @@ function familyOf(word: Word | undefined): string {
 function isTooling(argv: readonly Word[]): boolean {
   const subcommand = argv[1] ?? '';
   return HAS_SUBCOMMANDS.has(familyOf(argv[0])) && PLAIN_SUBCOMMAND.test(subcommand) && subcommand !== 'repl';
+}
+
+/** Whether an npm program's name alone leaves open what it runs or destroys. */
+function choosesWhatItDoes(word: Word | undefined): boolean {
+  const family = familyOf(word);
+  return INTERPRETERS.has(family) || /^(?:rimraf|cross-env|dotenv|concurrently|nodemon)$/.test(family);
 }
 
 /** How many of an interpreter's words it takes to name a script or module; 0 where they name none. */
@@ -98,9 +113,10 @@ export function subcommandOf(argv: readonly Word[]): string[] | undefined {
     while ((length === 1 && HAS_SUBCOMMANDS.has(family)) || TAKES_ONE_MORE.test(spelled())) {
       if (
         LAUNCHER.test(length === 1 ? family : (argv[length - 1] ?? '')) &&
-        !/^(?:npm|pnpm|yarn|bun) run$/.test(spelled())
+        !/^(?:npm|pnpm|yarn|bun) (?:workspace \S+ )?run$/.test(spelled())
       )
         return withRest(argv, length);
+      if (RUNS_INSTALLED.test(spelled()) && choosesWhatItDoes(argv[length])) return withRest(argv, length);
       if (!SUBCOMMAND.test(argv[length] ?? '')) return undefined;
       length++;
     }
@@ -108,7 +124,7 @@ export function subcommandOf(argv: readonly Word[]): string[] | undefined {
   }
   const words = argv.slice(0, length);
   const openEnded = (word: Word): boolean =>
-    word === null || OPEN_ENDED.has(word) || (word === 'run' && (CONTAINERS.has(family) || family === 'git'));
+    word === null || OPEN_ENDED.has(word) || (word === 'run' && RUNS_ANYTHING.has(family));
   return length === 0 || words[0] === null || words.slice(1).some(openEnded) ? undefined : (words as string[]);
 }
 

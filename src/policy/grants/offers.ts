@@ -23,12 +23,16 @@ const MAX_RULES = 6;
 const MAX_LABEL_LENGTH = 600;
 const UNSEEN = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/u;
 
+const distinct = (choices: readonly (Choice | undefined)[]): (Choice | undefined)[] => [
+  ...new Map(choices.map((choice) => [choice?.phrase, choice])).values(),
+];
+
 function offerOf(choices: readonly (Choice | undefined)[]): Offer | undefined {
   if (choices.includes(undefined)) return undefined;
-  const distinct = [...new Map((choices as Choice[]).map((choice) => [choice.phrase, choice])).values()];
-  const label = `Always allow ${distinct.map(({ phrase }) => phrase).join(', and ')}`;
-  if (distinct.length > MAX_RULES || label.length > MAX_LABEL_LENGTH || UNSEEN.test(label)) return undefined;
-  const rules = distinct.map(({ rule }) => rule);
+  const granted = distinct(choices) as Choice[];
+  const label = `Always allow ${granted.map(({ phrase }) => phrase).join(', and ')}`;
+  if (granted.length > MAX_RULES || label.length > MAX_LABEL_LENGTH || UNSEEN.test(label)) return undefined;
+  const rules = granted.map(({ rule }) => rule);
   return { id: digestOf(rules).slice(0, 16), label, rules };
 }
 
@@ -59,13 +63,21 @@ export function offersFor(
   const choices = effects
     .filter((_, index) => current.findings[index]?.verdict === 'ask')
     .map((effect) => choicesFor(effect, effect.of === undefined ? undefined : effects[effect.of], engine));
-  const offers = new Map<string, Offer>();
-  for (const offer of [
-    offerOf(choices.map(({ narrow }) => narrow)),
-    offerOf(choices.map(({ narrow, wide }) => wide ?? narrow)),
-  ]) {
-    const extra = offer && !offers.has(offer.id) ? compile(offer, engine) : undefined;
-    if (offer && extra && judge(extra).verdict === 'allow') offers.set(offer.id, offer);
+  const answers = (offer: Offer | undefined): offer is Offer => {
+    const extra = offer && compile(offer, engine);
+    return extra !== undefined && judge(extra).verdict === 'allow';
+  };
+  const narrow = offerOf(choices.map((choice) => choice.narrow));
+  const offers = answers(narrow) ? [narrow] : [];
+  let wider = distinct(choices.map((choice) => choice.wide ?? choice.narrow));
+  const whole = offerOf(wider);
+  if (whole?.id === narrow?.id || !answers(whole)) return offers;
+  // Nothing is granted that the rest makes needless. An exact rule goes first, as a wider one may hold it.
+  const isExact = (choice: Choice | undefined): number => Number(choices.some((each) => each.narrow === choice));
+  for (const choice of wider.toSorted((a, b) => isExact(b) - isExact(a))) {
+    const rest = wider.filter((other) => other !== choice);
+    if (rest.length > 0 && answers(offerOf(rest))) wider = rest;
   }
-  return [...offers.values()];
+  const wide = offerOf(wider) as Offer;
+  return wide.id === narrow?.id ? offers : [...offers, wide];
 }
