@@ -50,6 +50,7 @@ test.each([
   [['list', 'notes.txt'], 'not a database'],
   [['list', 'a.db', '--last', 'few'], 'whole number'],
   [['list', 'a.db', '--head', 'x'], 'belongs to audit verify'],
+  [['verify', 'a.db', '--scope', 'acne'], 'Nothing was verified'],
   [['verify', 'a.db', '--save-head', 'notes.txt'], 'is not a saved head'],
 ])('%j is an error', async (args, message) => {
   const root = project({ 'notes.txt': 'Some notes of mine. '.repeat(20) });

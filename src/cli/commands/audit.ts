@@ -21,6 +21,7 @@ Lists the audit trail in a SQLite store, oldest first, or checks its hash chain.
 Exit codes: 0 listed or intact, 1 broken, 2 error.`;
 
 const PAGE = 1000;
+const EMPTY = 'The trail is empty. For a tenant, give --scope.';
 const string = { type: 'string' } as const;
 const OPTIONS = { scope: string, after: string, last: string, head: string, 'save-head': string };
 const ONLY_FOR = { after: 'list', last: 'list', head: 'verify', 'save-head': 'verify' } as const;
@@ -44,7 +45,7 @@ async function list(store: Store, { scope = '', ...values }: Values, io: Io): Pr
   const [newest] = await store.records(scope, { newestFirst: true, limit: 1 });
   let after = wholeNumber('after', values.after ?? '0');
   if (values.last !== undefined) after = Math.max(after, (newest?.seq ?? 0) - wholeNumber('last', values.last));
-  if (newest === undefined) print(io.stderr, 'The trail is empty. For a tenant, give --scope.');
+  if (newest === undefined) print(io.stderr, EMPTY);
   while (!io.stdout.errored) {
     const page = await store.records(scope, { after, limit: PAGE });
     for (const record of page) {
@@ -73,6 +74,8 @@ async function verify(store: Store, { scope, json, ...values }: Values, io: Io):
   const replaced = saveAs !== undefined && existsSync(target as string) ? readHead(saveAs, io) : undefined;
   const head = values.head === undefined ? replaced : readHead(values.head, io);
   const result = await verifyAudit(store, { scope, head });
+  // A misspelt scope, or a trail that was wiped, must not pass for an intact one.
+  if (result.ok && result.count === 0) throw new UsageError(`${EMPTY} Nothing was verified.`);
   if (result.ok && result.head && target) {
     const draft = `${target}.${process.pid}.tmp`;
     writeFileSync(draft, `${JSON.stringify(result.head)}\n`, { flag: 'wx' });
@@ -80,7 +83,6 @@ async function verify(store: Store, { scope, json, ...values }: Values, io: Io):
   }
   if (json) printJson(io.stdout, result);
   else if (!result.ok) print(io.stdout, `Broken. ${result.message}`);
-  else if (result.count === 0) print(io.stdout, 'The trail is empty. For a tenant, give --scope.');
   else {
     const caveat = head === undefined ? ' Without a saved head, a cut or rewritten trail would not show.' : '';
     print(io.stdout, `Intact: ${counted(result.count, 'record')}.${caveat}`);
