@@ -80,38 +80,30 @@ const GENERATED = /[\w+/=.~%-]{16,}/y;
 /** More than any phrase and the judged part of its value can span. */
 const LONGEST = 1536;
 
-function waits(text: string, _at: number, after: number): boolean {
-  return text.length - after <= LONGEST && endOf(UNFINISHED_LINE, text, after) !== -1;
+type Span = readonly [start: number, end: number];
+
+function readPassword(text: string, at: number): Span | undefined {
+  const start = Math.max(at, endOf(OPENING, text, at));
+  const value = matchAt(start > at ? IN_QUOTES : WORD, text, start)?.[0];
+  if (!value || /^[-\s]/.test(value) || !isSecretValue('password', 'password', value, 'setting')) return undefined;
+  return [start, start + value.length];
 }
 
-function passwordRule([kind, anchors, toValue]: Phrase): Rule {
+function readCredential(text: string, at: number): Span | undefined {
+  const value = matchAt(GENERATED, text.slice(at, at + 200), 0)?.[0];
+  return value && isGenerated(value) && !isPlaceholder(value) ? [at, endOf(GENERATED, text, at)] : undefined;
+}
+
+function phraseRule([kind, anchors, toValue]: Phrase, read: typeof readPassword): Rule {
   const lead = sticky(toValue);
   return {
     anchors: anchors.split(','),
     byContext: true,
-    waits,
+    waits: (text, _at, after) => text.length - after <= LONGEST && endOf(UNFINISHED_LINE, text, after) !== -1,
     match(text, _at, after) {
       const at = endOf(lead, text, after);
-      if (at === -1) return undefined;
-      const start = Math.max(at, endOf(OPENING, text, at));
-      const value = matchAt(start > at ? IN_QUOTES : WORD, text, start)?.[0];
-      if (!value || /^[-\s]/.test(value) || !isSecretValue('password', 'password', value, 'setting')) return undefined;
-      return { kind, start, end: start + value.length };
-    },
-  };
-}
-
-function credentialRule([kind, anchors, toValue]: Phrase): Rule {
-  const lead = sticky(toValue);
-  return {
-    anchors: anchors.split(','),
-    byContext: true,
-    waits,
-    match(text, _at, after) {
-      const start = endOf(lead, text, after);
-      const value = start === -1 ? undefined : matchAt(GENERATED, text.slice(start, start + 200), 0)?.[0];
-      if (!value || !isGenerated(value) || isPlaceholder(value)) return undefined;
-      return { kind, start, end: endOf(GENERATED, text, start) };
+      const span = at === -1 ? undefined : read(text, at);
+      return span && { kind, start: span[0], end: span[1] };
     },
   };
 }
@@ -130,5 +122,9 @@ const dataSourceRule: Rule = {
 
 /** Secrets that only the command, statement or format around them gives away. */
 export function phraseRules(): Rule[] {
-  return [...PASSWORDS.map(passwordRule), ...CREDENTIALS.map(credentialRule), dataSourceRule];
+  return [
+    ...PASSWORDS.map((phrase) => phraseRule(phrase, readPassword)),
+    ...CREDENTIALS.map((phrase) => phraseRule(phrase, readCredential)),
+    dataSourceRule,
+  ];
 }
