@@ -54,6 +54,12 @@ test('a change waits for Apply, and the card shows what is written', async () =>
   expect(desk.read('a.gd')).toBe('var a = 1\r\nvar b = 3\r\n');
 });
 
+test('no card offers to allow later changes unseen', async () => {
+  const desk = await setUp();
+  await desk.turn(create('res://lib/a.txt'), desk.scene({ op: 'remove_node', node: 'Player' }));
+  expect(desk.cards.map(({ offers }) => offers)).toEqual([[], []]);
+});
+
 test('a file that exists needs the hash that read_file gave', async () => {
   const desk = await setUp();
   const [name, input] = faster(desk);
