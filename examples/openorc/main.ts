@@ -1,9 +1,9 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Approver } from 'countersign';
 import { terminalApprover } from 'countersign/node';
 import { renderText } from 'countersign/ui';
+import { hasTerminal, storyFolder } from '../storytelling.js';
 import { openHost } from './core/host.js';
 import { tellAgents } from './story/agents.js';
 import { tellRelease, tellServers, tellWindow } from './story/app.js';
@@ -18,9 +18,7 @@ const scriptedReviewer: Approver = async ({ review }) => {
     : { decision: 'approve', by, digest: review.digest };
 };
 
-const folder = realpathSync(mkdtempSync(join(tmpdir(), 'countersign-openorc-')));
-// On exit, so that Ctrl-C at a prompt cleans up too.
-process.on('exit', () => rmSync(folder, { recursive: true, force: true })).on('SIGINT', () => process.exit(130));
+const folder = storyFolder('openorc');
 const [project, elsewhere] = [join(folder, 'project'), join(folder, 'elsewhere')];
 for (const path of [project, elsewhere]) mkdirSync(path);
 
@@ -29,7 +27,7 @@ const host = await openHost({
   profile: join(folder, 'profile'),
   preview: signInForm(),
   keystore: throwawayKeystore(),
-  approver: process.stdin.isTTY && process.stderr.isTTY ? terminalApprover() : scriptedReviewer,
+  approver: hasTerminal ? terminalApprover() : scriptedReviewer,
 });
 try {
   await tellAgents(host, project, elsewhere);

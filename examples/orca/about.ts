@@ -13,7 +13,7 @@ export function notices(endpoint: string, storage: string): string[] {
   ];
 }
 
-const FAILURES = ['http', 'malformed_response', 'redirect', 'too_large', 'silent', 'timeout', 'connection'];
+const FAILURES = ['http', 'malformed_response', 'redirect', 'too_large', 'silent', 'timeout', 'connection', 'failed'];
 const BLOCKS = ['invalid_endpoint', 'consent_required', 'cancelled'];
 
 /** How the latest turn's last request went. */

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { refuse } from 'countersign';
 import { type CommandResult, createProcessOwner, type OwnedProcess, type ProcessOwner } from 'countersign/node';
-import { type Outcome, type Project, refusal } from './project.js';
+import type { Outcome, Project } from './project.js';
 import { type Criteria, judgeRun, type Observation } from './verdict.js';
 
 export interface GameOptions {
@@ -45,12 +46,12 @@ export class Game {
     const { unsaved = [], currentScene } = this.project.editor();
     const scene = which === 'current' ? currentScene : undefined;
     const [first] = this.#turnRuns;
-    if (!command) return refusal('not_found', 'No Godot is configured, so the game cannot be run. Tell the user.');
-    if (which === 'current' && !scene) return refusal('not_found', 'The editor has no current scene.');
-    if (unsaved.length > 0) return refusal('unsaved', `Ask the user to save ${unsaved.join(', ')} first.`);
-    if (this.#turnRuns.length >= MAX_LAUNCHES) return refusal('over_budget', `A turn has ${MAX_LAUNCHES} launches.`);
+    if (!command) return refuse('not_found', 'No Godot is configured, so the game cannot be run. Tell the user.');
+    if (which === 'current' && !scene) return refuse('not_found', 'The editor has no current scene.');
+    if (unsaved.length > 0) return refuse('unsaved', `Ask the user to save ${unsaved.join(', ')} first.`);
+    if (this.#turnRuns.length >= MAX_LAUNCHES) return refuse('over_budget', `A turn has ${MAX_LAUNCHES} launches.`);
     if (first && !isDeepStrictEqual(first.criteria, criteria))
-      return refusal('invalid', 'The first run of this turn fixed the criteria. Give the same ones.');
+      return refuse('invalid', 'The first run of this turn fixed the criteria. Give the same ones.');
 
     const argv = [...command, '--path', this.project.root, ...(scene ? [scene] : [])];
     const started = await this.#owner.start({ kind: 'exec', argv, cwd: this.project.root });
@@ -67,7 +68,7 @@ export class Game {
   }
 
   observe(): Outcome {
-    if (!this.#run) return refusal('not_found', 'No game has been run.');
+    if (!this.#run) return refuse('not_found', 'No game has been run.');
     const { process, criteria, startedAt, stopped, end } = this.#run;
     const state = !end ? 'running' : end.timedOut ? 'timed_out' : stopped ? 'stopped' : 'exited';
     const ranMs = (end?.at ?? performance.now()) - startedAt;

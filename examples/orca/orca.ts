@@ -11,14 +11,14 @@ import {
   type Refusal,
   type Result,
   redact,
+  refuse,
 } from 'countersign';
 import { createCommandRunner, liesWithin, openSqlite, type SqliteFile } from 'countersign/node';
 import { diagnosticReport, type LastRequest, notices } from './about.js';
-import { askAgain, proposalsIn } from './cards.js';
 import { Game, type GameOptions } from './game.js';
 import { loadGuidance } from './guidance.js';
 import type { Mode } from './policy.js';
-import { type Outcome, openProject, type Project, type ProjectOptions, refusal } from './project.js';
+import { type Outcome, openProject, type Project, type ProjectOptions, proposalsIn } from './project.js';
 import { listModels, ProviderError } from './provider.js';
 import { prepareScene, TRUST } from './scene/propose.js';
 import type { SceneChange } from './scene/vocabulary.js';
@@ -41,7 +41,7 @@ export interface OrcaOptions extends ProjectOptions, Pick<TurnSetup, 'onCall'> {
 }
 
 const NO_LIMITS = { calls: Infinity, bytes: Infinity, wallMs: Infinity, idleMs: Infinity, repeats: Infinity };
-const BUSY = refusal('busy', 'A turn is under way. Wait for it to end, or stop it.');
+const BUSY = refuse('busy', 'A turn is under way. Wait for it to end, or stop it.');
 
 /** An agent for one Godot project. Its methods are the user's controls; the model has only the tools. */
 export class Orca {
@@ -105,7 +105,7 @@ export class Orca {
       request.outcome = 'completed';
       return { ok: true, text, warnings: guidance.warnings };
     } catch (error) {
-      const failure = signal.aborted ? refusal('cancelled', 'The turn was stopped.') : failureOf(error);
+      const failure = signal.aborted ? refuse('cancelled', 'The turn was stopped.') : failureOf(error);
       this.#request = { ...request, outcome: failure.code, http_status: (error as ProviderError).status };
       return failure;
     } finally {
@@ -128,9 +128,10 @@ export class Orca {
   async resume(): Promise<Outcome[]> {
     if (this.#busy) return [BUSY];
     const outcomes: Outcome[] = [];
-    for (const proposal of (await proposalsIn(this.#project.gate, ['pending', 'approved'])).reverse()) {
-      const { id, action } = proposal;
-      const outcome = await askAgain(this.#project.gate, proposal, this.options.approver);
+    const { gate } = this.#project;
+    for (const { id, action } of (await proposalsIn(gate, ['pending', 'approved'])).reverse()) {
+      const asked = await gate.ask(id);
+      const outcome = asked.ok ? await gate.apply(asked.proposal.id) : asked;
       const consent = outcome.ok && action?.kind === 'consent' ? action : undefined;
       if (consent?.stage === 'endpoint') this.#confirm(consent.subject as string);
       const trusted = consent?.stage === TRUST && (consent.subject as SceneChange);
@@ -148,9 +149,7 @@ export class Orca {
     if (this.#busy) return BUSY;
     const now = await this.#project.chat.mode();
     if (!now.ok) return now;
-    return now.mode === 'Work'
-      ? this.#project.gate.revert(id)
-      : refusal('denied', 'Switch to Work to revert a change.');
+    return now.mode === 'Work' ? this.#project.gate.revert(id) : refuse('denied', 'Switch to Work to revert a change.');
   }
 
   notices(): string[] {
@@ -192,10 +191,10 @@ export class Orca {
 }
 
 function failureOf(error: unknown): Refusal<string> {
-  if (error instanceof ProviderError || error instanceof GuardedFetchError) return refusal(error.code, error.message);
+  if (error instanceof ProviderError || error instanceof GuardedFetchError) return refuse(error.code, error.message);
   const { message, cause } = error as Error;
   // That is how fetch reports a connection that failed.
   if (error instanceof TypeError && cause instanceof Error)
-    return refusal('connection', `The endpoint could not be reached (${cause.message}).`);
-  return refusal('failed', message);
+    return refuse('connection', `The endpoint could not be reached (${cause.message}).`);
+  return refuse('failed', message);
 }

@@ -3,8 +3,9 @@ import {
   type Conversation,
   createGate,
   type Gate,
-  type Refusal,
+  type Proposal,
   type Result,
+  type Status,
   type Store,
   type Validator,
 } from 'countersign';
@@ -14,7 +15,6 @@ import { godotCheck, lightCheck, type ScriptCheck } from './gdscript.js';
 import { HIDDEN, type Mode, orcaPolicy, RAW_PATCH_RULE } from './policy.js';
 
 export type Outcome = Result<unknown, string>;
-export const refusal = (code: string, message: string): Refusal<string> => ({ ok: false, code, message });
 
 export interface ProjectOptions {
   /** The folder that holds `project.godot`. */
@@ -84,4 +84,11 @@ export function openProject(options: ProjectOptions, store: Store): Project {
       return `res://${effect?.kind === 'read' ? effect.path : path}`;
     },
   };
+}
+
+/** All the proposals in these states, newest first. */
+export async function proposalsIn(gate: Gate, status: readonly Status[], cursor?: string): Promise<Proposal[]> {
+  const page = await gate.list({ status, cursor });
+  if (!page.ok) throw new Error(page.message);
+  return [...page.proposals, ...(page.next ? await proposalsIn(gate, status, page.next) : [])];
 }

@@ -1,9 +1,9 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Approver } from 'countersign';
 import { terminalApprover } from 'countersign/node';
 import { renderText } from 'countersign/ui';
+import { hasTerminal, heading, storyFolder } from '../storytelling.js';
 import type { EditorState } from './editor.js';
 import { Orca } from './orca.js';
 import { type Step, scriptedServer } from './scripted-server.js';
@@ -17,7 +17,6 @@ const scriptedReviewer: Approver = async ({ review }) => {
 const STAND_IN_FOR_GODOT = [process.execPath, '-e', 'console.log("Lantern is up"); setTimeout(() => {}, 60000)', '--'];
 const [PLAYER, MAIN] = ['res://player.gd', 'res://main.tscn'];
 
-const heading = (text: string): void => console.log(`\n== ${text}`);
 const read = (...paths: string[]): Step => paths.map((path) => ['read_file', { path }] as const);
 const patch =
   (path: string, line: number, replacement: string): Step =>
@@ -31,16 +30,14 @@ const attachScript: Step = (hashes) => {
 
 /** A scripted model makes the player walk, in a temporary copy of the sample project. */
 export async function tellStory(): Promise<void> {
-  const folder = mkdtempSync(join(tmpdir(), 'countersign-orca-'));
-  // On exit, so that Ctrl-C at a prompt cleans up too.
-  process.on('exit', () => rmSync(folder, { recursive: true, force: true })).on('SIGINT', () => process.exit(130));
+  const folder = storyFolder('orca');
   const root = join(folder, 'lantern');
   cpSync(new URL('./sample', import.meta.url), root, { recursive: true });
   writeFileSync(join(folder, 'diary.txt'), 'Not part of the project.\n');
   symlinkSync('../diary.txt', join(root, 'link.txt'));
 
   const server = await scriptedServer();
-  const reviewer = process.stdin.isTTY && process.stderr.isTTY ? terminalApprover() : scriptedReviewer;
+  const reviewer = hasTerminal ? terminalApprover() : scriptedReviewer;
   let editor: EditorState = { selectedNodes: ['Player'] };
   let away = false;
   const open = (): Orca =>

@@ -1,9 +1,9 @@
-import type { Change } from 'countersign';
+import { type Change, refuse } from 'countersign';
 import * as z from 'zod';
 import type { Game } from './game.js';
 import type { Guidance } from './guidance.js';
 import { resPath } from './policy.js';
-import { type Outcome, type Project, refusal } from './project.js';
+import type { Outcome, Project } from './project.js';
 import type { ToolCall } from './provider.js';
 import { proposeScene } from './scene/propose.js';
 import { sceneChange } from './scene/vocabulary.js';
@@ -57,7 +57,7 @@ const TOOLS: Readonly<Record<string, Tool>> = {
       const endLine = Math.min(end_line, startLine + READ_LINES - 1);
       const file = await project.chat.read(path, { startLine, endLine, signal });
       if (!file.ok || file.text.length <= READ_CHARACTERS) return file;
-      return refusal('too_large', `These lines hold over ${READ_CHARACTERS} characters. Read fewer, or search.`);
+      return refuse('too_large', `These lines hold over ${READ_CHARACTERS} characters. Read fewer, or search.`);
     },
   ),
   search_files: tool(
@@ -127,13 +127,13 @@ export async function callTool(
   bench: Bench,
 ): Promise<Outcome> {
   const found = offered.includes(name) ? TOOLS[name] : undefined;
-  if (!found) return refusal('denied', `That tool is not available now. These are: ${offered.join(', ')}.`);
+  if (!found) return refuse('denied', `That tool is not available now. These are: ${offered.join(', ')}.`);
   let given: unknown;
   try {
     given = JSON.parse(json || '{}');
   } catch {
-    return refusal('invalid', 'The arguments are not JSON. Give one JSON object.');
+    return refuse('invalid', 'The arguments are not JSON. Give one JSON object.');
   }
   const input = found.input.safeParse(given);
-  return input.success ? found.run(input.data, bench, name) : refusal('invalid', z.prettifyError(input.error));
+  return input.success ? found.run(input.data, bench, name) : refuse('invalid', z.prettifyError(input.error));
 }

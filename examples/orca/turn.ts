@@ -24,11 +24,10 @@ export async function converse(setup: TurnSetup, history: readonly Message[]): P
   const { model } = turn.settings;
   const system = [INSTRUCTIONS, guidance.text, editorContext(project.editor())].join('\n\n');
   const messages: Message[] = [{ role: 'system', content: system }, ...history];
-  let names = TOOL_NAMES;
 
   let round = turn.round();
   for (; round.ok; round = turn.round()) {
-    const [mode, offered] = [await project.chat.mode(), await project.chat.visibleTools(names)];
+    const [mode, offered] = [await project.chat.mode(), await project.chat.visibleTools(TOOL_NAMES)];
     if (!offered.ok) throw new Error(offered.message);
     request.mode = mode.ok ? mode.mode : undefined;
     request.stage = turn.usage().rounds === 1 ? 'initial' : 'follow_up';
@@ -40,8 +39,6 @@ export async function converse(setup: TurnSetup, history: readonly Message[]): P
       const admitted = turn.admit(call);
       const outcome = admitted.ok ? await callTool(call, offered.names, setup) : admitted;
       if (admitted.ok) turn.record(call, outcome);
-      if (call.name === 'request_work_mode' && (outcome.ok || outcome.code !== 'invalid'))
-        names = names.filter((name) => name !== call.name);
       onCall?.(call, outcome);
       messages.push({ role: 'tool', tool_call_id: id, content: JSON.stringify(outcome) });
     }

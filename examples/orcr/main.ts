@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { type Approver, showInvisible, type Untrusted } from 'countersign';
 import { terminalApprover } from 'countersign/node';
 import { renderText } from 'countersign/ui';
+import { hasTerminal, heading } from '../storytelling.js';
 import { Orcr } from './client/orcr.js';
 import { classifyAndAct, fanOut } from './client/recipes.js';
 import { must, type OrcrError } from './errors.js';
@@ -12,8 +13,7 @@ const scriptedReviewer: Approver = async ({ review }) => {
   console.log(`${renderText(review)}\nScripted reviewer (there is no terminal): approve.`);
   return { decision: 'approve', by: 'scripted reviewer', digest: review.digest };
 };
-const reviewer = process.stdin.isTTY && process.stderr.isTTY ? terminalApprover() : scriptedReviewer;
-const heading = (text: string): void => console.log(`\n== ${text}`);
+const reviewer = hasTerminal ? terminalApprover() : scriptedReviewer;
 const show = (answer: Untrusted): void => console.log(`${answer.source}> ${showInvisible(answer.unsafeText().trim())}`);
 const refused = ({ code, reason, exit, message }: OrcrError): void =>
   console.log(`${code} (${reason}, exit ${exit}): ${message}`);

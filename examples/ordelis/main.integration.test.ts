@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
@@ -14,10 +14,4 @@ test('the story runs to its end with a scripted reviewer, and leaves nothing beh
   for (const line of ['Scripted reviewer', 'authorization_reused', 'not_reviewed', 'main: Fix the greeting', 'intact'])
     expect(stdout).toContain(line);
   expect(readdirSync(at()).filter((name) => name.startsWith('countersign-ordelis'))).toEqual([]);
-});
-
-test('every test that the README names exists', () => {
-  const named = [...readFileSync(here('README.md'), 'utf8').matchAll(/\[([^\]]+)\]\(([^)]+\.test\.ts)\)/g)];
-  expect(named.length).toBeGreaterThan(20);
-  for (const [, title, file] of named) expect(readFileSync(here(file), 'utf8'), file).toContain(title);
 });

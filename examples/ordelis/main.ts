@@ -1,9 +1,8 @@
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Approver } from 'countersign';
 import { terminalApprover } from 'countersign/node';
 import { renderText } from 'countersign/ui';
+import { hasTerminal, storyFolder } from '../storytelling.js';
 import { typedDigest } from './runtime/probe.js';
 import { tellCoordinator } from './story/coordinator.js';
 import { tellDesktop } from './story/desktop.js';
@@ -19,11 +18,7 @@ const scriptedReviewer: Approver = async ({ review }) => {
     : { decision: 'approve', by, digest: review.digest };
 };
 
-const folder = realpathSync(mkdtempSync(join(tmpdir(), 'countersign-ordelis-')));
-// On exit, so that Ctrl-C at a prompt cleans up too.
-process.on('exit', () => rmSync(folder, { recursive: true, force: true })).on('SIGINT', () => process.exit(130));
-
-const hasTerminal = process.stdin.isTTY && process.stderr.isTTY;
+const folder = storyFolder('ordelis');
 const project = await makeProject(join(folder, 'greeter'));
 await tellDesktop(folder, project);
 await tellRuntime(folder, project, hasTerminal ? typedDigest() : scriptedReviewer);

@@ -30,7 +30,7 @@ async function waitingRequest(text = 'Hello') {
   return { host, relay, devices, clock, poll, pages, press, sent, to, review: asked[0] };
 }
 
-test('needs a device key on every request, and refuses any Origin', async () => {
+test('turns away a caller with no known key, or with any Origin', async () => {
   const { relay, devices } = await waitingRequest();
   const [url, authorization] = [`${relay.origin}/poll`, `Bearer ${devices[0].key}`];
   expect(await statusOf(url, { authorization })).toBe(200);

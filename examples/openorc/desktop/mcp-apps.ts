@@ -1,4 +1,4 @@
-import { checkRemoteSources, contentSecurityPolicy, type Result } from 'countersign';
+import { checkRemoteSources, contentSecurityPolicy, type Result, refuse } from 'countersign';
 import { listenFiles, type Share } from 'countersign/node';
 
 const MAX_APPS = 64;
@@ -39,7 +39,7 @@ export async function listenAppSandbox(app: string): Promise<AppSandbox> {
 
   function mount({ html, connect = [], resources = [] }: McpApp): Result<Share, string> {
     if (mounted.size >= MAX_APPS || html.length > MAX_LENGTH)
-      return { ok: false, code: 'too_large', message: `At most ${MAX_APPS} apps of 5 Mi characters each can be open.` };
+      return refuse('too_large', `At most ${MAX_APPS} apps of 5 Mi characters each can be open.`);
     const [connects, loads] = [checkRemoteSources(connect), checkRemoteSources(resources)];
     if (!connects.ok) return connects;
     if (!loads.ok) return loads;

@@ -68,7 +68,7 @@ export async function openWindow(browser: Browser, host: Host, { user, openLink 
   });
   const frames = new EventEmitter();
   await page.exposeBinding('openorcSend', ({ frame }, data: unknown) => {
-    if (!guard.isApp(senderOf(frame))) throw new Error("Only the app's own page may use the channel.");
+    if (!guard.isApp(senderOf(frame))) throw new Error("The channel is for the app's own page alone.");
     frames.emit('message', { data });
   });
   const postMessage = (frame: string): void =>

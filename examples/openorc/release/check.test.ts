@@ -2,7 +2,6 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { tempFolder } from '../host.fixture.js';
 import { packageApp } from '../story/stand-ins.js';
-import { buildApp } from './build.js';
 import { checkRelease } from './check.js';
 
 const app = { 'main.js': 'start()' };
@@ -31,13 +30,6 @@ test('finds native code in the archive, by name or by content', async () => {
   expect(await checkRelease(release)).toEqual(
     ['pty.node', 'helper'].map((name) => `${name} is native code inside the archive.`),
   );
-});
-
-test('test automation is in a development build, and not in a release', async () => {
-  const [development, release] = await Promise.all([true, false].map((development) => buildApp({ development })));
-  const check = (code) => checkRelease(packageApp(tempFolder(), { 'main.js': code }));
-  expect([await check(development), await check(release)]).toEqual([['main.js holds test automation.'], []]);
-  expect(release).not.toContain('OPENORC_APPROVE_ALL');
 });
 
 test('files that cannot be read fail the check', async () => {

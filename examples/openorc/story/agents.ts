@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { heading, say } from '../../storytelling.js';
 import type { Host } from '../core/host.js';
 import type { Thread } from '../core/threads.js';
-import { heading, say } from './say.js';
 import { direct, scriptedAgent } from './stand-ins.js';
 
 function startAgent(

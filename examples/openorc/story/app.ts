@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkWebLink, connectChannel, findDebugSwitch, issueDeviceKey, messagePort } from 'countersign';
+import { heading, say } from '../../storytelling.js';
 import type { Host } from '../core/host.js';
 import { listenTeamRelay } from '../core/relay.js';
 import { serveWindow } from '../desktop/channel.js';
@@ -9,7 +10,6 @@ import { listenAppSandbox } from '../desktop/mcp-apps.js';
 import { buildApp } from '../release/build.js';
 import { checkRelease } from '../release/check.js';
 import { offerUpdate } from '../release/update.js';
-import { heading, say } from './say.js';
 import { packageApp } from './stand-ins.js';
 
 export async function tellWindow(host: Host): Promise<void> {

@@ -75,7 +75,7 @@ test.each([
   [{ op: 'attach_script', node: 'Icon' }, 'must extend'],
   [{ op: 'detach_script', node: 'Hud' }, 'does not have'],
   [{ op: 'connect_signal', ...signal, signal: 'made_up' }, 'these can be connected'],
-])('%j is refused', (operation, problem) => {
+])('an operation outside the set is refused: %j', (operation, problem) => {
   expect(() => changeScene(SCENE, operation, script)).toThrow(problem);
 });
 

@@ -1,5 +1,5 @@
-import type { Result, RunOptions } from 'countersign';
-import { type Outcome, type Project, refusal } from '../project.js';
+import { type Result, type RunOptions, refuse } from 'countersign';
+import type { Outcome, Project } from '../project.js';
 import { changeScene, type Dependency } from './operations.js';
 import type { SceneChange } from './vocabulary.js';
 
@@ -9,8 +9,8 @@ export const TRUST = 'script_trust';
 async function readBound(project: Project, path: string, sha256?: string | null): Promise<Result<Dependency, string>> {
   const file = await project.chat.read(path);
   if (!file.ok) return file;
-  if (file.sha256 !== sha256) return refusal('stale', `That is not the hash of ${path}. Read it again.`);
-  if (file.cut) return refusal('too_large', `${path} is too large for a scene operation.`);
+  if (file.sha256 !== sha256) return refuse('stale', `That is not the hash of ${path}. Read it again.`);
+  if (file.cut) return refuse('too_large', `${path} is too large for a scene operation.`);
   return { ok: true, address: project.addressOf(path), text: file.text };
 }
 
@@ -24,13 +24,13 @@ async function build(
   if (!scene.ok) return scene;
   const file = 'file' in operation ? await readBound(project, operation.file.path, operation.file.sha256) : undefined;
   if (file && !file.ok) return file;
-  if (file?.address === scene.address) return refusal('invalid', 'A scene cannot hold itself.');
+  if (file?.address === scene.address) return refuse('invalid', 'A scene cannot hold itself.');
   const ending = operation.op === 'instantiate_child_scene' ? '.tscn' : '.gd';
-  if (file && !file.address.endsWith(ending)) return refusal('invalid', `Give a ${ending} file.`);
+  if (file && !file.address.endsWith(ending)) return refuse('invalid', `Give a ${ending} file.`);
   try {
     return { ok: true, content: changeScene(scene.text, operation, file), file };
   } catch (error) {
-    return refusal('invalid', (error as Error).message);
+    return refuse('invalid', (error as Error).message);
   }
 }
 
@@ -42,7 +42,7 @@ export async function prepareScene(project: Project, change: SceneChange, how: R
   if (operation.op === 'attach_script' && built.file) {
     // Only now may Godot load the script.
     const checked = await project.checkScript(built.file.address.slice('res://'.length), built.file.text);
-    if (checked !== true) return refusal('validation_failed', `${built.file.address} is not valid (${checked}).`);
+    if (checked !== true) return refuse('validation_failed', `${built.file.address} is not valid (${checked}).`);
   }
   const chat = 'file' in operation ? project.dependingOn(operation.file) : project.chat;
   const base = operation.op === 'create_scene' ? null : (base_hash ?? null);

@@ -19,12 +19,14 @@ test('exits with the status of each outcome', async () => {
   await end(await run('dead', 'exit 1'));
   await end(await run('stuck', 'echo "Go on? [y/n]" >&2; sleep 60'));
   const results = await Promise.all([
+    cli('run', 'true', '--name', 'Not a name'),
     cli('run', 'true', '--name', 'a', '--provider', 'bash', '--read-only'),
     cli('wait', 'slow', '--timeout', '1ms'),
     cli('wait', 'stuck', 'dead'),
     cli('wait', 'dead'),
     cli('logs', 'nobody'),
+    cli('kill', 'dead'),
   ]);
-  expect(results.map(({ exit }) => exit)).toEqual([2, 3, 4, 5, 6]);
-  expect(JSON.parse(results[0].stderr).error).toMatchObject({ code: 'integration_missing', reason: 'not_gated' });
+  expect(results.map(({ exit }) => exit)).toEqual([1, 2, 3, 4, 5, 6, 7]);
+  expect(JSON.parse(results[1].stderr).error).toMatchObject({ code: 'integration_missing', reason: 'not_gated' });
 });

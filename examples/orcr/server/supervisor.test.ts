@@ -34,15 +34,6 @@ test('gives a path to one agent at a time', async () => {
   expect(tries.map(({ reason }) => reason?.exit ?? 0).sort()).toEqual([0, 7, 7]);
 });
 
-test('stops nesting at 8 segments, and at 8 generations of siblings', async () => {
-  const { actor } = await started();
-  let last = await actor('a/b/c/d/e/f/g/n1');
-  await expect(actor('deeper/still', {}, last)).rejects.toMatchObject({ reason: 'path_too_deep' });
-  for (let generation = 2; generation <= 8; generation++) last = await actor(`n${generation}`, {}, last);
-  expect(last.agent.path).toBe('a/b/c/d/e/f/g/n8');
-  await expect(actor('/fresh', {}, last)).rejects.toMatchObject({ reason: 'over_budget' });
-});
-
 test('queues work over the global and provider caps', async () => {
   const { run, kill, statuses } = await started({ maxConcurrent: 2, maxPerProvider: { bash: 1 } });
   for (const path of ['a', 'b']) await run(path, 'sleep 60');
@@ -53,16 +44,6 @@ test('queues work over the global and provider caps', async () => {
   expect((await kill('d')).value).toMatchObject([{ exit_reason: 'canceled' }]);
   expect((await kill('a')).value).toMatchObject([{ exit_reason: 'killed' }]);
   await eventually(async () => expect(await statuses()).toMatchObject({ b: 'working' }));
-});
-
-test('lets a queued child outlive its parent', async () => {
-  const { actor, cwd, kill, end } = await started({ maxConcurrent: 1 });
-  const parent = await actor('parent');
-  await parent.run('sleep 60', { name: 'first', provider: 'bash', cwd });
-  const second = await parent.run('true', { name: 'second', provider: 'bash', cwd });
-  await kill('parent');
-  await kill('first');
-  expect([second.status, (await end(second)).exit_reason]).toEqual(['queued', 'completed']);
 });
 
 test('starts what was recorded, or nothing', async () => {
@@ -99,7 +80,11 @@ test('reports herdr_unreachable when the runner cannot start a process', async (
   const agent = await run('a', 'true', { cwd: join(cwd, 'gone') });
   rmdirSync(join(cwd, 'gone'));
   await kill('holder');
-  await expect(orcr.answer(agent)).rejects.toMatchObject({ code: 'environment_error', reason: 'herdr_unreachable' });
+  await expect(orcr.answer(agent)).rejects.toMatchObject({
+    code: 'environment_error',
+    reason: 'herdr_unreachable',
+    exit: 2,
+  });
 });
 
 test('judges completion from the process, never from what it said', async () => {

@@ -7,11 +7,11 @@ import {
   createGate,
   type Gate,
   type Result,
+  refuse,
   type Store,
   type ToolAction,
 } from 'countersign';
 import { nodeWorkspace } from 'countersign/node';
-import { refuse } from '../refuse.js';
 import { commitAll, git, mergeInto } from './git.js';
 import { type Plan, parsePlan, type Stage } from './plan.js';
 import { MODES, type Mode, projectPolicy, type Step } from './policy.js';

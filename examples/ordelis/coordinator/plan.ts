@@ -1,6 +1,5 @@
-import { checkStage, type Result, type StagePolicy } from 'countersign';
+import { checkStage, type Result, refuse, type StagePolicy } from 'countersign';
 import * as z from 'zod';
-import { refuse } from '../refuse.js';
 
 const patterns = z.array(z.string().min(1)).default([]);
 /** It also names a branch and a folder. */

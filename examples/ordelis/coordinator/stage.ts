@@ -5,12 +5,12 @@ import {
   createGate,
   type GateOptions,
   type Result,
+  refuse,
   runFetch,
   type StagePolicy,
   type Turn,
 } from 'countersign';
 import { nodeWorkspace, runCommand } from 'countersign/node';
-import { refuse } from '../refuse.js';
 import { parsePermissions, type Stage } from './plan.js';
 import { stagePolicy } from './policy.js';
 

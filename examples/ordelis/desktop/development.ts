@@ -1,5 +1,5 @@
+import { refuse } from 'countersign';
 import { createCommandRunner } from 'countersign/node';
-import { refuse } from '../refuse.js';
 import { POLICY_VERSION } from '../runtime/safety-gate.js';
 import { createDesktop as createBare, type Desktop, type DesktopOptions, type RuntimeBridge } from './desktop.js';
 import { runtimeIdentity } from './manifest.js';
@@ -25,7 +25,6 @@ export function runtimeBridge(argv = [process.execPath, '--print', IDENTIFY], ti
   return async () => {
     if (busy) return refuse('runtime_busy', 'The runtime is already being asked.');
     busy = true;
-    const observed_at_ms = Date.now();
     const ran = await run({ kind: 'exec', argv }).catch(() => undefined);
     busy = false;
     if (ran?.timedOut) return refuse('runtime_timeout', 'The runtime did not answer in time.');
@@ -35,8 +34,7 @@ export function runtimeBridge(argv = [process.execPath, '--print', IDENTIFY], ti
     if (Number(said?.schema_version) > 1) return refuse('runtime_unsupported_version', 'The runtime is too new.');
     const { data } = runtimeIdentity.safeParse(said);
     if (!data) return refuse('runtime_output_malformed', "The runtime's answer cannot be read.");
-    const provenance = { source: 'development', observed_at_ms, duration_ms: Date.now() - observed_at_ms } as const;
-    return { ok: true, value: { ...data, provenance } };
+    return { ok: true, value: { ...data, provenance: { source: 'development' } } };
   };
 }
 

@@ -32,9 +32,7 @@ export const manifest = defineManifest({
     ipc_boundary_status: { input: nothing, output: z.object({ ...versioned, scope: z.literal('ipc_boundary_only') }) },
     get_runtime_status: {
       input: nothing,
-      output: runtimeIdentity.extend({
-        provenance: z.object({ source: z.literal('development'), observed_at_ms: z.number(), duration_ms: z.number() }),
-      }),
+      output: runtimeIdentity.extend({ provenance: z.object({ source: z.literal('development') }) }),
       refusals: [
         'runtime_not_installed',
         'runtime_busy',

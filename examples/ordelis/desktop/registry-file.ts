@@ -1,7 +1,6 @@
-import { type FileWrite, type Result, sha256 } from 'countersign';
+import { type FileWrite, type Result, refuse, sha256 } from 'countersign';
 import { nodeWorkspace, safeHome } from 'countersign/node';
 import * as z from 'zod';
-import { refuse } from '../refuse.js';
 import { projectId } from './manifest.js';
 
 const FILE = 'projects.json';

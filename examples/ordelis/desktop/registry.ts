@@ -1,8 +1,7 @@
 import { homedir } from 'node:os';
 import { basename } from 'node:path';
-import type { Result } from 'countersign';
+import { type Result, refuse } from 'countersign';
 import { type Bookmark, bookmarkFolder, checkBookmark } from 'countersign/node';
-import { refuse } from '../refuse.js';
 import type { manifest, Project } from './manifest.js';
 import {
   type Content,
@@ -50,14 +49,10 @@ function withProject(content: Content, folder: Bookmark): Update<Added, AddCode>
 
 /** Bookmarks of project folders. Nothing here opens a folder, and no policy is built from them. */
 export class Registry {
-  readonly #folder: string;
-
-  constructor(dataFolder: string) {
-    this.#folder = dataFolder;
-  }
+  constructor(private readonly dataFolder: string) {}
 
   list(): Answer<{ schema_version: 1; projects: Project[] }> {
-    return withFile(this.#folder, (held) =>
+    return withFile(this.dataFolder, (held) =>
       held.ok ? { ok: true, value: { schema_version: 1, projects: held.content.projects.map(shown) } } : held,
     );
   }
@@ -67,11 +62,11 @@ export class Registry {
     if (!picked.ok) return refuse(CODES[picked.code], picked.message);
     if (!projectPath.safeParse(picked.bookmark.path).success)
       return refuse('path_unsupported', "The folder's path is too long, or holds a control character.");
-    return withFile(this.#folder, (held) => (held.ok ? withProject(held.content, picked.bookmark) : held));
+    return withFile(this.dataFolder, (held) => (held.ok ? withProject(held.content, picked.bookmark) : held));
   }
 
   remove(id: string): Answer<Removed> {
-    return withFile(this.#folder, (held): Update<Removed, FileCode> => {
+    return withFile(this.dataFolder, (held): Update<Removed, FileCode> => {
       if (!held.ok) return held;
       const projects = held.content.projects.filter((entry) => entry.id !== id);
       if (projects.length === held.content.projects.length) return { ok: true, value: { outcome: 'not_found' } };
@@ -81,7 +76,7 @@ export class Registry {
 
   /** Clears a damaged list. A healthy one is left alone, so that one call cannot lose every bookmark. */
   reset(): Answer<Reset> {
-    return withFile(this.#folder, (held): Update<Reset, FileCode> => {
+    return withFile(this.dataFolder, (held): Update<Reset, FileCode> => {
       if (held.ok) return { ok: true, value: { outcome: 'not_needed' } };
       return held.code === 'registry_corrupt' ? { ok: true, value: { outcome: 'reset' }, save: EMPTY } : held;
     });

@@ -1,8 +1,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Result, type SingleUse, singleUse } from 'countersign';
+import { type Result, refuse, type SingleUse, singleUse } from 'countersign';
 import { openSqlite, type SqliteFile, safeHome } from 'countersign/node';
-import { refuse } from '../refuse.js';
 
 /** The id that a ledger spends on itself when it is made. No probe id can hold a space. */
 const BIRTH = 'ledger created';

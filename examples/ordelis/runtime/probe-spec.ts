@@ -1,7 +1,6 @@
-import type { Result } from 'countersign';
+import { type Result, refuse } from 'countersign';
 import { identifyExecutable, liesWithin } from 'countersign/node';
 import * as z from 'zod';
-import { refuse } from '../refuse.js';
 import { hash, seconds, shortLived, token } from './gate-input.js';
 
 const path = z.string().startsWith('/').max(512);

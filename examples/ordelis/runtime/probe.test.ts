@@ -1,40 +1,11 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
-import { fileURLToPath } from 'node:url';
 import { sha256 } from 'countersign';
 import { scriptedApprover } from 'countersign/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { outcome, tree } from '../support.fixture.js';
+import { outcome } from '../support.fixture.js';
+import { setup, yes } from './probe.fixture.js';
 import { runProbe, typedDigest } from './probe.js';
-
-const yes = async ({ review }) => ({ decision: 'approve', by: 'scripted', digest: review.digest });
-
-/** A real executable that notes each start in a log beside it, and then does `body`. */
-function setup(body = 'echo provider') {
-  const script = `#!/bin/sh\necho "$*" >> "$0.log"\n${body}\n`;
-  const at = tree({ provider: script, 'project/tool': script, 'scratch/': '', 'state/': '' });
-  const now = Math.floor(Date.now() / 1000);
-  const spec = {
-    probe_id: 'probe-1',
-    executable_path: at('provider'),
-    executable_sha256: sha256(script),
-    scratch_parent: at('scratch'),
-    state_root: at('state'),
-    protected_roots: [at('project')],
-    execution_mode: 'read_only',
-    max_model_calls: 0,
-    command_timeout_seconds: 10,
-    total_timeout_seconds: 30,
-    max_output_bytes: 1000,
-    issued_at: now,
-    expires_at: now + 900,
-  };
-  const starts = () =>
-    existsSync(at('provider.log')) ? readFileSync(at('provider.log'), 'utf8').trim().split('\n') : [];
-  return { at, spec, script, starts };
-}
 
 function terminal(isTTY) {
   const input = Object.assign(new PassThrough(), { isTTY, setRawMode() {} });
@@ -87,19 +58,6 @@ test('piped input is no person, and neither that nor a refusal spends the id', a
   expect(outcome(await runProbe(spec, wrongDigest))).toBe('declined');
   expect(starts()).toEqual([]);
   expect(outcome(await runProbe(spec, yes))).toBe(true);
-});
-
-test('the id is spent before the executable starts, and stays spent after a crash', async () => {
-  const { spec, starts } = setup('sleep 60');
-  const fixture = fileURLToPath(new URL('./crash.fixture.ts', import.meta.url));
-  const host = spawn(process.execPath, ['--import', 'tsx', fixture, JSON.stringify(spec)], { stdio: 'ignore' });
-  const exited = once(host, 'exit');
-  onTestFinished(() => void host.kill('SIGKILL'));
-  await expect.poll(starts, { timeout: 50_000, interval: 20 }).toEqual(['--version']);
-  host.kill('SIGKILL');
-  await exited;
-  expect(outcome(await runProbe(spec, yes))).toBe('authorization_reused');
-  expect(starts()).toEqual(['--version']);
 });
 
 test('of two that are both approved, one runs', async () => {

@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Approver, createGate, definePolicy, type Result, type SingleUse, sha256 } from 'countersign';
+import { type Approver, createGate, definePolicy, type Result, refuse, type SingleUse, sha256 } from 'countersign';
 import {
   createProcessOwner,
   identifyExecutable,
@@ -8,7 +8,6 @@ import {
   terminalApprover,
 } from 'countersign/node';
 import * as z from 'zod';
-import { refuse } from '../refuse.js';
 import { LEDGER_REFUSALS, openLedger } from './ledger.js';
 import { checkSpec, type ProbeSpec, probeSpec } from './probe-spec.js';
 

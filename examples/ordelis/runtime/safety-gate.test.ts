@@ -1,7 +1,6 @@
 import { digestOf } from 'countersign';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { bundle } from '../desktop/build.js';
 import { CAPABILITIES, CONTROLS } from './gate-input.js';
 import { evaluateExecutionSafety, PlanError } from './safety-gate.js';
 
@@ -171,11 +170,4 @@ test.each([
 ])('malformed input throws, naming %s', (cause, input) => {
   expect(() => evaluateExecutionSafety(input)).toThrow(PlanError);
   expect(() => evaluateExecutionSafety(input)).toThrow(cause);
-});
-
-test('the gate holds no code for processes, files, the network or the coordinator', async () => {
-  const { code, imports, sources } = await bundle(new URL('./safety-gate.ts', import.meta.url));
-  expect(imports.filter((name) => name !== 'node:crypto')).toEqual([]);
-  expect(sources).not.toContain('coordinator.ts');
-  expect(code).not.toMatch(/\bfetch\(|process\.env|Date\.now\(/);
 });

@@ -46,18 +46,13 @@ const NEVER = {
   sandbox_enforcement_created: false,
 } as const;
 
-export interface GateReport extends Pick<GateInput, 'task_kind' | 'executable_sha256' | 'probe_id'> {
-  readonly schema_version: 1;
-  readonly policy_version: number;
+export interface GateReport {
   readonly command_sha256: string;
-  readonly platform: { name: string; supported: boolean };
-  readonly evaluated_at: number;
   readonly controls: Record<
     string,
     { required: boolean; minimum_level: string | null; status: string; highest_claimed_level: string | null }
   >;
   /** How many records there were, and how many of them were about something else. */
-  readonly probe_records: Record<string, number>;
   readonly attestations: Record<string, number>;
   readonly decision: typeof NEVER & {
     /** Only that the caller's claims agree with one another. */
@@ -124,7 +119,7 @@ function evidenceOf({ evidence, attestations }: GateInput): Evidence[] {
 export function evaluateExecutionSafety(given: GateInput): GateReport {
   const { data: input, error } = gateInput.safeParse(given);
   if (error) throw new PlanError(z.prettifyError(error));
-  const { task_kind, executable_sha256, probe_id, platform_name, now } = input;
+  const { executable_sha256, probe_id, platform_name, now } = input;
   const command_sha256 = digestOf(input.command);
   const controls = controlsOf(input);
   const { satisfied, reasons, findings } = checkEvidence({
@@ -135,14 +130,9 @@ export function evaluateExecutionSafety(given: GateInput): GateReport {
     // Times are only compared with one another, so they can stay in seconds.
     now,
   });
-  const [probed, attested] = [findings.slice(0, CAPABILITIES.length), findings.slice(CAPABILITIES.length)];
-  const ignored = (among: RequirementFinding[], field: keyof RequirementFinding['ignored']): number =>
-    among.reduce((sum, finding) => sum + finding.ignored[field], 0);
-  const counts = (records: unknown[], among: RequirementFinding[]): Record<string, number> => ({
-    total: records.length,
-    stale_executable: ignored(among, 'executable'),
-    unbound_probe: ignored(among, 'probe'),
-  });
+  const attested = findings.slice(CAPABILITIES.length);
+  const ignored = (field: keyof RequirementFinding['ignored']): number =>
+    attested.reduce((sum, finding) => sum + finding.ignored[field], 0);
   const against = reasons.map(({ requirement, code }) => {
     if (requirement === null) return { scope: 'platform', subject: 'platform', code };
     return {
@@ -152,14 +142,7 @@ export function evaluateExecutionSafety(given: GateInput): GateReport {
     };
   });
   return {
-    schema_version: 1,
-    policy_version: POLICY_VERSION,
-    task_kind,
-    executable_sha256,
     command_sha256,
-    probe_id,
-    platform: { name: platform_name, supported: PLATFORMS.includes(platform_name) },
-    evaluated_at: now,
     controls: Object.fromEntries(
       attested.map(({ name, status, highestLevel }, index) => {
         const level = controls[index]?.level ?? 'optional';
@@ -170,11 +153,12 @@ export function evaluateExecutionSafety(given: GateInput): GateReport {
         ];
       }),
     ),
-    probe_records: counts(input.evidence, probed),
     attestations: {
-      ...counts(input.attestations, attested),
-      command_mismatch: ignored(attested, 'command'),
-      platform_mismatch: ignored(attested, 'platform'),
+      total: input.attestations.length,
+      stale_executable: ignored('executable'),
+      unbound_probe: ignored('probe'),
+      command_mismatch: ignored('command'),
+      platform_mismatch: ignored('platform'),
     },
     decision: {
       ...NEVER,

@@ -5,10 +5,10 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { type Approver, type FileText, verifyAudit } from 'countersign';
 import { openSqlite } from 'countersign/node';
+import { heading, report } from '../../storytelling.js';
 import { Coordinator } from '../coordinator/coordinator.js';
 import { git } from '../coordinator/git.js';
 import type { Agent, StageTools } from '../coordinator/stage.js';
-import { heading, report } from './say.js';
 
 const durationMs = 30 * 60_000;
 const WRITING = { reads: ['src'], writes: ['src'], durationMs };

@@ -2,11 +2,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { type ChannelClient, connectChannel, messagePort } from 'countersign';
+import { heading, report } from '../../storytelling.js';
 import { buildDesktop } from '../desktop/build.js';
 import type { Desktop } from '../desktop/desktop.js';
 import { createDesktop as createDevelopmentDesktop } from '../desktop/development.js';
 import { manifest } from '../desktop/manifest.js';
-import { heading, report } from './say.js';
 
 const app = 'https://ordelis.localhost/';
 

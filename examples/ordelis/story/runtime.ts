@@ -2,11 +2,11 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Approver, digestOf } from 'countersign';
 import { identifyExecutable } from 'countersign/node';
+import { heading, report } from '../../storytelling.js';
 import type { GateInput } from '../runtime/gate-input.js';
 import { runProbe } from '../runtime/probe.js';
 import type { ProbeSpec } from '../runtime/probe-spec.js';
 import { evaluateExecutionSafety } from '../runtime/safety-gate.js';
-import { heading, report } from './say.js';
 
 function tellGate(executable_sha256: string): void {
   const now = Date.now() / 1000;
