@@ -37,6 +37,22 @@ test('a link signs one browser in, and leaves the address bar', async () => {
   await second.getByText('Hello bob').waitFor();
 });
 
+test('the sign-in page keeps to its own content security policy', async () => {
+  const server = await closing(listenPage(vi.fn(), { assets }));
+  const page = await browser.newPage();
+  const complaints = [];
+  page.on('console', (message) => /Content Security Policy/i.test(message.text()) && complaints.push(message.text()));
+  await page.goto(`${server.link()}spoilt`);
+  await page.getByText('This link has been used').waitFor();
+  // A headless browser loads no icon by itself. It is governed as an image is.
+  await page.evaluate(() => {
+    const image = new Image();
+    image.src = document.querySelector('link[rel=icon]').href;
+    return image.decode().catch(() => {});
+  });
+  expect(complaints).toEqual([]);
+});
+
 test('a page on another local port gets no credential, no frame and no call', async () => {
   const { handler, server, page } = await signIn();
   const run = (await closing(listenLoopback(handler))).open('run-1');
