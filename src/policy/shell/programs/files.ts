@@ -39,7 +39,7 @@ function fd(call: Call, args: Arguments): void {
 export const FILES: BuiltIns = {
   // BSD's `-I`, `-T` and `-w` take no value, so here a value counts as an operand.
   'ls dir vdir': lister(
-    `-1aAbBcCdDeFfgGhHiIkLlmnNoOpPqQrRsStTuUvwxXZ@ --all --almost-all --author --escape --block-size= --ignore-backups
+    `-1aAbBcCdDeFfgGhHiIkLlmnNoOpPqQrRsStTuUvwWxXZ@% --all --almost-all --author --escape --block-size= --ignore-backups
       --color=? --directory --classify=? --file-type --format= --full-time --group-directories-first --no-group
       --human-readable --si --dereference-command-line --hide= --hyperlink=? --indicator-style= --inode --ignore=
       --kibibytes --dereference --numeric-uid-gid --literal --hide-control-chars --show-control-chars --quote-name
@@ -62,7 +62,7 @@ export const FILES: BuiltIns = {
   // `-R` writes a page into every folder, and `--fromfile` reads listings.
   tree: {
     flags: `-aACdDfFghiJlnNpqQrsStuUvxXc -L= -P= -I= -H= -T= -o=write --noreport --dirsfirst --filesfirst --prune --du
-      --si --inodes --device --gitignore --matchdirs --ignore-case --charset= --filelimit= --timefmt= --sort=`,
+      --si --inodes --device --gitignore --matchdirs --ignore-case --charset= --info --metafirst --filelimit= --timefmt= --sort=`,
     operands: 'list...',
     otherwise: '.',
     recursive: true,
@@ -70,22 +70,22 @@ export const FILES: BuiltIns = {
     refine: tree,
   },
   du: lister(
-    `-0aAbcDgHhkLlmPSsx -B= -d= -t= -I= -X=read --null --all --apparent-size --block-size= --bytes --total --max-depth=
+    `-0aAbcDgHhkLlmnPSsx -B= -d= -t= -I= -X=read --null --all --apparent-size --block-size= --bytes --total --max-depth=
       --human-readable --inodes --dereference --count-links --separate-dirs --si --summarize --threshold= --time=?
-      --time-style= --exclude= --exclude-from=read --one-file-system`,
+      --time-style= --exclude= --exclude-from=read --one-file-system --dereference-args --no-dereference`,
     { otherwise: '.', recursive: true, follows: '-L --dereference' },
   ),
   // BSD's `-f` takes a format, and GNU's does not.
   'stat gstat': lister('-FLlnqrstx -f=? -c= --dereference --file-system --format= --printf= --terse'),
   'readlink greadlink': lister(
-    '-efmnqsvz --canonicalize --canonicalize-existing --canonicalize-missing --no-newline --quiet',
+    '-efmnqsvz --canonicalize --canonicalize-existing --canonicalize-missing --no-newline --quiet --silent --verbose --zero',
   ),
   realpath: lister(`-eLmPqsz --canonicalize-existing --canonicalize-missing --logical --physical --quiet --strip
     --no-symlinks --relative-to=list --relative-base=list --zero`),
   'lsattr getfacl namei': lister('-adlpR', { recursive: '-R' }),
   // `-C` compiles a file, `-f` reads names from one, and `-z` runs other programs.
   file: {
-    flags: `-0bhiIkLNnrs -e= -F= --brief --mime --mime-type --mime-encoding --extension --keep-going --dereference
+    flags: `-0bhiIkLNnrsv -e= -F= --brief --mime --mime-type --mime-encoding --extension --keep-going --dereference
       --no-dereference --no-pad --print0 --raw --separator= --special-files`,
     operands: 'read...',
   },

@@ -54,13 +54,13 @@ class Expression {
     );
   }
 
-  parse(): FindTest {
+  parse(inParentheses = false): FindTest {
     const test = this.#either();
-    if (this.#at >= this.words.length) return test;
+    if (this.#at >= this.words.length || (inParentheses && this.words[this.#at] === ')')) return test;
     // After a comma the rest is evaluated whatever came before. A stray `)` is an error.
     this.#at++;
     this.call.reading.enter();
-    const rest = this.parse();
+    const rest = this.parse(inParentheses);
     this.call.reading.leave();
     return { is: 'and', tests: [{ is: 'or', tests: [test, TRUE] }, rest] };
   }
@@ -87,7 +87,7 @@ class Expression {
     const word = this.words[this.#at++] ?? '-true';
     if (word !== '!' && word !== '-not' && word !== '(') return this.#primary(word);
     this.call.reading.enter();
-    const test: FindTest = word === '(' ? this.#either() : { is: 'not', test: this.#one() };
+    const test: FindTest = word === '(' ? this.parse(true) : { is: 'not', test: this.#one() };
     if (word === '(' && !this.#takes(')')) this.call.doubt('the parentheses of the expression are not understood');
     this.call.reading.leave();
     return test;
@@ -143,7 +143,9 @@ class Expression {
       return MAYBE;
     }
     this.acts = true;
-    if (word === '-print' || word === '-print0') return { is: 'action', action: PRINT, mayFail: false };
+    const printsName = word === '-printf' && /^%p\\[n0]$/.test(String(this.words[this.#at]));
+    if (printsName) this.#at++;
+    if (word === '-print' || word === '-print0' || printsName) return { is: 'action', action: PRINT, mayFail: false };
     this.printsOnlyNames = false;
     if (word === '-delete') return act((names) => call.touch(DELETE, names));
     if (/^-(?:exec|ok)(?:dir)?$/.test(word)) return act(this.#command(word.endsWith('dir')));

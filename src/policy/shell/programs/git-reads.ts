@@ -15,14 +15,19 @@ const DIFF_FLAGS = `-abpRrsuwWz -U=? -M=? -C=? -B=? -S= -G= -I= --patch --no-pat
   --histogram --diff-algorithm= --ignore-space-change --ignore-all-space --ignore-blank-lines --ignore-space-at-eol
   --ignore-cr-at-eol --function-context --exit-code --quiet --no-ext-diff --no-textconv --submodule=? --no-prefix
   --ignore-submodules=? --src-prefix= --dst-prefix= --pickaxe-all --pickaxe-regex --stat-width= --inter-hunk-context=
-  --output=write`;
+  --stat-count= --stat-name-width= --stat-graph-width= --indent-heuristic --no-indent-heuristic --ignore-matching-lines=
+  --color-moved-ws= --no-color-moved --anchored= --ws-error-highlight= --irreversible-delete --break-rewrites=?
+  --default-prefix --line-prefix= --no-relative --find-object= --cumulative --dirstat-by-file=? --output=write`;
 const REVISION_FLAGS = `-#EFgiP -n= --max-count= --skip= --since= --after= --until= --before= --author= --committer= --grep=
   --all-match --invert-grep --regexp-ignore-case --extended-regexp --fixed-strings --perl-regexp --merges --no-merges
   --first-parent --not --all --branches=? --tags=? --remotes=? --exclude= --reflog --walk-reflogs --left-right
   --left-only --right-only --cherry --cherry-pick --cherry-mark --boundary --ancestry-path --full-history --reverse
   --simplify-by-decoration --simplify-merges --topo-order --date-order --author-date-order --no-walk=? --pretty=?
   --format= --oneline --abbrev-commit --no-abbrev-commit --no-abbrev --date= --relative-date --parents --children
-  --graph --decorate=? --no-decorate --source --count --objects --max-parents= --min-parents= --notes=? --no-notes`;
+  --graph --decorate=? --no-decorate --source --count --objects --max-parents= --min-parents= --notes=? --no-notes
+  --show-notes=? --no-show-signature --decorate-refs= --decorate-refs-exclude= --since-as-filter= --merge --glob= --dense
+  --sparse --show-pulls --basic-regexp --grep-reflog= --expand-tabs=? --no-expand-tabs --encoding=
+  --log-size --show-linear-break=? --disk-usage=? --timestamp --mailmap --no-mailmap`;
 /** The flags of `git log`, which `git stash list` and `git reflog` take too. */
 export const LOG_FLAGS = `${DIFF_FLAGS} ${REVISION_FLAGS} -cm -L= --follow --cc --root --no-commit-id --diff-merges= --use-mailmap`;
 /** The flags that choose and format references. */
@@ -82,7 +87,7 @@ export function inspects(flags: string, refine?: BuiltIn['refine']): BuiltIn {
   };
 }
 
-const DIFF = history(`${DIFF_FLAGS} --cached --staged --merge-base --no-index`, (call, args) => {
+const DIFF = history(`${DIFF_FLAGS} --cached --staged --merge-base --no-index --ours --theirs --base`, (call, args) => {
   if (!unlessNames(call, args)) return undefined;
   return args.has('--cached --staged') ? TRACKED : CHANGED;
 });
@@ -141,7 +146,7 @@ function listFiles(call: Call, args: Arguments): void {
 export const GIT_READS: BuiltIns = {
   status: history(
     `-bsvz -u=? --short --branch --long --verbose --show-stash --porcelain=? --untracked-files=? --ignored=? --column=?
-      --ignore-submodules=? --ahead-behind --no-ahead-behind --renames --no-renames`,
+      --ignore-submodules=? --ahead-behind --no-ahead-behind --renames --no-renames --find-renames=? --no-column --null`,
     (_call, args) => (args.has('-v --verbose') ? TRACKED : undefined),
   ),
   'log whatchanged rev-list': { ...LOG, refine: log },
@@ -151,7 +156,7 @@ export const GIT_READS: BuiltIns = {
   shortlog: history(`${REVISION_FLAGS} -nsec --numbered --summary --email --group=`, () => undefined),
   'blame annotate': {
     flags: `-bceflnpstw -L= -M=? -C=? --porcelain --line-porcelain --show-email --show-name --show-number --date= --since=
-      --root --abbrev=? --first-parent --ignore-rev=`,
+      --root --abbrev=? --first-parent --ignore-rev= --ignore-revs-file=read --color-lines --color-by-age --incremental`,
     operands: 'read...',
   },
   'cat-file': inspects('-epst', (call, args) => {
@@ -162,21 +167,25 @@ export const GIT_READS: BuiltIns = {
       --word-regexp --invert-match --full-name --extended-regexp --basic-regexp --perl-regexp --fixed-strings --column
       --line-number --files-with-matches --name-only --files-without-match --only-matching --color=? --no-color --break
       --heading --show-function --function-context --context= --after-context= --before-context= --max-count= --null
-      --max-depth= --and --or --not --all-match --quiet`,
+      --max-depth= --and --or --not --all-match --quiet --threads= --exclude-standard`,
     operands: 'text...',
     refine: grep,
   },
   'ls-files': {
     flags: `-cdikmostuvz -x= --cached --deleted --modified --others --ignored --stage --unmerged --directory --eol --exclude=
-      --no-empty-directory --exclude-standard --error-unmatch --full-name --recurse-submodules --abbrev=? --deduplicate`,
+      --no-empty-directory --exclude-standard --error-unmatch --full-name --recurse-submodules --abbrev=? --deduplicate
+      --format= --sparse --killed`,
     operands: 'text...',
     refine: listFiles,
   },
-  'ls-tree': inspects('-dlrtz --long --name-only --name-status --full-name --full-tree --abbrev=? --format='),
+  'ls-tree': inspects(
+    '-dlrtz --long --name-only --name-status --full-name --full-tree --object-only --abbrev=? --format=',
+  ),
   'rev-parse': inspects(
     `-q --verify --quiet --short=? --abbrev-ref=? --symbolic --symbolic-full-name --all --branches=? --tags=? --git-dir
       --remotes=? --show-toplevel --show-prefix --show-cdup --git-common-dir --absolute-git-dir --git-path=
-      --is-inside-work-tree --is-inside-git-dir --is-bare-repository --is-shallow-repository`,
+      --is-inside-work-tree --is-inside-git-dir --is-bare-repository --is-shallow-repository --show-object-format=?
+      --show-superproject-working-tree --path-format= --revs-only --sq`,
     (call, args) => {
       if (args.operands.length === 1 && args.operands[0] === 'HEAD' && args.hasOnly('--short --verify --abbrev-ref'))
         call.output = args.has('--abbrev-ref') ? REF_NAME : HASH;
@@ -186,13 +195,19 @@ export const GIT_READS: BuiltIns = {
     call.output = HASH;
   }),
   describe: inspects(
-    '--all --tags --always --long --contains --dirty=? --abbrev=? --exact-match --match= --first-parent',
+    '--all --tags --always --long --contains --dirty=? --abbrev=? --exact-match --match= --exclude= --first-parent',
     (call, args) => {
       if (!args.has('--dirty') && args.operands.length <= 1) call.output = REF_NAME;
     },
   ),
   'for-each-ref': inspects(`${REF_FLAGS} --count=`),
-  'show-ref': inspects('-dqs --head --heads --tags --verify --hash=? --abbrev=? --dereference --quiet'),
+  'hash-object': { flags: '-t= --stdin --no-filters', operands: 'read...' },
+  'check-ref-format': inspects('--branch --normalize --allow-onelevel'),
+  fsck: inspects(
+    '--full --strict --unreachable --dangling --no-dangling --no-reflogs --no-progress --connectivity-only',
+  ),
+  'verify-pack': { flags: '-sv --verbose --stat-only', operands: 'read...' },
+  'show-ref': inspects('-dqs --head --heads --branches --tags --verify --hash=? --abbrev=? --dereference --quiet'),
   'name-rev cherry show-branch count-objects check-ignore check-attr version': inspects(
     '-aHnqrv --all --name-only --tags --verbose --human-readable --no-index --non-matching',
   ),

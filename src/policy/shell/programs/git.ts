@@ -198,7 +198,7 @@ const SUBCOMMANDS: BuiltIns = {
     },
   },
   config: {
-    flags: `-lz --list --get --get-all --get-regexp --global --system --local --show-origin --show-scope --name-only --bool
+    flags: `-lz --list --get --get-all --get-regexp --global --system --local --worktree --show-origin --show-scope --name-only --bool
       --int --type= --default= --add --unset --unset-all --replace-all`,
     // `git config core.pager --list` sets the pager to `--list`.
     style: 'ordered',
@@ -226,8 +226,9 @@ const SUBCOMMANDS: BuiltIns = {
     },
   },
   notes: { operands: '', subcommands: { 'list show': inspects('') } },
+  'sparse-checkout': { subcommands: { list: inspects('') } },
   bisect: { subcommands: { log: inspects('') } },
-  submodule: { operands: '', subcommands: { status: inspects('--cached --recursive') } },
+  submodule: { operands: '', subcommands: { 'status summary': inspects('--cached --recursive') } },
   'symbolic-ref': inspects('-q --short --quiet', (call, args) => {
     if (args.operands.length > 1 || typeof args.operands[0] !== 'string') writeData(call);
   }),
@@ -267,7 +268,7 @@ const SUBCOMMANDS: BuiltIns = {
 /** `git`, by subcommand. It trusts the repository's own settings and hooks, which are protected files. */
 export const GIT: BuiltIns = {
   git: {
-    flags: `-Pv -C=folder -c= --no-pager --version --no-optional-locks --literal-pathspecs --no-replace-objects
+    flags: `-Phv -C=folder -c= --no-pager --version --no-optional-locks --literal-pathspecs --no-replace-objects
       --git-dir=unknown --work-tree=unknown --namespace=unknown --config-env=unknown`,
     subcommands: SUBCOMMANDS,
     refine(call, args) {

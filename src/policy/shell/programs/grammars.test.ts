@@ -21,6 +21,12 @@ expectVerdict(
   yq -i . a.yml
   bash -n +n x.sh
   ag -C 3 KEY
+  grep -d recurse KEY
+  xxd -l64 a b
+  xxd a -l64
+  git hash-object -w a
+  git fsck --lost-found
+  find . '(' -name a , -delete ')'
   awk '/[/]"/{print > "x"} #"' a
 `,
 );
@@ -42,13 +48,18 @@ expectVerdict(
   `
   tree -aL 2 -I node_modules
   env -i ls
+  xxd -g1 -l0x40 a
+  grep -d skip x *.c
+  git hash-object a; git fsck --full
+  find . '(' -name a -prune , -name b ')' -print
+  find src -type f -printf '%p\\n' | sed /test/d | tr '\\n' '\\0' | xargs -0 wc -l
   stat -f%z a
   date -j -f %s 1 +%F
   awk '{sub(/[^/]*§/,"")}1' a
   jq '{env: .env} | select(.name == "env")' a.json
   yq '.jobs | keys' a.yml
   bash -n x.sh
-  pip --version; docker --version; openssl version
+  docker --version; openssl version
   sysctl -n hw.ncpu
   objdump -d a.o
   git notes list; git bisect log

@@ -6,7 +6,8 @@ import { startOf, type Vague } from '../value.js';
 import { namesIn, numberOf, passLines } from './output.js';
 
 const LISTS_FILES = '-l -L --files-with-matches --files-without-match --files';
-const KEEPS_LINES = '-v -i -E -F -P -G -w -x -e -z -a -s -m --invert-match --ignore-case';
+const KEEPS_LINES =
+  '-v -i -E -F -P -G -w -x -e -z -a -s -m --invert-match --ignore-case --extended-regexp --fixed-strings';
 const KEEPS_NAMES = `${LISTS_FILES} ${KEEPS_LINES} -r -R -I -Z -0 -n -H -g -t -S -U --null --recursive --include --exclude
   --exclude-dir --glob --type --hidden`;
 const NUMBERS_LINES = '-n -v -i -E -F -w -x -e -m';
@@ -22,20 +23,21 @@ function searchOutput(call: Call, program: BuiltIn, args: Arguments): void {
     if ((files.length > 0 || tree) && (typeof pattern !== 'object' || !pattern.many || args.has(program.instead)))
       call.output = namesIn(call, files.length > 0 ? files : ['.'], tree ?? { maxDepth: 0 });
   } else if (args.operands.every((operand) => typeof operand === 'string')) {
-    if (files.length === 0 && args.hasOnly(KEEPS_LINES)) passLines(call);
+    const isUncoloured = args.values('--color').every((when) => when === 'never' || when === 'auto');
+    if (files.length === 0 && isUncoloured && args.hasOnly(`${KEEPS_LINES} --color`)) passLines(call);
     // Of a binary file, some versions print the name.
     else if (program === GREP && files.length <= 1 && args.has('-n') && args.hasOnly(NUMBERS_LINES))
       if (/^[\w./-]*$/.test(startOf(files[0] ?? ''))) call.output = NUMBERED_LINES;
   }
 }
 
-const GREP_FLAGS = `-#EFGPiywxzsvbnHhoqaIrRLlcTZU -e= -f=read -m= -A= -B= -C= -D= --extended-regexp --fixed-strings
+const GREP_FLAGS = `-#EFGPiywxzsvbnHhoqaIrRLlcTZUuVSO -d= -e= -f=read -m= -A= -B= -C= -D= --extended-regexp --fixed-strings
   --basic-regexp --perl-regexp --regexp= --file=read --ignore-case --no-ignore-case --word-regexp --line-regexp
   --null-data --no-messages --invert-match --max-count= --byte-offset --line-number --line-buffered --with-filename
   --no-filename --label= --only-matching --quiet --silent --binary-files= --text --devices= --recursive
   --dereference-recursive --include=include --exclude=exclude --exclude-from=read --exclude-dir=exclude-folder
   --files-without-match --files-with-matches --count --initial-tab --null --before-context= --after-context=
-  --context= --group-separator= --no-group-separator --color=? --colour=? --binary`;
+  --context= --group-separator= --no-group-separator --color=? --colour=? --binary --directories=`;
 const RECURSIVE = '-r -R --recursive --dereference-recursive';
 
 const GREP: BuiltIn = {
@@ -44,9 +46,13 @@ const GREP: BuiltIn = {
   operands: 'text read...',
   instead: '-e -f --regexp --file',
   recursive: RECURSIVE,
-  follows: '-R --dereference-recursive',
+  follows: '-R -S --dereference-recursive',
   otherwise: '.',
-  refine: (call, args) => searchOutput(call, GREP, args),
+  refine(call, args) {
+    if (args.values('-d --directories').some((action) => action !== 'skip' && action !== 'read'))
+      call.doubt('write -r to search folders');
+    searchOutput(call, GREP, args);
+  },
 };
 
 // The file types that are asked for most. With any other, every file counts as searched.
@@ -81,7 +87,7 @@ function narrowRipgrep(call: Call, args: Arguments, tree: Tree): Tree {
     ...(unrestricted < 2 && !args.has('-. --hidden') && { skipHidden: true }),
     ...(ignores && { ignoreFiles: ['.gitignore', '.ignore', '.rgignore'] }),
     ...(patterns.length > 0 && { overrides: { from: from ?? '.', patterns } }),
-    ...(types.length > 0 && { include: types.join(' ').split(' ') }),
+    ...(types.length > 0 && !args.has('--type-add') && { include: types.join(' ').split(' ') }),
     ...(maxDepth !== undefined && { maxDepth }),
   };
 }
@@ -98,9 +104,12 @@ const RIPGREP: BuiltIn = {
     --no-ignore-dot --no-ignore-exclude --no-ignore-global --no-ignore-parent --no-ignore-vcs --no-line-number
     --no-messages --no-mmap --no-unicode --null --null-data --one-file-system --only-matching --passthru --pcre2
     --path-separator= --pretty --quiet --regexp= --replace= --smart-case --sort= --sortr= --sort-files --stats --text
-    --threads= --trim --type= --type-not= --type-list --unrestricted --vimgrep --with-filename --word-regexp`,
+    --threads= --trim --type= --type-not= --type-list --unrestricted --vimgrep --with-filename --word-regexp
+    --no-ignore-messages --no-require-git --no-hidden --no-follow --no-ignore-files --no-column --no-stats --no-binary --no-text --no-pcre2
+    --no-multiline --no-fixed-strings --no-context-separator --no-encoding --no-search-zip --no-trim --hyperlink-format=
+    --pcre2-version --auto-hybrid-regex --regex-size-limit= --dfa-size-limit= --stop-on-nonmatch --type-add=`,
   operands: 'text read...',
-  when: { '--files --type-list --version --help -V -h': 'text list...' },
+  when: { '--files --type-list --version --pcre2-version --help -V -h': 'text list...' },
   instead: '-e -f --regexp --file --files',
   otherwise: '.',
   prefersStdin: true,

@@ -80,10 +80,13 @@ export const SYSTEM: BuiltIns = {
   'cal ncal': query('-13bChjJMSwy -A= -B= -m= -d='),
   users: { harmless: true, operands: 'read' },
   'groups tty uptime locale getconf sw_vers vm_stat lsmod': query('-acdkmps --pretty --since'),
-  'who w pinky': query('-abdfhHilmpqrsStTuw --all --boot --heading --count --no-header --short', (call, args) => {
-    // One operand is a file of logins; two are `am i`.
-    if (call.name === 'who' && args.operands.length === 1) call.touch(READ, args.operands[0] ?? '');
-  }),
+  'who w pinky': query(
+    '-abdfhHilmpqrsStTuw --all --boot --heading --count --no-header --short --ips --users --runlevel',
+    (call, args) => {
+      // One operand is a file of logins; two are `am i`.
+      if (call.name === 'who' && args.operands.length === 1) call.touch(READ, args.operands[0] ?? '');
+    },
+  ),
   finger: query('-lmps', (call, args) => {
     if (args.operands.some((user) => (typeof user !== 'string' ? !user.inert : user.includes('@')))) call.connect(null);
   }),
@@ -97,7 +100,7 @@ export const SYSTEM: BuiltIns = {
   ),
   pstree: query('-aAcghlGnpsStTuU -H= --arguments --show-pids --show-parents --long --ascii'),
   // `top` is left out: it creates a folder for its settings.
-  free: query('-bghklmtw -c= -s= --bytes --kilo --mega --giga --human --si --total --wide'),
+  free: query('-bghklmtw -c= -s= --bytes --kilo --mega --giga --kibi --mebi --gibi --human --si --total --wide'),
   'vmstat iostat mpstat': query('-acdhkmstwx -S= -P='),
   df: {
     harmless: true,
@@ -135,10 +138,10 @@ export const SYSTEM: BuiltIns = {
   },
   'uuidgen hostid': {},
   // cargo, rustc, go, pnpm and yarn are left out: a file in the project picks the toolchain that they fetch and run.
+  // Even for its version, java writes to the temporary folder and pip opens a socket.
   'node npm bun deno ruby php gem tsc docker podman lua': version('-v --version'),
-  'python python2 python3 pip pip3 psql mysql': version('-V --version'),
-  'perl make gcc g++ cc c++ clang clang++ cmake ninja ld gdb sqlite3 redis-server pandoc protoc': version('--version'),
+  'python python2 python3 psql mysql': version('-V --version'),
+  'perl make gcc g++ cc c++ clang clang++ cmake ninja ld sqlite3 redis-server pandoc protoc': version('--version'),
   'ffmpeg ffprobe': version('-version'),
   openssl: { subcommands: { version: { flags: '-av' } } },
-  'java javac': version('-version --version'),
 };

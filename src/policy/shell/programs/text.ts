@@ -62,7 +62,7 @@ function pager(call: Call, args: Arguments): void {
 }
 
 const SED: BuiltIn = {
-  flags: `-nrEsuz -e=sed -f=unknown -i=? --quiet --silent --regexp-extended --separate --unbuffered --null-data --posix
+  flags: `-nrEsuz -e=sed -f=unknown -l= -i=? --quiet --silent --regexp-extended --separate --unbuffered --null-data --posix
     --help --version --debug --sandbox --follow-symlinks --expression=sed --file=unknown --in-place=? --line-length=`,
   operands: 'sed read...',
   when: { '-i --in-place': 'sed edit...' },
@@ -70,7 +70,8 @@ const SED: BuiltIn = {
   refine(call, args) {
     const files = args.operands.slice(args.has(SED.instead) ? 0 : 1);
     const [script, file] = args.operands;
-    const picksLines = typeof script === 'string' && /^[\d,$]+[pqd]$/.test(script) && args.hasOnly('-n');
+    const picksLines =
+      typeof script === 'string' && /^(?:[\d,$]+|\/[^/\\[]*\/)!?[pqd]$/.test(script) && args.hasOnly('-n');
     if (picksLines && file === undefined) passLines(call);
     for (const suffix of args.values('-i --in-place')) {
       // In a suffix, `*` stands for the file's name and may put the backup anywhere.
@@ -131,6 +132,23 @@ function yq(call: Call, args: Arguments): void {
   else if (args.operands.length === 1) call.touch(READ, filter);
 }
 
+const XXD: BuiltIn = {
+  style: 'words',
+  flags: '-a -b -C -E -e -h -i -p -ps -plain -r -u -v -d -c= -g= -l= -o= -s= -n= -len= -cols= -seek=',
+  operands: 'read write',
+  refine(call, args) {
+    // Its flags end at the first operand, so a later one is the file to write.
+    if (args.operands.length > 0 && call.args.at(-1) !== args.operands.at(-1)) call.doubt('a flag follows a file');
+  },
+};
+
+function xxd(call: Call): void {
+  const words = call.args.map((word) =>
+    typeof word === 'string' ? word.replace(/^-[cglos](?=[-+]?\d\w*$)/, '$&=') : word,
+  );
+  readDescribed(call, grammarOf(XXD), words, ['xxd']);
+}
+
 const HEAD_FLAGS = '-#qvz -c= -n= --bytes= --lines= --quiet --silent --verbose --zero-terminated';
 const DIFF_FLAGS = `-#abBcdeEfiNnpqrstTuwyZ -C= -U= -D= -F= -I= -L= -S= -W= -x=exclude -X=read --normal --brief --context=?
   --report-identical-files --unified=? --ed --rcs --side-by-side --width= --left-column --suppress-common-lines --text
@@ -175,9 +193,12 @@ export const TEXT: BuiltIns = {
   fold: reader('-#bs -w= --bytes --spaces --width='),
   fmt: reader('-#cstu -p= -w= -g= --crown-margin --prefix= --split-only --tagged-paragraph --uniform-spacing --width='),
   'expand unexpand': reader('-#ai -t= --all --initial --first-only --tabs='),
-  pr: reader('-#acdfFJmrtTv -e=? -i=? -n=? -s=? -S=? -D= -h= -l= -N= -o= -w= -W= --columns= --merge --omit-header'),
-  column: reader(`-entxJL -c= -s= -o= -N= -R= -H= -W= -l= --table --separator= --output-separator= --output-width=
-    --fillrows --json --table-columns= --table-right= --table-hide=`),
+  pr: reader(
+    '-#acdfFJmrtTv -e=? -i=? -n=? -s=? -S=? -D= -h= -l= -N= -o= -w= -W= --columns= --merge --omit-header --across --header= --length= --width= --indent=',
+  ),
+  column:
+    reader(`-dentxJL -O= -T= -c= -s= -o= -N= -R= -H= -W= -l= --table --separator= --output-separator= --output-width=
+    --fillrows --json --table-columns= --table-right= --table-hide= --table-order= --table-noheadings --keep-empty-lines`),
   od: reader(`-abcdfhiloxsvBDFHILOX -A= -j= -N= -S= -t= -w=? --address-radix= --endian= --skip-bytes= --read-bytes=
     --strings=? --format= --output-duplicates --width=?`),
   'hexdump hd': reader('-bcCdovx -e= -f=read -n= -s= --canonical --length= --skip= --no-squeezing'),
@@ -195,19 +216,12 @@ export const TEXT: BuiltIns = {
   ),
   cmp: reader('-blsxz -i= -n= --print-bytes --ignore-initial= --verbose --bytes= --quiet --silent'),
   tsort: reader(''),
+  diff3: { flags: '-3aAeEimTxX -L= --text --merge --show-all', operands: 'read read read' },
   'base64 base32': { flags: '-dDi -w= --decode --ignore-garbage --wrap=', operands: 'read...' },
   iconv: { flags: '-cls -f= -t= -o=write --from-code= --to-code= --list --output=write', operands: 'read...' },
-  xxd: {
-    style: 'words',
-    flags: '-a -b -C -E -e -i -p -ps -plain -r -u -d -c= -g= -l= -o= -s= -n= -len= -cols= -seek=',
-    operands: 'read write',
-    refine(call, args) {
-      // Its flags end at the first operand, so a later one is the file to write.
-      if (args.operands.length > 0 && call.args.at(-1) !== args.operands.at(-1)) call.doubt('a flag follows a file');
-    },
-  },
+  xxd: { read: xxd },
   sort: {
-    flags: `-bcCdfghiMmnRrsuVz -k= -t= -S= -o=write -T=write --ignore-leading-blanks --dictionary-order --ignore-case
+    flags: `-#bcCdfghiMmnRrsuVz -k= -t= -S= -o=write -T=write --ignore-leading-blanks --dictionary-order --ignore-case
       --general-numeric-sort --ignore-nonprinting --month-sort --human-numeric-sort --numeric-sort --random-sort
       --random-source=read --reverse --sort= --version-sort --check=? --debug --key= --merge --output=write --stable
       --buffer-size= --field-separator= --temporary-directory=write --parallel= --unique --zero-terminated`,
@@ -240,7 +254,7 @@ export const TEXT: BuiltIns = {
       ...(!args.has('-r --recursive') && { maxDepth: 1 }),
     }),
   },
-  'less more': { flags: '-#eEfFiImMnNqQrRsSX', operands: 'read...', refine: pager },
+  'less more zless zmore': { flags: '-#eEfFiImMnNqQrRsSX', operands: 'read...', refine: pager },
   'sed gsed': { read: sed },
   'awk gawk mawk nawk': {
     style: 'ordered',
@@ -253,12 +267,18 @@ export const TEXT: BuiltIns = {
   },
   jq: {
     harmless: true,
-    flags: `-acCejMnrRsS -f=unknown --compact-output --raw-output --raw-output0 --join-output --ascii-output --sort-keys
+    flags: `-acCehjMnrRsSV -f=unknown --compact-output --raw-output --raw-output0 --join-output --ascii-output --sort-keys --args --jsonargs
       --color-output --monochrome-output --null-input --raw-input --slurp --tab --indent= --exit-status --seq --stream
       --unbuffered --arg=text,text --argjson=text,text --slurpfile=text,read --rawfile=text,read`,
     operands: 'jq read...',
   },
-  tr: { ...calculator('-cCdstu --complement --delete --squeeze-repeats --truncate-set1'), style: 'ordered' },
+  tr: {
+    ...calculator('-cCdstu --complement --delete --squeeze-repeats --truncate-set1'),
+    style: 'ordered',
+    refine(call) {
+      if (/^\\n \\0{1,3}$/.test(call.effect.argv.slice(1).join(' '))) passLines(call);
+    },
+  },
   seq: {
     ...calculator('-#w -f= -s= --format= --separator= --equal-width'),
     refine(call, args) {
@@ -273,7 +293,9 @@ export const TEXT: BuiltIns = {
     ...calculator('-z --zero'),
     refine: printsPart((path) => (path.includes('/') ? path.slice(0, path.lastIndexOf('/')) || '/' : '.')),
   },
-  numfmt: calculator('-z -d= --from= --to= --field= --format= --header=? --padding= --round= --suffix= --delimiter='),
+  numfmt: calculator(
+    '-z -d= --from= --to= --field= --format= --header=? --padding= --round= --suffix= --delimiter= --grouping --from-unit= --to-unit= --invalid=',
+  ),
   colrm: calculator(),
   col: { harmless: true, flags: '-bfhpx -l=' },
   bc: reader('-lqsw --mathlib --quiet'),
