@@ -89,3 +89,13 @@ test('says where it cannot tell, and counts that as widening', () => {
   expect(compare({}, { caseSensitive: true })).toEqual(unsure('caseSensitive'));
   expect(compare({}, { tools: [{ name: 'a' }] })).toEqual(unsure('the tool a'));
 });
+
+test('taking a folder off a list lifts the secrets in it', () => {
+  const [before, after] = [{}, { remove: ['fixtures'] }].map((secretPaths) =>
+    definePolicy({ root: '/w', secretPaths }),
+  );
+  expect(comparePolicies(before, after)).toMatchObject({
+    widenings: [{ action: { kind: 'read', path: 'fixtures/.env' } }],
+    uncertain: [],
+  });
+});

@@ -55,9 +55,13 @@ export function describeRule({ id, rule, list }: NamedRule): string {
   return `rule ${id} (${rule.verdict} ${kind} ${patterns.slice(0, 3).join(', ')}${patterns.length > 3 ? ', …' : ''})`;
 }
 
-/** For an entry of a list, actions on what the policy takes off that list. */
-function unlisted({ list }: NamedRule, engine: Engine): Probe[] {
-  const patterns = list ? listChanges(engine.layers, `${list}Paths`).remove : [];
+/** For an entry of a list, actions on what the policy takes off that list, and on the entry's names in there. */
+function unlisted({ list, rule }: NamedRule, engine: Engine): Probe[] {
+  const removed = list ? listChanges(engine.layers, `${list}Paths`).remove : [];
+  const [name] = targetOf(rule).patterns.filter((pattern) => pattern.startsWith('**/'));
+  const patterns = name
+    ? removed.flatMap((folder) => [folder, `${folder.replace(/\/\**$/, '')}/${name.slice(3)}`])
+    : removed;
   return samplesOf({ verdict: 'ask', ...(list === 'secret' ? { read: patterns } : { write: patterns }) }, engine.paths);
 }
 
@@ -123,10 +127,13 @@ export function comparePolicies(before: Policy, after: Policy): Comparison {
   const widenings = new Map<string, Widening>();
   const uncertain = new Set<string>();
   for (const { change, samples, gapIn } of [...suspectSettings(old, current), ...suspectRules(old, current)]) {
+    // Without a proof or a single action to try, as when a search has spent its budget, other modes would fare no better.
+    let hopeless = false;
     for (const mode of modes) {
       if (widenings.has(change)) break;
       let found = witnessAmong(samples, mode, before, after);
-      const gap = found ? undefined : gapIn(old.mode(mode), current.mode(mode));
+      const gap: Gap = found || hopeless ? undefined : gapIn(old.mode(mode), current.mode(mode));
+      hopeless ||= gap?.length === 0;
       if (gap) uncertain.add(change);
       found ??= gap && witnessAmong(gap, mode, before, after);
       if (found) widenings.set(change, { change, ...found });

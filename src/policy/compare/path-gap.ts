@@ -123,7 +123,7 @@ function refine(rule: Languages, covers: readonly Languages[], ground: Ground): 
   }
 }
 
-/** Whether a rule excepts every path that a cover of the same direction does. */
+/** Whether, of the paths that it names, a rule excepts every one that a cover of the same direction does. */
 function exceptsNoMore(cover: Rule, rule: Rule, engine: Engine): boolean {
   const own = exceptPatterns(rule);
   const further = exceptPatterns(cover).filter((pattern) => !own.includes(pattern));
@@ -132,7 +132,8 @@ function exceptsNoMore(cover: Rule, rule: Rule, engine: Engine): boolean {
     languageOf(rule, 'except', patterns, engine),
     languageOf(rule, 'except', [], engine),
   ];
-  const covers = own.map((pattern) => alone([pattern]));
+  const unnamed: Languages = [alone(['**', '/**'])[0], languagesOf(engine)(rule)[0]];
+  const covers = [...own.map((pattern) => alone([pattern])), unnamed];
   return SIDES.every((side) => refine(alone(further), covers, groundOf(side, engine)) === undefined);
 }
 
