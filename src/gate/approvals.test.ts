@@ -222,6 +222,12 @@ describe('no answer means no', () => {
     expect(ok(await gate.list({ status: ['pending', 'approved'] })).proposals).toEqual([]);
   });
 
+  test('a host can ask about what the policy allows', async () => {
+    const { chat, handler } = setup({ mode: 'auto' });
+    const results = [await chat.run(tool('pay'), handler, { ask: true }), await chat.read('a.txt', { ask: true })];
+    expect(results).toMatchObject([refusal('pending'), refusal('pending')]);
+  });
+
   test('a rejection is final, and its reason reaches the model', async () => {
     const { gate, chat, approve, proposed, handler } = setup({ wait: true });
     const [seen, running] = [proposed(), chat.run(tool('pay'), handler)];

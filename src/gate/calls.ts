@@ -1,4 +1,5 @@
 import { CountersignError, messageOf } from '../core/errors.js';
+import { isPlainObject } from '../core/json.js';
 import { type Refusal, type Result, refuse } from '../core/result.js';
 import type { Engine } from '../policy/engine.js';
 import { suggest } from '../policy/problem.js';
@@ -35,7 +36,7 @@ export interface CurrentTurn {
   readonly counted: Set<string | undefined>;
 }
 
-const OPTIONS: readonly (keyof RunOptions)[] = ['callId', 'after', 'signal', 'approver', 'wait'];
+const OPTIONS: readonly (keyof RunOptions)[] = ['callId', 'after', 'ask', 'signal', 'approver', 'wait'];
 
 /** Takes one conversation's calls from the request to the outcome, within the budget of its turn. */
 export class Calls {
@@ -61,7 +62,8 @@ export class Calls {
         workspaceOf(runtime);
         const action = intake.action as LookAction;
         const allowed = await this.seating.sit(async (court) => {
-          if (how.callId !== undefined && (await getCall(runtime, court.seat, how.callId))) return undefined;
+          if (how.ask || (how.callId !== undefined && (await getCall(runtime, court.seat, how.callId))))
+            return undefined;
           const assessed = await assess(court, action, signal);
           if (!assessed.ok || assessed.judgement.verdict !== 'allow') return undefined;
           const { reasons, effects } = assessed.judgement;
@@ -77,13 +79,15 @@ export class Calls {
   /** Stores an action as a proposal. A new one counts against the turn here, and not again when it is run. */
   async propose(action: unknown, how: ProposeOptions): Promise<Result<{ readonly proposal: Proposal }>> {
     const { runtime, turn } = this;
-    const { callId, after, signal } = how;
-    const intake = this.#take((engine) => takeAction(engine, action), how);
+    const { callId, after, ask, signal } = how;
+    // A ready tool's read carries its query, as `look` will when it is run under the same call id.
+    const isRead = isPlainObject(action) && action.kind === 'read';
+    const intake = this.#take((engine) => (isRead ? takeLook(engine, action) : takeAction(engine, action)), how);
     return guarded(runtime, async () => {
       if (!intake.ok) return intake;
       const affordable = turn?.counted.has(callId) ? undefined : turn?.budget.check(intake.asked);
       if (affordable && !affordable.ok) return affordable;
-      const made = await this.seating.sit((court) => propose(court, intake, { callId, after, signal }));
+      const made = await this.seating.sit((court) => propose(court, intake, { callId, after, ask, signal }));
       if (turn && (made.ok ? made.draft : callId === undefined) && turn.budget.admit(intake.asked).ok) {
         turn.budget.record(intake.asked, made.ok ? undefined : made);
         if (callId !== undefined) turn.counted.add(callId);
@@ -139,9 +143,9 @@ export class Calls {
   async #see(intake: Intake, work: Work, how: RunOptions, along?: Along): Promise<Driven> {
     const { runtime } = this;
     checkWork(runtime, intake.action.kind, work);
-    const { callId, after, approver = runtime.options.approver, wait = runtime.options.wait ?? false } = how;
+    const { callId, after, ask, approver = runtime.options.approver, wait = runtime.options.wait ?? false } = how;
     const made = await this.seating.sit(async (court) => {
-      const step = { callId, after, signal: work.signal, claim: true, along: along && (() => along(court)) };
+      const step = { callId, after, ask, signal: work.signal, claim: true, along: along && (() => along(court)) };
       const proposed = await propose(court, intake, step);
       return proposed === RETRY || !proposed.ok ? proposed : Object.assign(proposed, { court });
     });

@@ -33,6 +33,8 @@ export interface ProposeOptions {
   readonly callId?: string | undefined;
   /** The id of the consent that this follows. It then always asks, and its digest covers that consent. */
   readonly after?: string | undefined;
+  /** Asks a person even where the policy allows it, as for a tool that demands approval itself. */
+  readonly ask?: boolean | undefined;
   /** Cancels what has not started. What has started becomes `unknown`, apart from an edit, which finishes. */
   readonly signal?: AbortSignal | undefined;
 }

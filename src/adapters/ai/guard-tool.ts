@@ -111,7 +111,7 @@ export function guardTool(chat: Conversation, name: string, source: SdkTool | Re
       if (!pause && !wanted) return false;
       const call = callOf(chat, name, source, input, options);
       if (!call.ok) return false;
-      const filed = await fileNewCall(chat, call.action, options.toolCallId);
+      const filed = await fileNewCall(chat, call.action, options.toolCallId, wanted);
       callIds.set(Object(input), filed.callId);
       return standingOf(filed, wanted).waiting !== undefined;
     },

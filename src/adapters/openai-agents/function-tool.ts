@@ -108,7 +108,9 @@ export function guardFunctionTool(name: string, source: FunctionTool | ReadyTool
       const isNew = offeredAt !== undefined && at > offeredAt && !seenBefore;
       const asks = (await call.asks?.(id)) ?? false;
       const filed =
-        isNew && !pause && !asks ? undefined : await (isNew ? fileNewCall : findCall)(chat, call.action, id);
+        isNew && !pause && !asks
+          ? undefined
+          : await (isNew ? fileNewCall(chat, call.action, id, asks) : findCall(chat, call.action, id));
       calls.set(id, { callId: filed?.callId, at, asks });
       return filed !== undefined && standingOf(filed, asks).waiting !== undefined;
     },

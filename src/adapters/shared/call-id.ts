@@ -56,13 +56,13 @@ async function refusedNow(chat: Conversation, action: Action): Promise<Filed | u
 const isTaken = ({ code }: Refusal): boolean => code === 'call_id_reused' || code === 'already_applied';
 
 /** Proposes a call that the model has only just made. It never gets the outcome of an earlier call with the same id. */
-export async function fileNewCall(chat: Conversation, action: Action, id: string): Promise<Filed> {
+export async function fileNewCall(chat: Conversation, action: Action, id: string, ask = false): Promise<Filed> {
   // Asked first, since a refusal under the model's id could not be told from one that an earlier call left there.
   let refused = await refusedNow(chat, action);
   const series = seriesOf(chat, action, id);
   while (!refused) {
     const callId = series.next().value;
-    const asked = await chat.propose(action, { callId });
+    const asked = await chat.propose(action, { callId, ask });
     if (asked.ok && isOpen(asked.proposal)) return { callId, proposal: asked.proposal };
     if (asked.ok || isTaken(asked)) continue;
     refused = PASSING.includes(asked.code) ? { callId } : await refusedNow(chat, action);

@@ -51,4 +51,8 @@ describe.each(Object.entries(AGENTS))('%s', (_, agent) => {
   test('reads, lists and searches unasked', async () => {
     expect(await look([])).toEqual({ told: SEEN, asked: 0 });
   });
+
+  test('pauses for each where a rule asks, and then gives what was asked for', async () => {
+    expect(await look([{ verdict: 'ask', read: '**' }])).toEqual({ told: SEEN, asked: 3 });
+  });
 });

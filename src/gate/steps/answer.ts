@@ -135,7 +135,7 @@ async function amend(runtime: Runtime, held: HeldProposal, answer: Extract<Answe
   }
   if (court.engine.paths.root !== terms.root)
     return refuse('invalid', 'This was proposed for another project. Amend it there.');
-  const draft = await draftOf(court, intake.action, terms.after);
+  const draft = await draftOf(court, intake.action, { after: terms.after });
   if (!draft.ok) return refuse(draft.code, draft.message);
   const next = proposalOf(court, draft, draft.verdict === 'ask' ? 'pending' : 'approved', {
     repeatable: held.data.repeatable,

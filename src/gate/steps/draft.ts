@@ -117,10 +117,11 @@ export function checkMarkers({ action, judgement }: Assessment): Refusal | undef
 /** Why a person must be asked, whatever the policy allows. */
 async function cautions(
   { runtime, seat }: Court,
-  draft: Pick<Draft, 'action' | 'actionKey' | 'planned' | 'after'>,
+  draft: Pick<Draft, 'action' | 'actionKey' | 'planned' | 'after'> & { readonly ask: boolean | undefined },
 ): Promise<string[]> {
   const { action, after } = draft;
   const found: string[] = [];
+  if (draft.ask) found.push('The host asks for approval of this call, whatever the policy allows.');
   if (action.kind === 'mode') found.push('Only a person can let a conversation change its mode.');
   if (action.kind === 'consent') found.push(`The ${action.stage} step needs consent of its own.`);
   if (after) found.push(`This follows the ${after.stage} step, whose consent does not cover it.`);
@@ -140,8 +141,7 @@ async function cautions(
 export async function draftOf(
   court: Court,
   asked: ProposedAction,
-  after: Terms['after'],
-  signal?: AbortSignal,
+  { after, ask, signal }: { after: Terms['after']; ask?: boolean | undefined; signal?: AbortSignal | undefined },
 ): Promise<Result<Draft> | Turned> {
   const { runtime } = court;
   const assessed = await assess(court, asked, signal);
@@ -160,7 +160,7 @@ export async function draftOf(
   const files = previewFiles(planned, (text) => runtime.redactors.storage.text(text).text);
   const concealed = concealFor(court, action, files);
   const actionKey = actionKeyOf(concealed.shown);
-  const asks = (await cautions(court, { action, actionKey, planned, after })).map(
+  const asks = (await cautions(court, { action, actionKey, planned, after, ask })).map(
     (message): Reason => ({ verdict: 'ask', message }),
   );
   const reasons = shownReasons(runtime, [...asks, ...judgement.reasons], concealed);

@@ -16,6 +16,7 @@ import { load } from './settle.js';
 export interface ProposeStep {
   readonly callId?: string | undefined;
   readonly after?: string | undefined;
+  readonly ask?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
   /** Store what the policy allows as already claimed, since the caller runs it at once. */
   readonly claim?: boolean;
@@ -109,7 +110,7 @@ export async function propose(court: Court, intake: Intake, step: ProposeStep): 
   if ('ok' in along) return turnAway(along);
   const consent = step.after === undefined ? undefined : await follow(court, step.after);
   if (consent && !consent.ok) return turnAway(consent);
-  const draft = await draftOf(court, intake.action, consent?.after, step.signal);
+  const draft = await draftOf(court, intake.action, { after: consent?.after, ask: step.ask, signal: step.signal });
   if (!draft.ok) return turnAway(draft);
   if (step.signal?.aborted) return refuse('cancelled', 'This was cancelled, and nothing ran.');
 
