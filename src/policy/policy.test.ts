@@ -345,6 +345,9 @@ describe('tools', () => {
       'deny',
       'ask',
     ],
+    [{ to: { like: '*@a.example' } }, { to: 'y@b.example, x@a.example' }, 'deny', 'ask'],
+    [{ to: { like: '*@a.example' } }, { to: 'x@a.example; y@b.example' }, 'deny', 'ask'],
+    [{ to: { like: '*@a.example' } }, { to: 'x@a.example, y@a.example' }, 'deny', 'allow'],
     [{ constructor: { exists: true } }, {}, 'allow', 'ask'],
   ])('the condition %j on %j', (when, input, denied, allowed) => {
     expect(verdict([{ verdict: 'deny', tool: 'x', when }], call('x', input), 'auto')).toBe(denied);

@@ -5,6 +5,8 @@ import { matchesName, starred } from './name-index.js';
 /** Whether a condition holds: `undefined` where that cannot be told. */
 export type Truth = boolean | undefined;
 
+const SEPARATOR = /[,;\r\n]/;
+
 const not = (truth: Truth): Truth => (truth === undefined ? undefined : !truth);
 const every = (truths: readonly Truth[]): Truth =>
   truths.includes(false) ? false : truths.includes(undefined) ? undefined : true;
@@ -24,7 +26,15 @@ function isLike(value: unknown, shape: string): Truth {
   return matchesName(starred(shape.toLowerCase().split('*')), value.trim().toLowerCase()) ? undefined : false;
 }
 
-function passes(value: unknown, test: FieldTest): Truth {
+/** Text such as `a@x.test, b@y.test` is a list to many tools, so it passes as a list does. */
+function partsAreLike(value: unknown, shape: string, generous: boolean): Truth {
+  const whole = isLike(value, shape);
+  if (typeof value !== 'string' || SEPARATOR.test(shape) || !SEPARATOR.test(value)) return whole;
+  const parts = value.split(SEPARATOR).map((part) => isLike(part.trim(), shape));
+  return (generous ? some : every)([whole, ...parts]);
+}
+
+function passes(value: unknown, test: FieldTest, generous: boolean): Truth {
   const absent = value === undefined || value === null;
   const among = (choices: readonly Scalar[]): Truth => some(choices.map((choice) => equals(value, choice)));
   // A field that is left out takes the tool's own default, which may be any value.
@@ -37,7 +47,7 @@ function passes(value: unknown, test: FieldTest): Truth {
   if (test.in !== undefined) truths.push(among(test.in));
   if (test.ne !== undefined) truths.push(outside([test.ne]));
   if (test.notIn !== undefined) truths.push(outside(test.notIn));
-  if (test.like !== undefined) truths.push(isLike(value, test.like));
+  if (test.like !== undefined) truths.push(partsAreLike(value, test.like, generous));
   if (test.lt !== undefined) truths.push(number === undefined ? undefined : number < test.lt);
   if (test.lte !== undefined) truths.push(number === undefined ? undefined : number <= test.lte);
   if (test.gt !== undefined) truths.push(number === undefined ? undefined : number > test.gt);
@@ -51,7 +61,7 @@ function fieldPasses(value: unknown, keys: readonly string[], test: FieldTest, g
     return (generous ? some : every)(value.map((item) => fieldPasses(item, keys, test, generous)));
   }
   const [key, ...rest] = keys;
-  if (key === undefined || value === undefined || value === null) return passes(value, test);
+  if (key === undefined || value === undefined || value === null) return passes(value, test, generous);
   if (!isPlainObject(value)) return undefined;
   return fieldPasses(Object.hasOwn(value, key) ? value[key] : undefined, rest, test, generous);
 }
