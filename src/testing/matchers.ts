@@ -27,7 +27,12 @@ export type PolicyMatcher = (
   policy: Policy,
   action: Subject,
   mode?: Circumstances,
-) => { pass: boolean; message(): string };
+) => {
+  /** Whether the verdict is the expected one. */
+  pass: boolean;
+  /** What to print on a failure. */
+  message(): string;
+};
 
 const VERB = { allow: 'allow', ask: 'ask about', deny: 'deny' } as const;
 

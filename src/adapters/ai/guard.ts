@@ -12,7 +12,12 @@ import { type Message, openRequests } from './history.js';
 /** A tool set after wrapping. The SDK's own tools keep their types, and a ready tool becomes one that gives text. */
 export type GuardedTools<Tools> = {
   [Name in keyof Tools]: Tools[Name] extends ReadyTool<infer Input>
-    ? { description: string; inputSchema: z.ZodType<Input>; execute(input: Input, options: unknown): Promise<string> }
+    ? {
+        description: string;
+        inputSchema: z.ZodType<Input>;
+        /** Runs the call through the conversation. */
+        execute(input: Input, options: unknown): Promise<string>;
+      }
     : Tools[Name];
 };
 

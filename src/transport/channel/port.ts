@@ -31,8 +31,14 @@ export type MessagePortLike = {
   /** Disconnects. */
   close?(): void;
 } & (
-  | { /** Web events. */ addEventListener(type: 'message' | 'close', listener: MessageListener): void }
-  | { /** Electron's events. */ on(type: 'message' | 'close', listener: MessageListener): void }
+  | {
+      /** Web events. */
+      addEventListener(type: 'message' | 'close', listener: MessageListener): void;
+    }
+  | {
+      /** Electron's events. */
+      on(type: 'message' | 'close', listener: MessageListener): void;
+    }
 );
 
 /** A port over a message port. Give each caller a port of its own: the port is its identity. */
