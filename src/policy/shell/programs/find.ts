@@ -15,6 +15,7 @@ const TEST_OF_FILE = /^-(?:[acmB]?newer|newer[acmB]{2}|samefile)$/;
 const endsList = (word: Value | undefined): boolean =>
   word === undefined || word === '-o' || word === '-or' || word === ')' || word === ',';
 const ACTS = /^-(?:delete|exec|ok|fprint|fls|files0)/;
+const ACTIONS = '-delete -execdir -okdir -fprintf -fprint0 -fls -files0-from'.split(' ');
 const MAYBE: FindTest = { is: 'maybe' };
 const TRUE: FindTest = { is: 'true' };
 /** The number that all actions which print names share. */
@@ -188,8 +189,10 @@ class Expression {
 }
 
 function mayBeAction(value: Vague): boolean {
-  // No action has anything but letters, digits and dashes in its name.
-  return mayBeFlag(value) && !/[^\w*?-]/.test(value.pattern?.replace(/\[[^\]]*\]/g, '') ?? '');
+  if (!mayBeFlag(value)) return false;
+  // Every run of plain text in a pattern has to be part of the action's name.
+  const runs = value.pattern?.split(/\[[^\]]*\]|[*?]/) ?? [];
+  return ACTIONS.some((action) => runs.every((run) => action.includes(run)));
 }
 
 function readFind(call: Call): void {

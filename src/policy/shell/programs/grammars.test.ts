@@ -22,6 +22,8 @@ expectVerdict(
   bash -n +n x.sh
   ag -C 3 KEY
   grep -d recurse KEY
+  find . -name *del*
+  find . -name *
   xxd -l64 a b
   xxd a -l64
   git hash-object -w a
@@ -48,6 +50,7 @@ expectVerdict(
   `
   tree -aL 2 -I node_modules
   env -i ls
+  find . -name *conf*
   xxd -g1 -l0x40 a
   grep -d skip x *.c
   git hash-object a; git fsck --full
@@ -65,3 +68,9 @@ expectVerdict(
   git notes list; git bisect log
 `,
 );
+
+expectVerdict('allow', 'plan', 'docker ps -aq; docker --version', {
+  programs: { docker: { subcommands: { ps: { flags: '-aq' } } } },
+});
+
+expectVerdict('allow', 'plan', 'psql -lq a', { programs: { psql: { flags: '-lq', operands: 'text' } } });

@@ -43,6 +43,9 @@ export function builtInPrograms(): BuiltIns {
 
 function extend(base: BuiltIn | undefined, own: Program): BuiltIn {
   if (!base) return own;
+  // Of some programs only the version query is described, which says nothing of their grammar.
+  if (base.subcommands && Object.keys(base.subcommands).length === 0 && (own.operands || own.subcommands))
+    return { ...own, flags: `${own.style === 'words' ? base.flags : '--version'} ${own.flags ?? ''}` };
   const given = Object.fromEntries(Object.entries(own).filter(([, value]) => value !== undefined));
   return {
     ...base,

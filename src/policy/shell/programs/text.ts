@@ -254,7 +254,7 @@ export const TEXT: BuiltIns = {
       ...(!args.has('-r --recursive') && { maxDepth: 1 }),
     }),
   },
-  'less more zless zmore': { flags: '-#eEfFiImMnNqQrRsSX', operands: 'read...', refine: pager },
+  'less more zless zmore': { flags: '-#eEfFiImMnNqQrRsSX -p=', operands: 'read...', refine: pager },
   'sed gsed': { read: sed },
   'awk gawk mawk nawk': {
     style: 'ordered',
