@@ -29,7 +29,7 @@ export function orcaPolicy(root: string): Policy {
     modes: { Plan: { base: 'plan', ...CONFINED }, Work: { base: 'work', ...CONFINED } },
     rules: [
       // A rule and not the mode's default, so that no "always allow" can stand in for a card.
-      { verdict: 'ask', write: '**', modes: ['Work'], reason: 'Every change waits for Apply or Reject.' },
+      { id: 'every change is reviewed', verdict: 'ask', write: '**', modes: ['Work'] },
       { verdict: 'allow', tool: '*', modes: ['Plan', 'Work'] },
       { verdict: 'deny', tool: ['apply_patch', 'propose_scene_changes', ...GAME_TOOLS], modes: ['Plan'] },
       { verdict: 'deny', tool: 'request_work_mode', modes: ['Work'] },
