@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
 const src = fileURLToPath(new URL('./src', import.meta.url));
-const integration = '**/*.integration.test.ts';
+const integration = '{src,examples,scripts}/**/*.integration.test.ts';
 // These try the package as it is published, which is built once for all of them.
 const packed = 'scripts/{package,docs}/*.integration.test.ts';
 

@@ -92,14 +92,16 @@ export function invalidAction(problem: string): Refusal {
 function plainAction(value: unknown): Action | WriteAction | undefined {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return undefined;
   const { kind } = value as Action | WriteAction;
-  if (kind !== 'read' && kind !== 'write' && kind !== 'shell') return undefined;
-  const field = kind === 'shell' ? 'command' : 'path';
+  if (kind !== 'read' && kind !== 'write' && kind !== 'shell' && kind !== 'exec') return undefined;
+  const field = kind === 'shell' ? 'command' : kind === 'exec' ? 'argv' : 'path';
   for (const key in value) if (key !== 'kind' && key !== field) return undefined;
-  const { command, path, cwd, env, stdin } = value as Record<string, unknown>;
-  if (kind !== 'shell') return typeof path === 'string' && path !== '' ? { kind, path } : undefined;
+  const { command, argv, path, cwd, env, stdin } = value as Record<string, unknown>;
+  if (kind === 'read' || kind === 'write') return typeof path === 'string' && path !== '' ? { kind, path } : undefined;
   // A getter of a class is no key.
-  const isBare = cwd === undefined && env === undefined && stdin === undefined;
-  return typeof command === 'string' && isBare ? { kind, command } : undefined;
+  if (cwd !== undefined || env !== undefined || stdin !== undefined) return undefined;
+  if (kind === 'shell') return typeof command === 'string' ? { kind, command } : undefined;
+  const words = Array.isArray(argv) ? [...argv] : [];
+  return words.length > 0 && words.every((word) => typeof word === 'string') ? { kind, argv: words } : undefined;
 }
 
 /** Checks an action's shape, and gives a copy in which a tool's input is as its schema parsed it. Never throws. */

@@ -111,7 +111,7 @@ export class RuleSet {
   /** The rules that name a tool in a mode, whatever their conditions on its input. */
   naming(tool: string, mode: string): NamedRule[] {
     const name = this.tightens ? tool.toLowerCase() : tool;
-    const groups = this.tool?.find(name, 0, name.length);
+    const groups = this.tool?.findName(name);
     if (groups === undefined) return [];
     const entries = groups.length === 1 ? (groups[0] as Entry[]) : [...new Set(groups.flat())];
     return entries.filter((entry) => inMode(entry, mode) && !entry.except?.naming(tool, mode).length);

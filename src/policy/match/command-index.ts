@@ -65,7 +65,7 @@ function walk<T>(root: Step<T>, argv: readonly Word[], loose: boolean, found?: H
     }
     const word = loose && i === 0 ? programName(spelled) : spelled;
     let next: Step<T>[] | undefined;
-    for (const step of live) if (step.children !== undefined) next = step.children.find(word, 0, word.length, next);
+    for (const step of live) if (step.children !== undefined) next = step.children.findName(word, next);
     if (next !== undefined) {
       for (const step of next)
         if (step.endings !== undefined) found = hit(step.endings, argv, i === argv.length - 1, found);

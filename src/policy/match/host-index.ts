@@ -56,7 +56,7 @@ export class HostIndex<T> {
 
   /** The values that match or might, some perhaps more than once; `undefined` for none. */
   find({ host, scheme, port }: NetEffect): Hit<T>[] | undefined {
-    const groups = host === null ? [this.all] : this.byHost.find(host, 0, host.length);
+    const groups = host === null ? [this.all] : this.byHost.findName(host);
     if (groups === undefined) return undefined;
     let found: Hit<T>[] | undefined;
     for (const group of groups) {

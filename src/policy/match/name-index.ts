@@ -96,6 +96,8 @@ export function append<T>(list: T[] | undefined, value: T): T[] {
 export class NameIndex<T> {
   private readonly starts = new Letter<T>(0, undefined);
   private ends: Letter<T> | undefined = undefined;
+  /** All that it holds, until there is a wildcard. A whole name is found quicker by its hash. */
+  private literals: Map<string, T> | undefined = new Map();
 
   /** The value kept for a pattern; `create` makes it the first time. */
   slot({ key, prefix, suffix, test }: NamePattern, create: () => T): T {
@@ -109,8 +111,10 @@ export class NameIndex<T> {
     }
     if (!test) {
       node.exact ??= create();
+      this.literals?.set(prefix, node.exact);
       return node.exact;
     }
+    this.literals = undefined;
     const known = node.wildcards?.find((wildcard) => wildcard.key === key);
     if (known) return known.value;
     const value = create();
@@ -135,6 +139,13 @@ export class NameIndex<T> {
       if (node?.wildcards !== undefined) found = collect(node.wildcards, text.slice(start, end), found);
     }
     return found;
+  }
+
+  /** Appends to `found` the values that match a name. */
+  findName(name: string, found?: T[]): T[] | undefined {
+    if (this.literals === undefined) return this.find(name, 0, name.length, found);
+    const value = this.literals.get(name);
+    return value === undefined ? found : append(found, value);
   }
 
   /** The values of the literal names that match a pattern. */

@@ -4,6 +4,8 @@ import { baseName, dropStart, isFromSystem, startOf, UNTOLD, type Value } from '
 
 const URL_START = /^(?:git\+)?(?:https?|wss?|ftps?|sftp|ssh|rsync|git):\/\//i;
 const LIKE_A_PATH = /^(?!-)(?:[^\s(){};|<>"']*[./][^\s(){};|<>"']*|id_\w+|credentials|\.{0,2}\/[^\n(){};|<>"']*)$/;
+// Most words have none of what a path or an address has.
+const MAY_NAME_SOMETHING = /[./]|id_|credentials/;
 // Programs that run a command given among their arguments, in ways that are not described.
 const LAUNCHER =
   /^(?:npx|pnpx|bunx|npm|pnpm|yarn|bun|deno|corepack|uvx?|pipx|poetry|pipenv|pdm|hatch|conda|mamba|bundle|python[\d.]*|node|tsx|watch|parallel|strace|ltrace|valgrind|gdb|flock|setsid|chroot|unshare|nsenter|taskset|chrt|ionice|caffeinate|arch|script|ssh|su|runuser|pkexec|docker|podman|kubectl|busybox|toybox|direnv|dotenv|cross-env|mise|asdf|nix-shell|xvfb-run|entr|hyperfine|concurrently|tmux|screen|noglob|nocorrect|repeat|fish|m?ksh|t?csh|ash|rbash|pwsh|fd|fakeroot|ssh-agent|unbuffer|prlimit|setpriv|chronic|pixi|micromamba|rye|nvm|fnm|volta|rustup|nodemon|ts|-)$/;
@@ -14,6 +16,7 @@ const OWN_PROGRAM = /(?:^|[/:=])countersign(?:@[^/]*|\.\w+|\/dist\/.*)?$/i;
 /** Records what a program that is not understood will likely touch: the paths and addresses among its arguments. */
 export function guessEffects(call: Call, words: readonly Value[]): void {
   for (const word of words) {
+    if (typeof word === 'string' && !MAY_NAME_SOMETHING.test(word)) continue;
     const setting = /^(?:-{0,2}[\w.-]+=@?|-[a-zA-Z](?=\/|\.\.)|@(?=[./])|file:\/\/)/.exec(startOf(word));
     const splits = typeof word !== 'string' && word.many && !word.pattern;
     const value = setting && !splits ? dropStart(word, setting[0].length) : word;

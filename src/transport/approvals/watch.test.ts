@@ -5,7 +5,7 @@ import { watchProposals } from './watch.js';
 
 test('where the store has forgotten what a slow reader missed, the watch starts afresh', async () => {
   const { gate, propose } = setup({ store: memoryStore({ history: 4 }) });
-  const first = await propose(tool('first'));
+  const first = await propose(tool('first'), { callId: 'kept' });
   const updates = watchProposals({ gate, scope: undefined, signal: new AbortController().signal }, undefined);
   onTestFinished(() => updates.return());
   expect((await updates.next()).value).toMatchObject({ reset: true, reviews: [{ id: first.id }] });

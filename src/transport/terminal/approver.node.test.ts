@@ -42,10 +42,11 @@ test('typed-ahead input never answers, and a reason reaches the model', async ()
 });
 
 test('cards come one at a time, and a key too many does not answer the next', async () => {
-  const { chat, screen, type, ran, handler } = terminal();
+  const { chat, input, screen, prompted, type, ran, handler } = terminal();
   const calls = ['first', 'second'].map((name) => chat.run(tool(name), handler));
-  await type('A\ra\r');
+  await prompted();
   expect(screen.text).not.toContain('second');
+  input.write('A\ra\r');
   await type('\x04');
   expect(await Promise.all(calls)).toMatchObject([{ ok: true }, refusal('rejected')]);
   expect(ran).toEqual([tool('first')]);
