@@ -2,7 +2,7 @@
  * Times several contestants in interleaved rounds, so that a noisy machine slows them alike.
  * Each is a function, sync or async, that does `ops` operations. Gives each one's median nanoseconds per operation.
  */
-export async function race(contestants, { ops = 1, rounds = 15, roundMs = 20 } = {}) {
+export async function race(contestants, { ops = 1, rounds = 15, roundMs = 20, warmMs = 1000 } = {}) {
   const time = async (run, times) => {
     const start = performance.now();
     for (let i = 0; i < times; i++) {
@@ -14,7 +14,8 @@ export async function race(contestants, { ops = 1, rounds = 15, roundMs = 20 } =
   const entries = [];
   for (const [name, run] of Object.entries(contestants)) {
     let times = 1;
-    // Doubling until a round is long enough also warms the contestant up.
+    // Asynchronous code takes thousands of calls to be fully compiled.
+    for (const end = performance.now() + warmMs; performance.now() < end; ) await time(run, 1);
     while ((await time(run, times)) * times < roundMs) times *= 2;
     entries.push({ name, run, times, samples: [] });
   }

@@ -22,7 +22,7 @@ const editor = client({ name: 'editor' })
 // The agent asks the editor about whatever its own policy does not settle.
 const chat = createGate({ policy: definePolicy({ root }) }).conversation({ mode: 'work' });
 await agent({ name: 'agent' }).connectWith(editor, async (peer) => {
-  const approver = acpApprover(peer, { sessionId: 'session-1', by: 'ada' });
+  const approver = acpApprover(peer, { sessionId: 'session-1', by: 'reviewer' });
   for (const command of ['npm test', 'npm publish']) {
     const outcome = await chat.run({ kind: 'shell', command }, (action) => `Ran ${action.command}`, { approver });
     console.log(outcome.ok ? outcome.value : outcome.message);

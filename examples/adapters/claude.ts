@@ -14,7 +14,7 @@ const gate = createGate({
     ],
   }),
   workspace: nodeWorkspace(root),
-  approver: async ({ review }) => ({ decision: 'approve', by: 'ada', digest: review.digest }),
+  approver: async ({ review }) => ({ decision: 'approve', by: 'reviewer', digest: review.digest }),
 });
 
 // With the SDK: query({ prompt, options: { cwd: root, ...options } })

@@ -13,7 +13,7 @@ const policy = definePolicy({
 });
 const chat = createGate({ policy }).conversation({ mode: 'work' });
 
-const server = guardServer(new McpServer({ name: 'shop', version: '1.0.0' }), chat, { elicitAs: 'ada' });
+const server = guardServer(new McpServer({ name: 'shop', version: '1.0.0' }), chat, { elicitAs: 'reviewer' });
 server.registerTool('refund', { inputSchema: z.object({ amount: z.number() }) }, ({ amount }) => ({
   content: [{ type: 'text', text: `Refunded ${amount.toFixed(2)}` }],
 }));

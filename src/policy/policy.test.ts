@@ -234,6 +234,16 @@ describe('run patterns', () => {
   });
 });
 
+test.each([
+  ["git fetch --upload-pack='touch x' .", 'ask'],
+  ['git fetch --upl=x .', 'ask'],
+  ['git clone -u x . copy', 'ask'],
+  ['git push --receive-pack=x . a', 'ask'],
+  ['git push -u origin fix', 'allow'],
+])('an allow for git covers no command that a flag names: %s', (command, expected) => {
+  expect(verdict([{ verdict: 'allow', run: 'git *' }], shell(command))).toBe(expected);
+});
+
 describe('host patterns', () => {
   test('an allow for a program covers a host that cannot be told, and an allow for hosts does not', () => {
     const fetchRule = { verdict: 'allow', run: 'git fetch *' };

@@ -62,7 +62,7 @@ function intercept(transport: Transport, chat: Conversation, { redactor, ...opti
 /**
  * Puts every tool of an MCP server behind a conversation, whenever it is registered, and gives the same server back.
  * @throws `invalid_option` for options that are not valid, and for a server that is already connected.
- * @example await guardServer(server, chat, { elicitAs: 'ada' }).connect(new StdioServerTransport());
+ * @example await guardServer(server, chat, { elicitAs: 'reviewer' }).connect(new StdioServerTransport());
  */
 export function guardServer<Server extends McpServerLike>(
   server: Server,

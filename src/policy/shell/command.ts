@@ -5,7 +5,7 @@ import type { Grammar, Table } from './grammar.js';
 import type { Catalogue } from './programs/index.js';
 import type { Reading } from './reading.js';
 import { guessTargets } from './targets.js';
-import { guardOwnProgram, guessCommands, guessEffects } from './unknown.js';
+import { guardGitTransport, guardOwnProgram, guessCommands, guessEffects } from './unknown.js';
 import { baseName, type Value } from './value.js';
 
 const SYSTEM_PROGRAM = /^\/(?:usr\/(?:local\/)?|opt\/homebrew\/)?s?bin\/[^/]+$/;
@@ -61,6 +61,7 @@ export function readCommand(
     guessCommands(call);
     guessTargets(call);
     guardOwnProgram(call);
+    guardGitTransport(call);
     // Every other folder was recorded when it was entered.
     if (call.folders.includes(null)) call.touch(LIST, '.');
   }

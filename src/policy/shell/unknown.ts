@@ -67,3 +67,10 @@ export function guardOwnProgram(call: Call): void {
   if (!LAUNCHER.test(call.name) || !call.args.includes('approvals')) return;
   if (call.args.some((word) => OWN_PROGRAM.test(startOf(word)))) call.touch(WRITE, UNTOLD);
 }
+
+/** `--upload-pack` and its like make git run any command, which an `allow` for fetching or pushing does not mean. */
+export function guardGitTransport(call: Call): void {
+  if (call.name !== 'git') return;
+  const flags = call.args.includes('clone') ? /^--upl|^-[a-z]*u/ : /^--upl|^--rece|^--exec?(?:=|$)/;
+  if (call.args.some((word) => flags.test(startOf(word)))) call.alter('one of its flags names a command to run');
+}

@@ -8,7 +8,7 @@ export interface ServeInboxOptions extends LocalServerOptions, InScope {}
 
 /**
  * Serves the ready inbox on 127.0.0.1. Print `link(name)`: it signs one browser in, whose answers carry that name.
- * @example console.log((await serveInbox(gate)).link('ada'))
+ * @example console.log((await serveInbox(gate)).link('reviewer'))
  */
 export async function serveInbox(gate: Gate, { scope, ...options }: ServeInboxOptions = {}): Promise<PageServer> {
   // Loaded here, so that a host which serves no inbox never reads its script.

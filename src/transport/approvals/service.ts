@@ -85,7 +85,7 @@ function handlersFor(gate: Gate): Handlers<ApprovalCommands, ApprovalsCaller> {
 
 /**
  * Serves a gate's approvals on a channel or a socket. Who answers, and in which scope, is the connection's `caller`.
- * @example serveChannel(approvalsService(gate), port, { caller: { role: 'reviewer', by: 'ada' } })
+ * @example serveChannel(approvalsService(gate), port, { caller: { role: 'reviewer', by: 'reviewer' } })
  */
 export function approvalsService(gate: Gate, options: ApprovalsServiceOptions = {}): Service<ApprovalsCaller> {
   return createService({

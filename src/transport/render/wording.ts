@@ -61,7 +61,7 @@ export function timeOf(review: Review, now: number): string {
   return now - review.createdAt < 60_000 ? 'just now' : `${showDuration(now - review.createdAt)} ago`;
 }
 
-/** Where a request comes from, such as "work mode, for ada". */
+/** Where a request comes from, such as "work mode, for reviewer". */
 export function originOf({ mode, requester, kind, stage }: Review): string {
   return [kind === 'consent' && `${stage} stage`, `${mode} mode`, requester && `for ${requester}`]
     .filter(Boolean)
