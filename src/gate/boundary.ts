@@ -25,7 +25,15 @@ export async function guarded<T extends { readonly ok: boolean }>(
   let result: T | Refusal;
   try {
     // Upkeep that fails is tried again in a minute; whether this call can go on is for its own steps to find.
-    if (runtime.clock.now() >= runtime.nextUpkeep) await upkeep(runtime).catch(() => {});
+    if (runtime.upkeeping === undefined && runtime.clock.now() >= runtime.nextUpkeep) {
+      runtime.upkeeping = upkeep(runtime)
+        .catch(() => {})
+        .then(() => {
+          runtime.upkeeping = undefined;
+        });
+    }
+    // Every call waits, so that none overtakes an earlier one or sees an edit that is still being mended.
+    if (runtime.upkeeping) await runtime.upkeeping;
     result = await call();
   } catch (error) {
     if (error instanceof CountersignError && error.code !== 'not_json') throw error;

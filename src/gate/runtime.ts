@@ -57,6 +57,8 @@ export interface Runtime {
   readonly asking: Map<string, Promise<void>>;
   /** When upkeep is next needed. */
   nextUpkeep: number;
+  /** The upkeep that is under way. */
+  upkeeping?: Promise<void> | undefined;
 }
 
 function redactorsOf(redaction: Redactor | Redactors = {}): Required<Redactors> {

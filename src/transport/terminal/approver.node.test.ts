@@ -43,6 +43,8 @@ test('typed-ahead input never answers, and a reason reaches the model', async ()
 
 test('cards come one at a time, and a key too many does not answer the next', async () => {
   const { chat, input, screen, prompted, type, ran, handler } = terminal();
+  // Otherwise the first call opens the conversation, and the second may overtake it.
+  await chat.mode();
   const calls = ['first', 'second'].map((name) => chat.run(tool(name), handler));
   await prompted();
   expect(screen.text).not.toContain('second');
