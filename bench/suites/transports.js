@@ -129,7 +129,8 @@ async function throughput(addresses, size, input, requests) {
   }
   const load = (pool) => () => Promise.all(pool.map(({ repeat }) => repeat(requests)));
   const contestants = Object.fromEntries(Object.entries(pools).map(([name, pool]) => [name, load(pool)]));
-  const ns = await race(contestants, { ops: CONNECTIONS * requests, rounds: 11 });
+  // A longer warm-up would leave the others idle until the servers close their connections.
+  const ns = await race(contestants, { ops: CONNECTIONS * requests, rounds: 11, warmMs: 0 });
   const target = { within: 1.25 };
   report(`Loopback, ${size}, plain reply`, ns.plain, 'bare node:http', ns.bare, target);
   report(`Loopback, ${size}, Response`, ns.response, 'bare node:http', ns.bare, target);
