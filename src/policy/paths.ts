@@ -35,7 +35,7 @@ const WINDOWS_ALIAS =
   /^(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[\d¹²³]) *(?:\.|$)|^[^.]{1,6}~\d+(?:\.[^.]{0,3})?$|[<>"]/i;
 // A path with none of these is already resolved, apart from its relation to the root.
 const UNTIDY = /\0|\/\/|(?:^|\/)\.\.?(?:\/|$)|\/$|^~/;
-const NOT_ASCII = /[^\0-\x7f]/;
+export const NOT_ASCII = /[^\0-\x7f]/;
 // HFS+ skips these when it compares names.
 const IGNORABLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 

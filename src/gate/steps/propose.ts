@@ -6,7 +6,7 @@ import { forStorage } from '../runtime.js';
 import { type CallData, fingerprint, getCall, type HeldCall, isRepeat, newCall, type Request } from '../state/calls.js';
 import { withCheckpoint } from '../state/checkpoints.js';
 import { type Held, RETRY, type Retry, revise } from '../state/ledger.js';
-import { checkIntact, eventOf, getProposal, type HeldProposal } from '../state/proposals.js';
+import { CANCELLED, checkIntact, eventOf, getProposal, type HeldProposal } from '../state/proposals.js';
 import { type Court, decidingRules } from './assess.js';
 import { concealFor, type Draft, draftOf, proposalOf, type Turned } from './draft.js';
 import type { Intake } from './intake.js';
@@ -112,7 +112,7 @@ export async function propose(court: Court, intake: Intake, step: ProposeStep): 
   if (consent && !consent.ok) return turnAway(consent);
   const draft = await draftOf(court, intake.action, { after: consent?.after, ask: step.ask, signal: step.signal });
   if (!draft.ok) return turnAway(draft);
-  if (step.signal?.aborted) return refuse('cancelled', 'This was cancelled, and nothing ran.');
+  if (step.signal?.aborted) return CANCELLED;
 
   const status = draft.verdict === 'ask' ? 'pending' : step.claim ? 'running' : 'approved';
   const made = proposalOf(court, draft, status, { repeatable: callId !== undefined });

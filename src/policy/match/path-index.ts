@@ -1,4 +1,4 @@
-import { foldName, type Paths } from '../paths.js';
+import { foldName, NOT_ASCII, type Paths } from '../paths.js';
 import { hasMagic, parseGlob, ruleSegmentPatterns, segmentPattern, segmentsOf } from './glob.js';
 import { append, literal, NameIndex, type NamePattern } from './name-index.js';
 
@@ -80,7 +80,6 @@ function walk<T>(from: State<T>, path: string): State<T> {
   return state;
 }
 
-const NOT_ASCII = /[^\0-\x7f]/;
 const composed = (name: string): string => (NOT_ASCII.test(name) ? name.normalize('NFC') : name);
 
 /** How a path index compares. */

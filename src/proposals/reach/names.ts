@@ -1,12 +1,12 @@
 import { segmentPattern } from '../../policy/match/glob.js';
 import { matchesName, type NamePattern } from '../../policy/match/name-index.js';
+import { NOT_ASCII } from '../../policy/paths.js';
 
 /** An answer that may not be known. Whoever asks takes `undefined` in the way that reaches more. */
 export type Maybe = boolean | undefined;
 
 // With `?` or brackets, each further star multiplies the time of a failing match.
 const MAX_STARS = 4;
-const NOT_ASCII = /[^\0-\x7f]/;
 const CACHE_SIZE = 1000;
 const compiled = new Map<string, NamePattern>();
 
