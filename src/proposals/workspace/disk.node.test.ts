@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { relative } from 'node:path';
+import { createGate, definePolicy } from 'countersign';
 import { expect, test } from 'vitest';
 import { makeTree, readTree, writesBetween } from './disk.fixture.js';
 import { nodeWorkspace } from './disk.node.js';
@@ -108,4 +109,21 @@ test.each([
   expect(() => nodeWorkspace(`${makeTree()}/${root}`, options)).toThrow(
     expect.objectContaining({ code: 'invalid_option' }),
   );
+});
+
+test.runIf(process.platform === 'linux')('a name that is not UTF-8 hides no secret file from the policy', async () => {
+  const root = makeTree({ '.env': 'KEY=1', 'plain/a': '', 'links/a': '', 'folders/a': '', 'real/\uFFFD/a': '' });
+  const odd = (before, after = '') => Buffer.concat([Buffer.from(before), Buffer.of(0xff), Buffer.from(after)]);
+  fs.symlinkSync('../.env', odd(`${root}/links/`));
+  fs.symlinkSync(odd('links/'), `${root}/notes`);
+  fs.mkdirSync(odd(`${root}/folders/`));
+  fs.writeFileSync(odd(`${root}/folders/`, '/.env'), 'KEY=1');
+  fs.writeFileSync(odd(`${root}/plain/`), '');
+  const gate = createGate({ policy: definePolicy({ root }), workspace: nodeWorkspace(root) });
+  const chat = gate.conversation({ mode: 'work' });
+  for (const command of ['cat notes', 'cat links/*', 'grep -r KEY folders'])
+    expect(await chat.decide({ kind: 'shell', command }), command).toMatchObject({ ok: false, code: 'denied' });
+  for (const command of ['grep -r KEY plain', 'grep -r KEY real'])
+    expect((await chat.decide({ kind: 'shell', command })).verdict, command).toBe('allow');
+  expect((await chat.search({ query: 'KEY' })).matches).toEqual([]);
 });

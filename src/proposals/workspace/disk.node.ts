@@ -3,8 +3,9 @@ import { resolve } from 'node:path';
 import { CountersignError } from '../../core/errors.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import { foldName, isAbsolute, MAX_PATH_LENGTH } from '../../policy/paths.js';
+import { attributesOf } from './attributes.node.js';
 import { commitFiles } from './commit.node.js';
-import { follow } from './follow.node.js';
+import { follow, LOSSY } from './follow.node.js';
 import { HELPER_NAME } from './journal.node.js';
 import { recoverPaths } from './recover.node.js';
 import { refuseClash, refuseLarge, refuseMissing, refuseNotFile, refuseNotFolder, refuseStale } from './refusals.js';
@@ -74,7 +75,7 @@ function refuseError(path: string, error: unknown): Refusal {
 }
 
 /**
- * The files under a folder on disk. Changes are atomic, keep mode and owner, exclude other processes and survive a
+ * The files under a folder on disk. Changes are atomic, keep attributes, exclude other processes and survive a
  * crash. Throws `invalid_option` if `root` is not a folder.
  * @param root - May be relative to the working directory, or lie behind a link.
  */
@@ -126,6 +127,8 @@ export function nodeWorkspace(root: string, options: NodeWorkspaceOptions = {}):
       return { ok: true, path: pathOf(absolute), type: stats ? typeOf(stats) : null };
     } catch (error) {
       if (codeOf(error) === 'ELOOP') return refuse('invalid', `${path} goes through a cycle of symbolic links.`);
+      if (codeOf(error) === 'EILSEQ')
+        return refuse('denied', `${path} goes through a name that is not UTF-8, and cannot be checked. Leave it out.`);
       return codeOf(error) === 'ENOTDIR' ? refuseNotFolder(path) : refuseError(path, error);
     }
   }
@@ -146,8 +149,14 @@ export function nodeWorkspace(root: string, options: NodeWorkspaceOptions = {}):
           if (!stats.isFile()) return refuseNotFile(path);
           const read = readAll(fd, stats.size, maxBytes);
           if (!read) return refuseLarge(path, maxBytes);
-          const attributes = { mode: stats.mode & 0o7777, uid: stats.uid, gid: stats.gid };
-          return { ok: true, bytes: new Uint8Array(read.buffer, read.byteOffset, read.length), attributes };
+          return {
+            ok: true,
+            bytes: new Uint8Array(read.buffer, read.byteOffset, read.length),
+            // Only a change needs these, and the first look at them loads an addon.
+            get attributes() {
+              return attributesOf(absolute, stats);
+            },
+          };
         });
       } catch (error) {
         if (codeOf(error) === 'ELOOP') return refuseStale(path);
@@ -173,6 +182,8 @@ export function nodeWorkspace(root: string, options: NodeWorkspaceOptions = {}):
     async entries(path, { withExcluded = false } = {}) {
       const absolute = absoluteOf(path);
       if (isExcluded(absolute)) return refuseExcluded(path);
+      const located = path.includes(LOSSY) ? locate(path, true) : undefined;
+      if (located && !located.ok) return located;
       try {
         const found = fs.readdirSync(absolute, { withFileTypes: true });
         if (!isReal(absolute)) return refuseStale(path);

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import fs from 'node:fs';
 import { parse, posix } from 'node:path';
 import { realPath, statOf, withSlashes } from './system.node.js';
@@ -13,11 +14,22 @@ export interface Followed {
   readonly linked: boolean;
 }
 
+/** What Node puts in a name for bytes that are not UTF-8. */
+export const LOSSY = '\uFFFD';
+
+/** Whether a name stands for a link or a folder that no string can reach, though other programs go through it. */
+const isLossy = (folder: string, name: string): boolean =>
+  name.includes(LOSSY) &&
+  fs
+    .readdirSync(folder, 'buffer')
+    .filter((bytes) => !isUtf8(bytes) && bytes.toString() === name)
+    .some((bytes) => !fs.lstatSync(Buffer.concat([Buffer.from(`${folder}/`), bytes])).isFile());
+
 const failure = (code: string): Error => Object.assign(new Error(code), { code });
 
 /**
  * Follows a path from a real folder one name at a time, as the system does, and also where its end does not exist.
- * Throws `ELOOP` for a cycle of links and `ENOTDIR` for a file in the middle.
+ * Throws `ELOOP` for a cycle of links, `ENOTDIR` for a file in the middle, and `EILSEQ` for a name that is not UTF-8.
  */
 export function follow(from: string, path: string, followLast: boolean): Followed {
   let absolute = from;
@@ -39,6 +51,7 @@ export function follow(from: string, path: string, followLast: boolean): Followe
       continue;
     }
     const next = absolute.endsWith('/') ? absolute + name : `${absolute}/${name}`;
+    if (missing.length === 0 && isLossy(absolute, name)) throw failure('EILSEQ');
     const stats = missing.length > 0 ? undefined : statOf(next);
     if (!stats) missing.push(name);
     else if (stats.isSymbolicLink()) {

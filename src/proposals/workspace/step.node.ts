@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import { sha256 } from '../../core/digest.js';
 import type { Result } from '../../core/result.js';
+import { attributesOf, giveAttributes } from './attributes.node.js';
 import { refuseReadOnly, refuseStale } from './refusals.js';
-import { codeOf, flushAndClose, placeIfFree, type Snapshot, snapshotOf, statOf, tryLink } from './system.node.js';
-import type { FileAttributes, FileWrite } from './workspace.js';
+import { flushAndClose, placeIfFree, type Snapshot, snapshotOf, statOf, tryLink } from './system.node.js';
+import type { FileWrite } from './workspace.js';
 
 /** A write, with the absolute form of its path. */
 export interface Target extends FileWrite {
@@ -35,21 +36,10 @@ export function checkBase(target: Target, changes: boolean): Result<{ readonly o
   return { ok: true, old };
 }
 
-function giveAttributes(fd: number, { mode, uid, gid }: FileAttributes): void {
-  const now = fs.fstatSync(fd);
-  try {
-    if (now.uid !== uid || now.gid !== gid) fs.fchownSync(fd, uid, gid);
-  } catch (error) {
-    throw codeOf(error) === 'EPERM' ? new Error('this user may not give the new file its owner and group') : error;
-  }
-  // After the owner, as changing that clears the set-id bits.
-  if ((now.mode & 0o7777) !== (mode & 0o7777)) fs.fchmodSync(fd, mode & 0o7777);
-}
-
-/** Writes the new bytes beside the file, with its mode and owner, and waits for the disk. */
+/** Writes the new bytes beside the file, with its attributes, and waits for the disk. */
 export async function stage({ target, old, staged }: Step): Promise<void> {
   if (!target.bytes) return;
-  const attributes = old?.stats ?? target.attributes;
+  const attributes = old ? attributesOf(target.absolute, old.stats) : target.attributes;
   const fd = fs.openSync(staged, 'wx', attributes ? 0o600 : 0o666);
   try {
     fs.writeFileSync(fd, target.bytes);

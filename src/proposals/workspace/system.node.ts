@@ -13,6 +13,7 @@ const CAUSES: Readonly<Record<string, string>> = {
   EROFS: 'the file system is read-only',
   ENAMETOOLONG: 'the path or a name in it is too long',
   EBUSY: 'the file is in use or is a mount point',
+  EXDEV: 'the file is a mount point',
   EMFILE: 'too many files are open',
   EIO: 'the disk reported an error',
 };

@@ -25,7 +25,7 @@ export interface FileWrite {
   readonly base: string | null;
   /** What it is to hold, or `null` to delete it. */
   readonly bytes: Uint8Array | null;
-  /** Mode and owner for a file that is created: those of a moved or deleted one. An existing file keeps its own. */
+  /** For a file that is created: those of a moved or deleted one. An existing file keeps its own. */
   readonly attributes?: FileAttributes | undefined;
 }
 
@@ -34,6 +34,8 @@ export interface FileAttributes {
   readonly mode: number;
   readonly uid: number;
   readonly gid: number;
+  /** Its extended attributes in hex, by name, if it has any. On Linux one of them is its ACL. */
+  readonly extended?: Readonly<Record<string, string>>;
 }
 
 /**

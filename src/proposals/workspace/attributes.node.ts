@@ -1,0 +1,79 @@
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import { codeOf, READ_FLAGS, unlessMissing, withFile } from './system.node.js';
+import type { FileAttributes } from './workspace.js';
+
+/** The calls of `fs-native-extensions` for extended attributes, which is also where Linux keeps a file's ACL. */
+interface Native {
+  listAttrsSync(fd: number): string[];
+  getAttrSync(fd: number, name: string): Buffer | null;
+  setAttrSync(fd: number, name: string, value: Buffer): void;
+  removeAttrSync(fd: number, name: string): void;
+}
+
+const ACL = 'system.posix_acl_access';
+/** These vouch for the old bytes, so a write in place would not keep them either. */
+const BOUND_TO_BYTES = ['security.capability', 'security.ima', 'security.evm'];
+/** Access lists and the user's own data. Any other attribute is a label that the system may refuse to have set. */
+const ESSENTIAL = /^(?:system|user)\./;
+
+let native: Native | null | undefined;
+
+/** Node has no such calls. `null` where the addon has no build, and on Windows, which has streams in their place. */
+function loadNative(): Native | null {
+  if (native !== undefined) return native;
+  try {
+    native = process.platform === 'win32' ? null : (createRequire(import.meta.url)('fs-native-extensions') as Native);
+  } catch {
+    native = null;
+  }
+  return native;
+}
+
+function extendedOf(fd: number): Map<string, string> {
+  const found = new Map<string, string>();
+  try {
+    for (const name of loadNative()?.listAttrsSync(fd) ?? []) {
+      const value = BOUND_TO_BYTES.includes(name) ? null : native?.getAttrSync(fd, name);
+      if (value) found.set(name, value.toString('hex'));
+    }
+  } catch (error) {
+    if (codeOf(error) !== 'ENOTSUP' && codeOf(error) !== 'ENOSYS') throw error;
+  }
+  return found;
+}
+
+/** What the file at a path has besides its bytes. */
+export function attributesOf(path: string, { mode, uid, gid }: fs.Stats): FileAttributes {
+  const extended = unlessMissing(() => withFile(path, READ_FLAGS, extendedOf));
+  return { mode: mode & 0o7777, uid, gid, ...(extended?.size && { extended: Object.fromEntries(extended) }) };
+}
+
+function giveExtended(fd: number, wanted: Readonly<Record<string, string>>): void {
+  const present = extendedOf(fd);
+  // A new file inherits its folder's default ACL, which may name people whom the old file kept out.
+  if (present.has(ACL) && !(ACL in wanted)) native?.removeAttrSync(fd, ACL);
+  // `user.` comes before `system.`, as an ACL can take away the right to set the others.
+  for (const name of Object.keys(wanted).sort().reverse()) {
+    const value = wanted[name] as string;
+    try {
+      if (present.get(name) !== value) loadNative()?.setAttrSync(fd, name, Buffer.from(value, 'hex'));
+    } catch (error) {
+      if (!['EPERM', 'EACCES', 'ENOTSUP'].includes(codeOf(error))) throw error;
+      if (ESSENTIAL.test(name)) throw new Error('the new file cannot be given its ACL or extended attributes');
+    }
+  }
+}
+
+/** Gives a new, open file the owner, ACL, extended attributes and mode of the one that it stands for. */
+export function giveAttributes(fd: number, { mode, uid, gid, extended = {} }: FileAttributes): void {
+  const now = fs.fstatSync(fd);
+  try {
+    if (now.uid !== uid || now.gid !== gid) fs.fchownSync(fd, uid, gid);
+  } catch (error) {
+    throw codeOf(error) === 'EPERM' ? new Error('this user may not give the new file its owner and group') : error;
+  }
+  giveExtended(fd, extended);
+  // Last, as a change of owner clears the set-id bits. Not where an ACL has set it already: NFS may drop the ACL then.
+  if (((Object.keys(extended).length > 0 ? fs.fstatSync(fd) : now).mode & 0o7777) !== mode) fs.fchmodSync(fd, mode);
+}
