@@ -55,6 +55,7 @@ test.each([
   ['the version differs', { body: '{"version":2,"other":1}' }, 400, 'unsupported_version'],
   ['the command is unknown', { body: '{"version":1,"command":"apply"}' }, 400, 'unknown_command'],
   ['it is too large', { body: ' '.repeat(17 * 1024 * 1024) }, 413, 'frame_too_large'],
+  ['it nests too deep', { body: '['.repeat(1024 * 1024) }, 413, 'frame_too_large'],
 ])('refuses when %s', async (_, how, status, code) => {
   expect(await send(how)).toEqual([status, code, 'pending']);
 });

@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import type { Action } from '../../core/action.js';
-import type { RefusalCode } from '../../core/result.js';
 import type { Proposal } from '../../proposals/proposal.js';
 import type { Review } from '../../proposals/review.js';
 import type { ChannelClient } from '../channel/client.js';
@@ -31,12 +30,10 @@ const always = z.strictObject({ offer: z.string(), lasts: z.enum(['conversation'
 // The gate made these values, and checks an amendment itself.
 const object = <T>(): z.ZodType<T, T> => z.custom<T>((value) => typeof value === 'object' && value !== null);
 const review = object<Review>();
-// Whatever the gate refuses with is passed on.
-const refusals: readonly RefusalCode[] = [];
 
 /**
  * The approval protocol. No input names a person or a scope: those belong to the connection.
- * Pass it to `connectChannel` or `connectSocket`.
+ * Pass it to `connectChannel` or `connectSocket`, or spread its commands into a manifest of your own.
  */
 export const approvalsManifest = defineManifest({
   version: APPROVALS_VERSION,
@@ -45,21 +42,19 @@ export const approvalsManifest = defineManifest({
     list: {
       input: z.strictObject({ of: z.enum(['waiting', 'history']), cursor: id.optional() }),
       output: object<ReviewPage>(),
-      refusals,
     },
     /** Gives all that waits, or what has changed since `after`, and then each change as it happens. */
     watch: {
       input: z.strictObject({ after: id.optional() }),
       output: object<ApprovalsUpdate>(),
       stream: true,
-      refusals,
     },
     /** Gives one review. */
-    review: { input: z.strictObject({ id }), output: review, refusals },
+    review: { input: z.strictObject({ id }), output: review },
     /** Gives one review with its secrets shown, and records who saw them. */
-    reveal: { input: z.strictObject({ id }), output: review, refusals },
+    reveal: { input: z.strictObject({ id }), output: review },
     /** Gives one proposal, whose action an amendment starts from. */
-    get: { input: z.strictObject({ id }), output: object<Proposal>(), refusals },
+    get: { input: z.strictObject({ id }), output: object<Proposal>() },
     /** Answers a proposal, and gives its review afterwards; for an amendment, that of the new proposal. */
     answer: {
       input: z.discriminatedUnion('decision', [
@@ -68,16 +63,14 @@ export const approvalsManifest = defineManifest({
         z.strictObject({ id, decision: z.literal('amend'), digest, action: object<Action>() }),
       ]),
       output: review,
-      refusals,
     },
     /** Settles a proposal whose outcome is unknown, or withdraws an open one. */
     resolve: {
       input: z.strictObject({ id, outcome: z.enum(['applied', 'failed', 'cancelled']) }),
       output: review,
-      refusals,
     },
     /** Undoes an applied edit. */
-    revert: { input: z.strictObject({ id }), output: review, refusals },
+    revert: { input: z.strictObject({ id }), output: review },
   },
 });
 

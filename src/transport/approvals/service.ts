@@ -1,9 +1,9 @@
 import type { Refusal, RefusalCode } from '../../core/result.js';
 import type { Gate, ProposalResult } from '../../gate/gate-api.js';
 import type { Review } from '../../proposals/review.js';
-import type { CommandContext, Declined } from '../channel/invocation.js';
+import type { CommandContext } from '../channel/invocation.js';
 import type { CallOptions } from '../channel/manifest.js';
-import { createService, type Handlers, type Service } from '../channel/service.js';
+import { createService, type Handlers, type Service, type ServiceOptions } from '../channel/service.js';
 import { type ApprovalCommands, type ApprovalsClient, approvalsManifest } from './protocol.js';
 import { listReviews, sendableReview } from './reviews.js';
 import { watchProposals } from './watch.js';
@@ -34,38 +34,33 @@ type Context = CommandContext<ApprovalsCaller, RefusalCode>;
 
 const LOOKING = ['list', 'watch', 'review', 'get'] as const;
 
-const declined = (context: Context, { code, message }: Refusal): Declined => context.refuse(code, message);
 const personOf = ({ caller }: Context): Reviewer => ({ by: caller.by, scope: caller.scope });
 
 export const callerOf = (reviewer: Reviewer): ApprovalsCaller => ({ ...reviewer, role: reviewer.role ?? 'reviewer' });
 
 function handlersFor(gate: Gate): Handlers<ApprovalCommands, ApprovalsCaller> {
-  async function review({ id }: { readonly id: string }, context: Context): Promise<Review | Declined> {
+  async function review({ id }: { readonly id: string }, context: Context): Promise<Review | Refusal> {
     const sized = await sendableReview(gate, context.caller.scope, id);
-    return sized.ok ? sized.review : declined(context, sized);
+    return sized.ok ? sized.review : sized;
   }
-  async function reviewAfter(step: ProposalResult, context: Context): Promise<Review | Declined> {
+  async function reviewAfter(step: ProposalResult, context: Context): Promise<Review | Refusal> {
     const done = await step;
-    return done.ok ? review(done.proposal, context) : declined(context, done);
+    return done.ok ? review(done.proposal, context) : done;
   }
   return {
     review,
     async list(query, context) {
       const listed = await listReviews(gate, context.caller.scope, query);
-      return listed.ok ? listed.page : declined(context, listed);
+      return listed.ok ? listed.page : listed;
     },
-    async *watch({ after }, context) {
-      for await (const item of watchProposals({ gate, scope: context.caller.scope, signal: context.signal }, after)) {
-        yield 'ok' in item ? declined(context, item) : item;
-      }
-    },
+    watch: ({ after }, { caller, signal }) => watchProposals({ gate, scope: caller.scope, signal }, after),
     async reveal({ id }, context) {
       const revealed = await gate.review(id, { ...personOf(context), reveal: true });
-      return revealed.ok ? revealed.review : declined(context, revealed);
+      return revealed.ok ? revealed.review : revealed;
     },
     async get({ id }, context) {
       const found = await gate.get(id, { scope: context.caller.scope });
-      return found.ok ? found.proposal : declined(context, found);
+      return found.ok ? found.proposal : found;
     },
     answer(given, context) {
       const person = personOf(context);
@@ -78,22 +73,23 @@ function handlersFor(gate: Gate): Handlers<ApprovalCommands, ApprovalsCaller> {
     resolve: ({ id, outcome }, context) => reviewAfter(gate.resolve(id, { ...personOf(context), outcome }), context),
     async revert({ id }, context) {
       const reverted = await gate.revert(id, personOf(context));
-      return reverted.ok ? review({ id }, context) : declined(context, reverted);
+      return reverted.ok ? review({ id }, context) : reverted;
     },
   };
 }
 
 /**
  * Serves a gate's approvals on a channel or a socket. Who answers, and in which scope, is the connection's `caller`.
+ * To serve them beside commands of your own, spread its `handlers` and `grants` into `createService`.
  * @example serveChannel(approvalsService(gate), port, { caller: { role: 'reviewer', by: 'reviewer' } })
  */
-export function approvalsService(gate: Gate, options: ApprovalsServiceOptions = {}): Service<ApprovalsCaller> {
-  return createService({
-    manifest: approvalsManifest,
-    handlers: handlersFor(gate),
-    grants: { viewer: LOOKING, reviewer: [...LOOKING, 'reveal', 'answer', 'resolve', 'revert'] },
-    onError: options.onError,
-  });
+export function approvalsService(
+  gate: Gate,
+  { onError }: ApprovalsServiceOptions = {},
+): Service<ApprovalsCaller> & Pick<ServiceOptions<ApprovalCommands, ApprovalsCaller>, 'handlers' | 'grants'> {
+  const handlers = handlersFor(gate);
+  const grants = { viewer: LOOKING, reviewer: [...LOOKING, 'reveal', 'answer', 'resolve', 'revert'] } as const;
+  return { ...createService({ manifest: approvalsManifest, handlers, grants, onError }), handlers, grants };
 }
 
 /** A client for a gate in the same process, such as one that runs in the page. */

@@ -13,6 +13,7 @@ import {
   type Manifest,
   type Outcome,
 } from './manifest.js';
+import { isTooDeep, TOO_DEEP } from './nesting.js';
 import type { Port } from './port.js';
 import { BAD_FRAME, CLOSED, type Frame, MAX_FRAME_LENGTH, openWire, tooLarge, WINDOW } from './wire.js';
 
@@ -155,7 +156,8 @@ class Calls {
   #encode(frame: Frame): string | Refusal<string> {
     try {
       const text = JSON.stringify(frame);
-      return text.length > this.maxFrameLength ? tooLarge('The input', this.maxFrameLength) : text;
+      if (text.length > this.maxFrameLength) return tooLarge('The input', this.maxFrameLength);
+      return isTooDeep(text) ? TOO_DEEP : text;
     } catch (error) {
       return refuse('invalid_input', `The input is not JSON: ${messageOf(error)}`);
     }

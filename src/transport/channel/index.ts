@@ -1,5 +1,5 @@
 export { type ChannelClient, type ConnectChannelOptions, type Connection, connectChannel } from './client.js';
-export type { Caller, CommandContext, Declined } from './invocation.js';
+export type { Caller, CommandContext } from './invocation.js';
 export {
   type CallOptions,
   type ChannelCode,

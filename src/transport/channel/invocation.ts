@@ -8,22 +8,14 @@ export interface Caller {
   readonly role: string;
 }
 
-/** A handler's refusal. A class, so that it cannot be confused with an output that has the same fields. */
-export class Declined {
-  constructor(
-    /** What the caller gets. */
-    readonly refusal: Refusal<string>,
-  ) {}
-}
-
 /** A handler's second argument. */
 export interface CommandContext<Who extends Caller = Caller, Code extends string = string> {
   /** From the connection, never from the message. */
   readonly caller: Who;
   /** Aborts when the caller cancels, disconnects or runs out of time. */
   readonly signal: AbortSignal;
-  /** Return this, or yield it as a stream's last item, to refuse with a declared code. */
-  refuse(code: Code, message: string): Declined;
+  /** The library's `refuse`, held to the codes that the command declares. */
+  refuse(code: Code, message: string): Refusal<Code>;
 }
 
 /** A command with its handler. */
@@ -31,7 +23,7 @@ export interface Route {
   readonly name: string;
   readonly command: Command;
   readonly handler: (input: unknown, context: CommandContext) => unknown;
-  readonly onError: (error: unknown, command: string) => void;
+  readonly onError: (error: unknown, command: string) => unknown;
 }
 
 export const CANCELLED = Object.freeze(
@@ -47,6 +39,12 @@ export function timedOut(name: string, ms: number | undefined): Refusal<'timeout
 function then<T, U>(value: T | PromiseLike<T>, next: (value: T) => U | Promise<U>): U | Promise<U> {
   const waits = typeof (value as PromiseLike<T> | undefined)?.then === 'function';
   return waits ? Promise.resolve(value).then(next) : next(value as T);
+}
+
+/** The code and message of a refusal, and nothing else that it holds: no schema has checked that. */
+function refusalIn(given: unknown): Refusal<string> | undefined {
+  const { ok, code, message } = (given ?? {}) as Partial<Refusal<string>>;
+  return ok === false && typeof code === 'string' && typeof message === 'string' ? refuse(code, message) : undefined;
 }
 
 function describe([issue]: readonly StandardSchemaV1.Issue[]): string {
@@ -70,8 +68,8 @@ class Context implements CommandContext {
     return this.#controller.signal;
   }
 
-  refuse(code: string, message: string): Declined {
-    return new Declined(refuse(code, message));
+  refuse(code: string, message: string): Refusal<string> {
+    return refuse(code, message);
   }
 }
 
@@ -110,7 +108,7 @@ export class Invocation {
     const next = async (): Promise<Outcome | undefined> => {
       if (!items) {
         const source = await this.#start(input);
-        if (source instanceof Declined) return this.#checkOutput(source);
+        if (refusalIn(source)) return this.#checkOutput(source);
         items = (source as AsyncIterable<unknown>)[Symbol.asyncIterator]();
       }
       if (this.#stopped) return void items.return?.().catch(() => {});
@@ -132,14 +130,17 @@ export class Invocation {
   #start(input: unknown): unknown {
     const { name, command, handler } = this.#route;
     return then(command.input['~standard'].validate(input), (parsed) => {
-      if (this.#stopped) return new Declined(this.#stopped);
+      if (this.#stopped) return this.#stopped;
       if (!parsed.issues) return handler(parsed.value, this.#context);
-      return new Declined(refuse('invalid_input', `The input of ${name} is not valid. ${describe(parsed.issues)}`));
+      return refuse('invalid_input', `The input of ${name} is not valid. ${describe(parsed.issues)}`);
     });
   }
 
-  #checkOutput(value: unknown): Outcome | Promise<Outcome> {
-    if (value instanceof Declined) return value.refusal;
+  #checkOutput(given: unknown): Outcome | Promise<Outcome> {
+    const refusal = refusalIn(given);
+    if (refusal) return refusal;
+    const result = given as Outcome | undefined;
+    const value = result?.ok === true ? result.value : given;
     const { name, command } = this.#route;
     return then(command.output['~standard'].validate(value), (parsed): Outcome => {
       if (!parsed.issues) return { ok: true, value: parsed.value };
@@ -163,12 +164,13 @@ export class Invocation {
     }
   }
 
-  /** The caller gets fixed text, because an error's own may hold paths or secrets. */
+  /** Unless the host words a refusal, the caller gets fixed text: an error's own may hold paths or secrets. */
   #fail(error: unknown): Refusal<string> {
     try {
-      if (!this.#stopped) this.#route.onError(error, this.#route.name);
+      const worded = this.#stopped ?? refusalIn(this.#route.onError(error, this.#route.name));
+      if (worded) return worded;
     } catch {
-      // A listener never decides an outcome.
+      // The call has failed either way.
     }
     return refuse('failed', `${this.#route.name} failed. The host has the details.`);
   }

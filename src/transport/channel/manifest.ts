@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { CountersignError } from '../../core/errors.js';
 import { deepFreeze } from '../../core/json.js';
-import type { Result } from '../../core/result.js';
+import type { RefusalCode, Result } from '../../core/result.js';
 import { readLimits } from '../guards/limits.js';
 
 /** One command. Its input and output travel as JSON. */
@@ -12,7 +12,7 @@ export interface Command {
   readonly output: StandardSchemaV1;
   /** Whether the handler gives an async iterable. A stream has no time limit. */
   readonly stream?: boolean;
-  /** The codes with which the handler may refuse. */
+  /** The codes with which the handler may refuse. Left out, they are the gate's. */
   readonly refusals?: readonly string[];
   /** How long a call may take: 30 seconds by default, `Infinity` for as long as it needs. */
   readonly timeoutMs?: number;
@@ -48,7 +48,7 @@ export type ChannelCode =
 /** The codes that a command declares. */
 export type DeclaredCode<C extends Command> = C extends { refusals: readonly (infer Code extends string)[] }
   ? Code
-  : never;
+  : RefusalCode;
 
 /** What a call gives, and what a stream gives for each item. */
 export type CommandResult<C extends Command = Command> = Result<
@@ -104,15 +104,22 @@ export interface DriftSubject {
   readonly manifest: Manifest;
   /** Handlers by command name. */
   readonly handlers: object;
-  /** Command names by role. */
-  readonly grants: Readonly<Record<string, readonly string[]>>;
+  /** Command names by role, or `all`. */
+  readonly grants: Readonly<Record<string, readonly string[] | 'all'>>;
+}
+
+/** The commands that each role may call. */
+export function grantedTo({ manifest, grants }: DriftSubject): Map<string, Set<string>> {
+  const all = Object.keys(manifest.commands);
+  return new Map(Object.entries(grants).map(([role, names]) => [role, new Set(names === 'all' ? all : names)]));
 }
 
 /** Lists every way in which manifest, handlers and grants disagree, a sentence each. Empty when they agree. */
-export function findDrift({ manifest, handlers, grants }: DriftSubject): string[] {
+export function findDrift(subject: DriftSubject): string[] {
+  const { manifest, handlers } = subject;
   const declared = new Set(Object.keys(manifest.commands));
   const handled = Object.entries(handlers).flatMap(([name, handler]) => (typeof handler === 'function' ? [name] : []));
-  const granted = new Set(Object.values(grants).flat());
+  const granted = new Set([...grantedTo(subject).values()].flatMap((names) => [...names]));
   return [
     ...[...declared].filter((name) => !handled.includes(name)).map((name) => `${name} has no handler`),
     ...[...declared].filter((name) => !granted.has(name)).map((name) => `${name} is granted to nobody`),

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { refuse } from '../../core/result.js';
 import { createService, defineManifest } from './index.js';
 
 export const manifest = defineManifest({
@@ -7,6 +8,7 @@ export const manifest = defineManifest({
     echo: { input: z.string(), output: z.string() },
     whoami: { input: z.looseObject({}), output: z.object({ role: z.string(), pid: z.number() }) },
     remove: { input: z.strictObject({ id: z.number() }), output: z.void(), refusals: ['not_found'] },
+    relay: { input: z.unknown(), output: z.unknown() },
     crash: { input: z.void(), output: z.void() },
     give: { input: z.enum(['wrong', 'bigint', 'huge']), output: z.union([z.string(), z.bigint()]) },
     wait: { input: z.void(), output: z.void(), timeoutMs: Infinity },
@@ -24,12 +26,16 @@ export function sample() {
   const hang = (_input, { signal }) => new Promise(() => seen.signals.push(signal));
   const service = createService({
     manifest,
-    grants: { owner: Object.keys(manifest.commands), guest: ['whoami'] },
-    onError: (error) => seen.errors.push(error),
+    grants: { owner: 'all', guest: ['whoami'] },
+    onError: (error) => (error instanceof RangeError ? refuse('invalid', error.message) : seen.errors.push(error)),
     handlers: {
       echo: (text) => text,
       whoami: (_input, { caller }) => ({ role: caller.role, pid: process.pid, secret: 'not in the schema' }),
       remove: async ({ id }, { refuse }) => (id === 1 ? undefined : refuse('not_found', 'No such project.')),
+      relay(given) {
+        if (given === 'worded') throw new RangeError('Out of range.');
+        return given;
+      },
       crash() {
         throw new Error('/home/ada/secret');
       },

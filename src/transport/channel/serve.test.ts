@@ -33,6 +33,7 @@ test.each([
   [`${HELLO}{"id":{},"call":"echo"}\n`, 'bad_frame'],
   [`${HELLO}{"id":1,"call":"wait"}\n{"id":1,"call":"wait"}\n`, 'bad_frame'],
   [HELLO + 'x'.repeat(1001), 'frame_too_large'],
+  [`${HELLO}${'['.repeat(600)}\n`, 'frame_too_large'],
 ])('closes with a reason: %#', async (text, code) => {
   const { server, up } = serve({ maxFrameLength: 1000 });
   up.write(text);
@@ -51,6 +52,8 @@ test('reads frames that arrive a byte at a time, among blank lines', async () =>
 test('refuses what is too large or not JSON, and stays usable', async () => {
   const { client } = await serve({ maxFrameLength: 1000 }).connect(manifest, { maxFrameLength: 1000 });
   expect(await client.call('echo', 'x'.repeat(1000))).toMatchObject({ code: 'frame_too_large' });
+  const deep = JSON.parse('['.repeat(256) + ']'.repeat(256));
+  expect(await client.call('relay', deep)).toMatchObject({ message: 'A call may nest 256 levels deep.' });
   expect(await client.call('give', 'huge')).toMatchObject({ code: 'frame_too_large' });
   expect(await client.call('echo', 1n)).toMatchObject({ code: 'invalid_input' });
   expect(await client.call('give', 'bigint')).toMatchObject({ code: 'invalid_output' });

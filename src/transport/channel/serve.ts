@@ -4,7 +4,7 @@ import { type Caller, Invocation } from './invocation.js';
 import type { ChannelCode, Outcome } from './manifest.js';
 import type { Port } from './port.js';
 import type { Service } from './service.js';
-import { BAD_FRAME, type Frame, MAX_FRAME_LENGTH, openWire, tooLarge, WINDOW } from './wire.js';
+import { BAD_FRAME, type Frame, MAX_FRAME_LENGTH, NOT_JSON, openWire, tooLarge, WINDOW } from './wire.js';
 
 /** The limits of one connection. */
 export interface ChannelLimits {
@@ -53,7 +53,7 @@ export function serveChannel<Who extends Caller>(
     try {
       text = JSON.stringify(outcome.ok ? { id, ok: true, value: outcome.value } : { id, ...outcome });
     } catch {
-      return reply(id, refuse('invalid_output', 'The command ran, but its answer is not JSON.'));
+      return reply(id, NOT_JSON);
     }
     const fits = text.length <= maxFrameLength;
     port.send(fits ? text : JSON.stringify({ id, ...tooLarge('The command ran, but its answer', maxFrameLength) }));

@@ -47,6 +47,24 @@ describe.each(
     expect(await client.call(name, input)).toMatchObject(expected);
   });
 
+  test.each([
+    [
+      { ok: true, value: 5, other: 'dropped' },
+      { ok: true, value: 5 },
+    ],
+    [
+      { ok: true, value: { ok: false, code: 'a', message: 'b' } },
+      { ok: true, value: { ok: false, code: 'a', message: 'b' } },
+    ],
+    [
+      { ok: false, code: 'pending', message: 'Wait.', proposal: {} },
+      { ok: false, code: 'pending', message: 'Wait.' },
+    ],
+    ['worded', { ok: false, code: 'invalid', message: 'Out of range.' }],
+  ])('passes on the result %j, and nothing beside it', async (given, expected) => {
+    expect(await (await setUp()).client.call('relay', given)).toEqual(expected);
+  });
+
   test('takes the caller from the connection, and sends only what the schema names', async () => {
     const { client } = await setUp('guest');
     const { value } = await client.call('whoami', { role: 'owner', caller: { role: 'owner' } });

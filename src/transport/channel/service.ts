@@ -1,22 +1,33 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { CountersignError } from '../../core/errors.js';
 import { type Refusal, refuse } from '../../core/result.js';
-import { CANCELLED, type Caller, type CommandContext, type Declined, Invocation, type Route } from './invocation.js';
+import { answerRequest } from './http.js';
+import { CANCELLED, type Caller, type CommandContext, Invocation, type Route } from './invocation.js';
 import {
   type CallOptions,
+  type ChannelCode,
   type Command,
   type Commands,
   type DeclaredCode,
   defineManifest,
   findDrift,
+  grantedTo,
   type Manifest,
   type Outcome,
 } from './manifest.js';
 
-type Given<C extends Command> = StandardSchemaV1.InferInput<C['output']> | Declined;
-type Returned<C extends Command> = C extends { stream: true } ? AsyncIterable<Given<C>> | Declined : Given<C>;
+type Success<Output> =
+  | Exclude<Output, { readonly ok: boolean }>
+  | { readonly ok: true; readonly value: Output }
+  | (undefined extends Output ? { readonly ok: true } : never);
+type Refused<C extends Command> = Refusal<DeclaredCode<C> | ChannelCode>;
+type Given<C extends Command> = Success<StandardSchemaV1.InferInput<C['output']>> | Refused<C>;
+type Returned<C extends Command> = C extends { stream: true } ? AsyncIterable<Given<C>> | Refused<C> : Given<C>;
 
-/** One function for each command of a manifest. */
+/**
+ * One function for each command of a manifest. It gives its output, or a result: `{ ok: true, value }` or a refusal.
+ * So an output with an `ok` field of its own must be given as a `value`.
+ */
 export type Handlers<C extends Commands, Who extends Caller = Caller> = {
   readonly [Name in keyof C]: (
     input: StandardSchemaV1.InferOutput<C[Name]['input']>,
@@ -30,13 +41,13 @@ export interface ServiceOptions<C extends Commands, Who extends Caller = Caller>
   readonly manifest: Manifest<C>;
   /** What each one does. */
   readonly handlers: Handlers<NoInfer<C>, Who>;
-  /** The commands that each role may call. A role that is not listed may call none. */
-  readonly grants: Readonly<Record<string, readonly (keyof NoInfer<C> & string)[]>>;
-  /** Gets what a handler threw, which the caller never sees. By default it goes to `console.error`. */
-  readonly onError?: (error: unknown, command: string) => void;
+  /** The commands that each role may call, or `all`. A role that is not listed may call none. */
+  readonly grants: Readonly<Record<string, readonly (keyof NoInfer<C> & string)[] | 'all'>>;
+  /** Gets what a handler threw. The caller gets only `failed`, unless this returns a refusal. `console.error` by default. */
+  readonly onError?: (error: unknown, command: string) => unknown;
 }
 
-/** A manifest with its handlers and grants. Serve it on a channel or a socket, or call it from an HTTP handler. */
+/** A manifest with its handlers and grants. Serve it on a channel or a socket, or over HTTP with `fetch`. */
 export interface Service<Who extends Caller = Caller> {
   /** The commands. */
   readonly manifest: Manifest;
@@ -44,7 +55,12 @@ export interface Service<Who extends Caller = Caller> {
   call(caller: Who, name: string, input: unknown, options?: CallOptions): Promise<Outcome>;
   /** Runs a streaming command. A refusal is the last item. Leaving the loop stops the handler. */
   stream(caller: Who, name: string, input: unknown, options?: CallOptions): AsyncGenerator<Outcome, void>;
-  /** @internal What both are built on. A channel uses it to cancel without paying for a signal on every call. */
+  /**
+   * Answers a POST of `{ version, command, input }` with the result as JSON, or for a stream with server-sent events.
+   * Who is calling is for you to establish.
+   */
+  fetch(caller: Who, request: Request): Promise<Response>;
+  /** @internal What they are built on. A channel uses it to cancel without paying for a signal on every call. */
   prepare(caller: Who, name: string, stream: boolean): Invocation | Refusal<string>;
 }
 
@@ -70,7 +86,7 @@ export function createService<C extends Commands, Who extends Caller = Caller>(
   for (const [name, command] of Object.entries(manifest.commands)) {
     routes.set(name, { name, command, handler: options.handlers[name] as Route['handler'], onError });
   }
-  const grants = new Map(Object.entries(options.grants).map(([role, names]) => [role, new Set<string>(names)]));
+  const grants = grantedTo(options);
 
   const prepare: Service<Who>['prepare'] = (caller, name, stream) => {
     const route = routes.get(name);
@@ -80,9 +96,10 @@ export function createService<C extends Commands, Who extends Caller = Caller>(
     return refuse('unknown_command', stream ? `${name} is not a stream: call it.` : `${name} is a stream: read it.`);
   };
 
-  return {
+  const service: Service<Who> = {
     manifest,
     prepare,
+    fetch: (caller, request) => answerRequest(service, caller, request),
     async call(caller, name, input, { signal } = {}) {
       const invocation = prepare(caller, name, false);
       if (!(invocation instanceof Invocation)) return invocation;
@@ -102,4 +119,5 @@ export function createService<C extends Commands, Who extends Caller = Caller>(
       }
     },
   };
+  return service;
 }

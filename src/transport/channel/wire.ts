@@ -4,6 +4,7 @@
 //   either: { ok: false, code, message } with no id, as the last frame before it closes
 import { type Refusal, refuse } from '../../core/result.js';
 import type { ChannelCode, Manifest } from './manifest.js';
+import { isTooDeep, TOO_DEEP } from './nesting.js';
 import type { Port } from './port.js';
 
 const PROTOCOL = 1;
@@ -18,6 +19,7 @@ export const CLOSED = Object.freeze(
   refuse('closed', 'The connection is closed. A call in flight may have taken effect.'),
 );
 export const BAD_FRAME = Object.freeze(refuse('bad_frame', 'A frame was not part of the channel protocol.'));
+export const NOT_JSON = Object.freeze(refuse('invalid_output', 'The command ran, but its answer is not JSON.'));
 
 export type Frame = Readonly<Record<string, unknown>>;
 
@@ -39,7 +41,7 @@ interface WireOptions {
   closed(reason: Refusal<ChannelCode>): void;
 }
 
-function parse(text: unknown): Frame | undefined {
+export function parseFrame(text: unknown): Frame | undefined {
   try {
     const frame = typeof text === 'string' ? JSON.parse(text) : undefined;
     return typeof frame === 'object' && frame !== null ? frame : undefined;
@@ -83,7 +85,8 @@ export function openWire(port: Port, options: WireOptions): (reason: Refusal<Cha
     frame(text) {
       if (state === 'closed') return;
       if (typeof text === 'string' && text.length > maxFrameLength) return close(tooLarge('A frame', maxFrameLength));
-      const frame = parse(text);
+      if (side === 'server' && typeof text === 'string' && isTooDeep(text)) return close(TOO_DEEP);
+      const frame = parseFrame(text);
       if (!frame) return close(BAD_FRAME);
       if (frame.id === undefined && frame.ok === false) {
         const wellFormed = typeof frame.code === 'string' && typeof frame.message === 'string';

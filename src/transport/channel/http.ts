@@ -1,0 +1,108 @@
+// A service over HTTP: a call is a POST of { version, command, input }, and its answer is the result as JSON.
+import { type Result, refuse } from '../../core/result.js';
+import type { Caller } from './invocation.js';
+import type { Outcome } from './manifest.js';
+import { isTooDeep, TOO_DEEP } from './nesting.js';
+import type { Service } from './service.js';
+import { MAX_FRAME_LENGTH, NOT_JSON, parseFrame } from './wire.js';
+
+const HEADERS = { 'cache-control': 'no-store, no-transform', 'x-content-type-options': 'nosniff' };
+const NOT_A_CALL = refuse('bad_frame', 'Send a POST of application/json: { version, command, input }.');
+const STATUSES = new Map([
+  ['bad_frame', 400],
+  ['invalid', 400],
+  ['invalid_input', 400],
+  ['unknown_command', 400],
+  ['unsupported_version', 400],
+  ['not_granted', 403],
+  ['not_an_approver', 403],
+  ['not_found', 404],
+  ['frame_too_large', 413],
+  ['failed', 500],
+  ['invalid_output', 500],
+  ['store_failed', 503],
+  ['timeout', 504],
+]);
+
+export function reply(outcome: Outcome, status = outcome.ok ? 200 : (STATUSES.get(outcome.code) ?? 409)): Response {
+  try {
+    return Response.json(outcome, { status, headers: HEADERS });
+  } catch {
+    return reply(NOT_JSON);
+  }
+}
+
+/** Gives `undefined` for a body over the limit, and reads no further. */
+async function readText({ body }: Request): Promise<string | undefined> {
+  let bytes = 0;
+  const bounded = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      bytes += chunk.length;
+      if (bytes > MAX_FRAME_LENGTH) controller.terminate();
+      else controller.enqueue(chunk);
+    },
+  });
+  const text = await new Response(body?.pipeThrough(bounded)).text().catch(() => '');
+  return bytes > MAX_FRAME_LENGTH ? undefined : text;
+}
+
+async function readCall(request: Request, ours: number): Promise<Result<{ command: string; input: unknown }, string>> {
+  // No form can send this type, and no other origin's script can without the server's leave.
+  const json = /^application\/json\s*(?:;|$)/i.test(request.headers.get('content-type') ?? '');
+  if (request.method !== 'POST' || !json) return NOT_A_CALL;
+  const text = await readText(request);
+  if (text === undefined) return refuse('frame_too_large', `The body is larger than ${MAX_FRAME_LENGTH} bytes.`);
+  if (isTooDeep(text)) return TOO_DEEP;
+  const { version, command, input, ...stray } = parseFrame(text) ?? {};
+  if (typeof version === 'number' && version !== ours) {
+    const versions = `version ${ours}, and the client version ${version}`;
+    return refuse('unsupported_version', `The server speaks ${versions}. Update or reload the older one.`);
+  }
+  const wellFormed = version === ours && typeof command === 'string' && Object.keys(stray).length === 0;
+  return wellFormed ? { ok: true, command, input } : NOT_A_CALL;
+}
+
+/** Sends a stream as server-sent events, which proxies know not to hold back. */
+function eventStream(
+  open: (signal: AbortSignal) => AsyncGenerator<Outcome>,
+  request: Request,
+  isLast: (item: unknown) => boolean,
+): Response {
+  const stop = new AbortController();
+  const items = open(stop.signal);
+  const encoder = new TextEncoder();
+  const finish = (): void => {
+    stop.abort();
+    void items.return(undefined);
+  };
+  if (request.signal.aborted) finish();
+  request.signal.addEventListener('abort', finish);
+  const body = new ReadableStream<Uint8Array>({
+    async pull(controller) {
+      const { value: outcome } = await items.next();
+      if (outcome) controller.enqueue(encoder.encode(`data: ${JSON.stringify(outcome)}\n\n`));
+      if (outcome?.ok && !isLast(outcome.value)) return;
+      finish();
+      controller.close();
+    },
+    cancel: finish,
+  });
+  return new Response(body, {
+    headers: { ...HEADERS, 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' },
+  });
+}
+
+/** Runs the call that a request holds. `isLast` ends a stream early. */
+export async function answerRequest<Who extends Caller>(
+  service: Service<Who>,
+  caller: Who,
+  request: Request,
+  isLast: (item: unknown) => boolean = () => false,
+): Promise<Response> {
+  const { version, commands } = service.manifest;
+  const call = await readCall(request, version);
+  if (!call.ok) return reply(call);
+  const { command, input } = call;
+  if (!commands[command]?.stream) return reply(await service.call(caller, command, input, { signal: request.signal }));
+  return eventStream((signal) => service.stream(caller, command, input, { signal }), request, isLast);
+}
