@@ -8,6 +8,7 @@ import type { NamedRule } from '../rule-set.js';
 import { isStricter, type Verdict } from '../verdict.js';
 import { demandsAtLeast, gapOf, holdsIn } from './covers.js';
 import { type Gap, type Probe, tightens } from './gap.js';
+import { neighboursAmong } from './neighbours.js';
 import { samplesOf } from './samples.js';
 import { type Suspect, suspectSettings } from './settings.js';
 import { hasPredicate } from './tool-gap.js';
@@ -75,7 +76,8 @@ function suspectRules(before: Engine, after: Engine): Suspect[] {
     ({ named, listed }) => new Map([...named, ...listed].map((each) => [keyOf(each, predicates), each])),
   ) as [Map<string, NamedRule>, Map<string, NamedRule>];
   const tightening = [...current.values()].filter(({ rule }) => tightens(rule));
-  const deciding = [...tightening, ...before.named.filter(({ rule }) => !tightens(rule))];
+  const deciding = neighboursAmong([...tightening, ...before.named.filter(({ rule }) => !tightens(rule))], after.paths);
+  const remaining = neighboursAmong(tightening, before.paths);
   const suspect = (subject: NamedRule, what: string, gapIn: (old: Mode, current: Mode) => Gap): Suspect => ({
     change: `${describeRule(subject)} ${what}`,
     samples: [...unlisted(subject, after), ...samplesOf(subject.rule, before.paths)],
@@ -86,10 +88,12 @@ function suspectRules(before: Engine, after: Engine): Suspect[] {
     .filter(([key, { rule }]) => !old.has(key) && !tightens(rule))
     .map(([, subject]) => subject);
   return [
-    ...added.map((subject) => suspect(subject, 'is new or changed', (mode) => gapOf(subject, deciding, mode, after))),
+    ...added.map((subject) =>
+      suspect(subject, 'is new or changed', (mode) => gapOf(subject, deciding(subject), mode, after)),
+    ),
     ...lost.flatMap((subject) => {
       if (tightens(subject.rule))
-        return suspect(subject, 'is gone or changed', (_, mode) => gapOf(subject, tightening, mode, before));
+        return suspect(subject, 'is gone or changed', (_, mode) => gapOf(subject, remaining(subject), mode, before));
       const failing = (mode: Mode): Gap => (holdsIn(subject.rule, mode) ? [] : undefined);
       return hasPredicate(subject.rule)
         ? suspect(subject, 'is gone or changed, and denied when its predicate failed', failing)

@@ -1,6 +1,7 @@
 import { describeRule } from '../compare/compare.js';
 import { gapOf } from '../compare/covers.js';
 import { tightens } from '../compare/gap.js';
+import { neighboursAmong } from '../compare/neighbours.js';
 import { samplePaths } from '../compare/samples.js';
 import { hasPredicate } from '../compare/tool-gap.js';
 import type { Engine } from '../engine.js';
@@ -84,16 +85,14 @@ function examine(subject: NamedRule, others: readonly NamedRule[], engine: Engin
  */
 export function lintPolicy(policy: Policy): LintFinding[] {
   const engine = engineOf(policy);
-  const standing = new Set(engine.named);
-  const findings: LintFinding[] = [];
+  const neighboursOf = neighboursAmong(engine.named, engine.paths);
+  const findings = new Map<NamedRule, LintFinding>();
   for (const subject of engine.named.toReversed()) {
-    standing.delete(subject);
     // A predicate that fails denies, so its rule always has something to decide.
-    const finding = hasPredicate(subject.rule)
-      ? undefined
-      : (aimsAtList(subject, engine) ?? examine(subject, [...standing], engine));
-    if (finding) findings.push(finding);
-    else standing.add(subject);
+    if (hasPredicate(subject.rule)) continue;
+    const standing = neighboursOf(subject).filter((other) => other !== subject && !findings.has(other));
+    const finding = aimsAtList(subject, engine) ?? examine(subject, standing, engine);
+    if (finding) findings.set(subject, finding);
   }
-  return findings.reverse();
+  return [...findings.values()].reverse();
 }
