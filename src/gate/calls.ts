@@ -8,7 +8,7 @@ import type { LookAction } from '../proposals/look.js';
 import type { Proposal } from '../proposals/proposal.js';
 import { guarded } from './boundary.js';
 import type { ProposeOptions, RunOptions } from './conversation-api.js';
-import type { Turn } from './limits/turn.js';
+import type { Meter } from './limits/meter.js';
 import { type Runtime, workspaceOf } from './runtime.js';
 import type { Seating } from './seating.js';
 import { getCall } from './state/calls.js';
@@ -16,7 +16,7 @@ import { type Held, RETRY } from './state/ledger.js';
 import { assess, type Court } from './steps/assess.js';
 import { concealFor, verdictEvent } from './steps/draft.js';
 import { type AnyHandler, checkWork, execute, type Work } from './steps/execute.js';
-import { type Intake, takeAction, takeLook } from './steps/intake.js';
+import { type Intake, takeAction, takeLook, takeOptions } from './steps/intake.js';
 import { carryOutLook } from './steps/look.js';
 import { propose } from './steps/propose.js';
 import { type Driven, drive } from './steps/run.js';
@@ -29,22 +29,23 @@ export type Along = (court: Court) => readonly Held<unknown>[] | Refusal;
 /** Checks and copies a request. */
 export type Take = (engine: Engine) => Result<Intake>;
 
-/** A turn, with the ids of the calls that it has counted as they were proposed. */
-export interface CurrentTurn {
-  readonly id: string;
-  readonly budget: Turn<unknown>;
-  readonly counted: Set<string | undefined>;
-}
+const OPTIONS: readonly (keyof RunOptions)[] = [
+  'callId',
+  'after',
+  'ask',
+  'reason',
+  'files',
+  'signal',
+  'approver',
+  'wait',
+];
 
-const OPTIONS: readonly (keyof RunOptions)[] = ['callId', 'after', 'ask', 'signal', 'approver', 'wait'];
-
-/** Takes one conversation's calls from the request to the outcome, within the budget of its turn. */
+/** Takes one conversation's calls from the request to the outcome, within the budgets of the turns that bind it. */
 export class Calls {
-  turn: CurrentTurn | undefined;
-
   constructor(
     private readonly runtime: Runtime,
     private readonly seating: Seating,
+    private readonly meter: Meter,
   ) {}
 
   /** Runs an action, a mode switch or a consent. A consent also gives its id. */
@@ -62,8 +63,8 @@ export class Calls {
         workspaceOf(runtime);
         const action = intake.action as LookAction;
         const allowed = await this.seating.sit(async (court) => {
-          if (how.ask || (how.callId !== undefined && (await getCall(runtime, court.seat, how.callId))))
-            return undefined;
+          if (how.ask || how.after !== undefined || intake.bound) return undefined;
+          if (how.callId !== undefined && (await getCall(runtime, court.seat, how.callId))) return undefined;
           const assessed = await assess(court, action, signal);
           if (!assessed.ok || assessed.judgement.verdict !== 'allow') return undefined;
           const { reasons, effects } = assessed.judgement;
@@ -78,19 +79,20 @@ export class Calls {
 
   /** Stores an action as a proposal. A new one counts against the turn here, and not again when it is run. */
   async propose(action: unknown, how: ProposeOptions): Promise<Result<{ readonly proposal: Proposal }>> {
-    const { runtime, turn } = this;
-    const { callId, after, ask, signal } = how;
+    const { runtime } = this;
+    const { callId, after, ask, reason, signal } = how;
     // A ready tool's read carries its query, as `look` will when it is run under the same call id.
     const isRead = isPlainObject(action) && action.kind === 'read';
     const intake = this.#take((engine) => (isRead ? takeLook(engine, action) : takeAction(engine, action)), how);
     return guarded(runtime, async () => {
       if (!intake.ok) return intake;
-      const affordable = turn?.counted.has(callId) ? undefined : turn?.budget.check(intake.asked);
-      if (affordable && !affordable.ok) return affordable;
-      const made = await this.seating.sit((court) => propose(court, intake, { callId, after, ask, signal }));
-      if (turn && (made.ok ? made.draft : callId === undefined) && turn.budget.admit(intake.asked).ok) {
-        turn.budget.record(intake.asked, made.ok ? undefined : made);
-        if (callId !== undefined) turn.counted.add(callId);
+      const bill = this.meter.bill(intake.asked, callId);
+      const unaffordable = bill?.check();
+      if (unaffordable) return unaffordable;
+      const made = await this.seating.sit((court) => propose(court, intake, { callId, after, ask, reason, signal }));
+      if (bill && (made.ok ? made.draft : callId === undefined) && !bill.admit()) {
+        bill.record(made.ok ? undefined : made);
+        bill.prepay();
       }
       const current = made.ok ? await latest(runtime, made.held) : made;
       return current.ok ? ({ ok: true, proposal: proposalView(runtime, current.held, 'model') } as const) : current;
@@ -108,7 +110,7 @@ export class Calls {
     if (callId !== undefined && (typeof callId !== 'string' || callId === ''))
       return refuse('invalid', 'A call id must be text that is not empty.');
     try {
-      return take(this.runtime.engine());
+      return takeOptions(take(this.runtime.engine()), how);
     } catch (error) {
       if (error instanceof CountersignError) throw error;
       return refuse(
@@ -118,24 +120,24 @@ export class Calls {
     }
   }
 
-  /** Counts a call against the turn's budget, and stops it when the turn runs out of time. */
+  /** Counts a call against the turns' budgets, and stops it when one of them runs out of time. */
   async #budgeted<T extends { readonly ok: boolean }>(
     take: Take,
     how: ProposeOptions,
     call: (intake: Intake, signal: AbortSignal | undefined) => Promise<T>,
   ): Promise<T | Refusal> {
     const intake = this.#take(take, how);
-    const request = intake.ok ? intake.asked : intake;
-    const budget = this.turn?.budget;
-    const admitted = budget?.admit(request, { counted: this.turn?.counted.delete(how.callId) });
-    if (admitted && !admitted.ok) return admitted;
-    const signal = budget && how.signal ? AbortSignal.any([how.signal, budget.signal]) : (budget?.signal ?? how.signal);
+    const bill = this.meter.bill(intake.ok ? intake.asked : intake, how.callId);
+    const unaffordable = bill?.admit();
+    if (unaffordable) return unaffordable;
+    const signals = [...(how.signal ? [how.signal] : []), ...(bill?.signals ?? [])];
+    const signal = signals.length > 1 ? AbortSignal.any(signals) : signals[0];
     let result: T | Refusal | undefined;
     try {
       result = await guarded<T | Refusal>(this.runtime, async () => (intake.ok ? call(intake, signal) : intake));
       return result;
     } finally {
-      budget?.record(request, result);
+      bill?.record(result);
     }
   }
 
@@ -143,9 +145,24 @@ export class Calls {
   async #see(intake: Intake, work: Work, how: RunOptions, along?: Along): Promise<Driven> {
     const { runtime } = this;
     checkWork(runtime, intake.action.kind, work);
-    const { callId, after, ask, approver = runtime.options.approver, wait = runtime.options.wait ?? false } = how;
+    const {
+      callId,
+      after,
+      ask,
+      reason,
+      approver = runtime.options.approver,
+      wait = runtime.options.wait ?? false,
+    } = how;
     const made = await this.seating.sit(async (court) => {
-      const step = { callId, after, ask, signal: work.signal, claim: true, along: along && (() => along(court)) };
+      const step = {
+        callId,
+        after,
+        ask,
+        reason,
+        signal: work.signal,
+        claim: true,
+        along: along && (() => along(court)),
+      };
       const proposed = await propose(court, intake, step);
       return proposed === RETRY || !proposed.ok ? proposed : Object.assign(proposed, { court });
     });

@@ -8,9 +8,10 @@ import type { Listing } from '../proposals/files/list.js';
 import type { FileText } from '../proposals/files/read.js';
 import type { SearchResult } from '../proposals/files/search.js';
 import type { ListQuery, ReadRange, SearchQuery } from '../proposals/look.js';
-import type { Consent, ConsentAction, Proposal } from '../proposals/proposal.js';
+import type { BoundFile, Consent, ConsentAction, Proposal } from '../proposals/proposal.js';
 import type { Turn, TurnOptions } from './limits/turn.js';
 import type { Approver, Handler, HandlerCall } from './options.js';
+import type { Stage, StageOptions } from './stage.js';
 import type { EditResult } from './steps/execute.js';
 import type { Pending } from './steps/run.js';
 
@@ -35,6 +36,10 @@ export interface ProposeOptions {
   readonly after?: string | undefined;
   /** Asks a person even where the policy allows it, as for a tool that demands approval itself. */
   readonly ask?: boolean | undefined;
+  /** Why a person is asked, if one is, in the host's words. It comes first on the card, and changes no verdict. */
+  readonly reason?: string | undefined;
+  /** Files that the action depends on and does not change. It is `stale` unless each still has its `base` when it runs. */
+  readonly files?: readonly BoundFile[] | undefined;
   /** Cancels what has not started. What has started becomes `unknown`, apart from an edit, which finishes. */
   readonly signal?: AbortSignal | undefined;
 }
@@ -81,7 +86,10 @@ export interface Conversation {
   decide(action: Action | WriteAction, options?: Pick<ProposeOptions, 'signal'>): Promise<Result<Decision>>;
 
   /** Reads a text file, redacted and bounded, with its line numbers kept and the hash that a change needs as `base`. */
-  read(path: string, options?: ReadRange & RunOptions): Promise<Asked<FileText>>;
+  read(
+    path: string,
+    options?: ReadRange & RunOptions,
+  ): Promise<Asked<FileText & { /** The real path: relative inside the root. */ readonly path: string }>>;
   /** Lists a folder, leaving out what the policy withholds. */
   list(path?: string, options?: ListQuery & RunOptions): Promise<Asked<Listing>>;
   /** Searches the files beneath `path` (the root by default), leaving out what the policy withholds. */
@@ -114,11 +122,13 @@ export interface Conversation {
   setMode(mode: ModeName, options?: { readonly by?: string | undefined }): Promise<Result>;
   /** Asks a person to switch the mode, for a model: once a turn, and the answer approves nothing else. */
   requestMode(mode: ModeName, options: RunOptions & { readonly reason: string }): Promise<RunResult<string>>;
-  /** Starts a turn: its calls count against a fresh budget, and it may ask for a mode again. Ends the turn before. */
+  /** Starts a turn: its calls and its children's count against a fresh budget, and it may ask for a mode again. Ends the turn before. */
   startTurn<Settings = undefined>(options?: TurnOptions<Settings>): Turn<Settings>;
 
   /** Opens a conversation for a subagent. Whatever its mode, it is never looser than this one, now or later. */
   child(options: ChildOptions): Conversation;
+  /** Opens a child that is held to the reads, writes, hosts and time of one stage of a plan. Its time starts now. */
+  startStage(options: StageOptions): Stage;
   /** Ends this conversation and its descendants for good: what is open is cancelled, and what is running is aborted. */
   cancel(options?: { readonly by?: string | undefined }): Promise<{ readonly ok: true } | Refusal>;
 }

@@ -6,10 +6,12 @@ import type { Tool } from '../policy/tool.js';
 import { guarded } from './boundary.js';
 import { Calls, type Take } from './calls.js';
 import type { Conversation, ConversationOptions, RunOptions, RunResult } from './conversation-api.js';
+import { Meter } from './limits/meter.js';
 import { createTurn } from './limits/turn.js';
 import type { Handler } from './options.js';
 import type { Runtime } from './runtime.js';
 import { Seating } from './seating.js';
+import { startStage } from './stage.js';
 import type { Retry } from './state/ledger.js';
 import type { Court } from './steps/assess.js';
 import { cancelConversation } from './steps/cancel.js';
@@ -31,9 +33,14 @@ function checkRegistered(runtime: Runtime, tool: Tool): void {
 }
 
 /** Opens a host's handle on a conversation. Nothing is read or stored until its first call. */
-export function openConversation(runtime: Runtime, options: ConversationOptions, parent?: Seating): Conversation {
-  const seating = new Seating(runtime, options, parent);
-  const calls = new Calls(runtime, seating);
+export function openConversation(
+  runtime: Runtime,
+  options: ConversationOptions,
+  parent?: { readonly seating: Seating; readonly meter: Meter },
+): Conversation {
+  const seating = new Seating(runtime, options, parent?.seating);
+  const meter = new Meter(seating.id, parent?.meter);
+  const calls = new Calls(runtime, seating, meter);
   const { id, scope } = seating;
   const seated = <T extends { readonly ok: boolean }>(
     step: (court: Court) => Promise<T | Retry>,
@@ -85,7 +92,7 @@ export function openConversation(runtime: Runtime, options: ConversationOptions,
     mode: () => seated(async ({ seat }) => ({ ok: true, mode: seat.mode })),
     setMode: (mode, { by } = {}) => seated((court) => setMode(court, mode, by)),
     requestMode(mode, { reason, ...how }) {
-      const turn = calls.turn?.id;
+      const turn = meter.turnId;
       const take: Take = (engine) => takeRequest(engine, { kind: 'mode', mode, reason });
       return calls.run(take, undefined, how, (court) => spendModeRequest(court, mode, turn)) as Promise<
         RunResult<string>
@@ -93,13 +100,13 @@ export function openConversation(runtime: Runtime, options: ConversationOptions,
     },
 
     startTurn(turnOptions) {
-      const budget = createTurn({ clock: runtime.options.clock, ...turnOptions });
-      calls.turn?.budget.end();
-      calls.turn = { id: runtime.newId(), budget, counted: new Set() };
+      const budget = createTurn({ ...turnOptions, clock: runtime.clock });
+      meter.start(runtime.newId(), budget, turnOptions?.manual === true);
       return budget;
     },
 
-    child: (childOptions) => openConversation(runtime, childOptions, seating),
+    child: (childOptions) => openConversation(runtime, childOptions, { seating, meter }),
+    startStage: (stageOptions) => startStage(runtime, chat, stageOptions),
 
     cancel: ({ by } = {}) =>
       guarded(runtime, async () => {

@@ -33,6 +33,7 @@ export type {
   Validator,
   ValidatorCall,
 } from './options.js';
+export type { Stage, StageOptions } from './stage.js';
 export type { Grant } from './state/grants.js';
 export type { Resolution } from './steps/answer.js';
 export type { EditResult } from './steps/execute.js';

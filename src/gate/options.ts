@@ -73,6 +73,8 @@ export interface ValidatorCall extends CallSource {
   readonly consent: string | undefined;
   /** Every file of the edit. */
   readonly files: readonly FileCandidate[];
+  /** Aborts when the answer is no longer waited for: the call was aborted, or two minutes have passed. */
+  readonly signal: AbortSignal;
 }
 
 /** Checks a file's new text. Gives `true`, or what is wrong for the model to read. Anything else means no. */
@@ -107,8 +109,15 @@ export interface GateOptions {
   readonly wait?: boolean | undefined;
   /** Run on each file of an edit, before review and again just before writing. */
   readonly validators?: readonly Validator[] | undefined;
-  /** Whether an editor holds unsaved changes to a file, given its real path. Anything but `false` blocks a change. */
-  readonly isUnsaved?: ((path: string) => boolean | Promise<boolean>) | undefined;
+  /**
+   * Whether an editor holds unsaved changes to a file, given its real path and whether it is to be written or is only
+   * depended on. Anything but `false` blocks; text says why, as in `is open in the editor`.
+   */
+  readonly isUnsaved?:
+    | ((path: string, use: 'read' | 'write') => boolean | string | Promise<boolean | string>)
+    | undefined;
+  /** With `false`, no "always allow" is offered or heeded, so that each approval is for once. */
+  readonly offers?: boolean | undefined;
   /** One redactor for everything, or one for each destination. Defaults to the standard one. */
   readonly redaction?: Redactor | Redactors | undefined;
   /** How long a proposal may stay unanswered or unapplied. Defaults to 24 hours. */
@@ -138,6 +147,7 @@ export const gateOptionsSchema = z
     wait: z.boolean(),
     validators: z.array(callback),
     isUnsaved: callback,
+    offers: z.boolean(),
     redaction: z.union(
       [redactor, z.strictObject({ model: redactor, storage: redactor, reviewer: redactor }).partial()],
       'must be a redactor, or one for each of model, storage and reviewer',

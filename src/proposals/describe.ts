@@ -1,4 +1,5 @@
 import type { Change, WriteAction } from '../core/action.js';
+import { isPlainObject } from '../core/json.js';
 import { showWord } from '../policy/explain.js';
 import type { ProposedAction } from './proposal.js';
 
@@ -23,6 +24,20 @@ function changeTitle(change: Change): string {
   return `${'edits' in change ? 'Edit' : change.base === null ? 'Create' : 'Replace'} ${change.path}`;
 }
 
+/** The fields of a tool's input that say what it acts on, most telling first. */
+const TELLING = [/path$|^(file|filename|dir|directory|folder)s?$/i, /^(command|cmd|url|uri|query|pattern|to)$/i];
+const SHORT_VALUE = 60;
+
+/** Up to two of a tool's arguments: the telling ones, or else the first short ones. */
+function gistOf(input: unknown): string {
+  if (!isPlainObject(input)) return '';
+  const fields = Object.entries(input).filter(([, value]) => typeof value === 'number' || typeof value === 'string');
+  const telling = TELLING.flatMap((pattern) => fields.filter(([key]) => pattern.test(key)));
+  const chosen = telling.length > 0 ? telling : fields.filter(([, value]) => String(value).length <= SHORT_VALUE);
+  const shown = chosen.slice(0, 2).map((field) => field.map((part) => showWord(shorten(String(part), TITLE_LENGTH))));
+  return shown.length > 0 ? ` (${shown.map((field) => field.join(': ')).join(', ')})` : '';
+}
+
 function fullTitle(action: ProposedAction | WriteAction): string {
   switch (action.kind) {
     case 'write':
@@ -40,7 +55,7 @@ function fullTitle(action: ProposedAction | WriteAction): string {
     case 'fetch':
       return `${action.method?.toUpperCase() ?? 'GET'} ${action.url}`;
     case 'tool':
-      return `Call ${action.name}`;
+      return `Call ${action.name}${gistOf(action.input)}`;
     case 'mode':
       return `Switch to ${action.mode} mode`;
     case 'consent':
@@ -92,7 +107,7 @@ function partsOf(action: ProposedAction): Record<string, string | undefined> {
         Question: titleOf(action) === action.summary ? undefined : action.summary,
         Subject: typeof action.subject === 'string' ? action.subject : json(action.subject),
         Files: action.files?.map(({ path }) => showWord(path)).join('\n'),
-        Note: 'This consent covers this step alone.',
+        Note: action.saved ? 'This consent is kept until it is revoked.' : 'This consent covers this step alone.',
       };
   }
 }

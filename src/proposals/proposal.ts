@@ -16,7 +16,7 @@ export interface ModeAction {
   readonly reason: string;
 }
 
-/** A file that must still hold what it held when consent was asked. */
+/** A file that must still hold what it held when a person was asked. */
 export interface BoundFile {
   /** Relative to the root. */
   readonly path: string;
@@ -36,6 +36,8 @@ export interface Consent {
   readonly files?: readonly BoundFile[];
   /** What it leads up to. Where the policy denies that, nobody is asked. It is not run at this stage. */
   readonly about?: Action | WriteAction;
+  /** Once given, it is kept as a grant of the scope: the very same consent is not asked for again until that is revoked. */
+  readonly saved?: boolean;
 }
 
 /** A request for consent. `chat.consent` makes one. */
@@ -157,6 +159,8 @@ export interface Terms {
   readonly after?:
     | { readonly id: string; readonly digest: string; readonly stage: string; readonly files: readonly BoundFile[] }
     | undefined;
+  /** The files that the host bound it to. */
+  readonly bound?: readonly BoundFile[] | undefined;
   /** Set where it waits and the conversation had a context: the id of the proposal that first had that context. */
   readonly contextOf?: string | undefined;
   readonly title: string;

@@ -42,11 +42,11 @@ async function host({ key, scope, files, rules } = {}) {
 test('lists and shows a request, and the command that show prints wakes the waiting call', async () => {
   const { root, id, outcome, approvals } = await host({ scope: 'acme' });
   expect(await approvals('list')).toMatchObject({ code: 0, stdout: '', stderr: expect.stringContaining('--scope') });
-  expect((await approvals('list', '--scope', 'acme')).stdout).toBe(`${id}  23 h left\n  │ Call refund\n`);
+  expect((await approvals('list', '--scope', 'acme')).stdout).toBe(`${id}  23 h left\n  │ Call refund (amount: 120)\n`);
   const { stdout } = await approvals('show', id, '--scope', 'acme');
   expect(stdout).toContain('"amount": 120');
   const printed = /To approve: countersign (.+)/.exec(stdout)[1].split(' ');
-  expect(await cli(root, printed)).toMatchObject({ code: 0, stdout: 'Approved: Call refund\n' });
+  expect(await cli(root, printed)).toMatchObject({ code: 0, stdout: 'Approved: Call refund (amount: 120)\n' });
   expect(await outcome).toEqual({ ok: true, value: 'refunded' });
   expect(await cli(root, printed)).toMatchObject({ code: 1, stderr: expect.stringContaining('already approved') });
 });

@@ -50,9 +50,13 @@ test('lists every widening, and passes a narrowing', () => {
   expect(checkStage(requested, approved)).toEqual({ ok: true });
 });
 
-test.each([{}, { durationMs: Number.NaN }, { durationMs: 1, write: ['src'] }])('throws for the stage %o', (stage) => {
-  expect(() => checkStage({ durationMs: 1 }, stage)).toThrow(expect.objectContaining({ code: 'invalid_option' }));
-});
+test.each([{}, { durationMs: Number.NaN }, { durationMs: 1, write: ['src'] }])(
+  'the stage %o is refused as a request, and throws as an approval',
+  (stage) => {
+    expect(checkStage({ durationMs: 1 }, stage)).toMatchObject({ ok: false, code: 'invalid' });
+    expect(() => checkStage(stage, { durationMs: 1 })).toThrow(expect.objectContaining({ code: 'invalid_option' }));
+  },
+);
 
 test('what passes as narrower allows no path that the approved pattern does not, as a policy reads them', () => {
   const joined = (...names) =>

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { messageOf } from '../../core/errors.js';
 import { type Refusal, refuse } from '../../core/result.js';
 import { type Glob, parseGlob } from '../../policy/match/glob.js';
 import { type HostPattern, parseHostPattern } from '../../policy/match/host-index.js';
@@ -6,7 +7,7 @@ import type { Paths } from '../../policy/paths.js';
 import { parse } from './parse.js';
 
 /** What one stage of a plan may do. A list that is left out permits nothing. */
-export interface StagePolicy {
+export type StagePolicy = {
   /** Paths or globs, as in a `read` rule. A folder's name covers what is in it. */
   readonly reads?: readonly string[] | undefined;
   /** Paths or globs, as in a `write` rule. Leave to write is not leave to read. */
@@ -15,7 +16,7 @@ export interface StagePolicy {
   readonly network?: readonly string[] | undefined;
   /** How long the stage may run. */
   readonly durationMs: number;
-}
+};
 
 /** One thing that a stage asks for beyond what was approved. */
 export interface StageWidening {
@@ -84,7 +85,11 @@ function beyond<T>(read: (pattern: string) => T[], covers: (wide: T, narrow: T) 
 
 let schema: z.ZodType<StagePolicy> | undefined;
 
-function parseStage(stage: StagePolicy, name: string): StagePolicy {
+const globsOf = (pattern: string): Glob[] => parseGlob(pattern, NOWHERE);
+const hostsOf = (pattern: string): HostPattern[] => [parseHostPattern(pattern)];
+
+/** Throws for a malformed stage or pattern. */
+function parseStage(given: StagePolicy, name: string): StagePolicy {
   if (!schema) {
     const patterns = z.array(z.string().min(1).max(4096)).max(1000).optional();
     schema = z.strictObject({
@@ -94,18 +99,30 @@ function parseStage(stage: StagePolicy, name: string): StagePolicy {
       durationMs: z.number().positive(),
     });
   }
-  return parse(schema, stage, name);
+  const stage = parse(schema, given, name);
+  [...(stage.reads ?? []), ...(stage.writes ?? [])].forEach(globsOf);
+  stage.network?.forEach(hostsOf);
+  return stage;
 }
 
 /**
  * Checks that a stage asks for nothing beyond what was approved. Patterns are compared as spelled, and one that is not
  * plainly inside a single approved pattern counts as wider.
- * @throws `invalid_option` for a malformed stage, and `invalid_policy` for a malformed pattern.
+ * An agent writes `requested`, so one that is malformed is refused as `invalid`.
+ * @throws `invalid_option` or `invalid_policy` where `approved` is malformed.
  */
-export function checkStage(approved: StagePolicy, requested: StagePolicy): { readonly ok: true } | WidenedStage {
-  const [before, after] = [parseStage(approved, 'approved'), parseStage(requested, 'requested')];
-  const paths = beyond((pattern) => parseGlob(pattern, NOWHERE), coversGlob);
-  const hosts = beyond((pattern) => [parseHostPattern(pattern)], coversHost);
+export function checkStage(
+  approved: StagePolicy,
+  requested: StagePolicy,
+): { readonly ok: true } | WidenedStage | Refusal<'invalid'> {
+  let after: StagePolicy;
+  try {
+    after = parseStage(requested, 'requested');
+  } catch (error) {
+    return refuse('invalid', messageOf(error));
+  }
+  const before = parseStage(approved, 'approved');
+  const [paths, hosts] = [beyond(globsOf, coversGlob), beyond(hostsOf, coversHost)];
   const widenings = (['reads', 'writes', 'network'] as const).flatMap((field): StageWidening[] =>
     (field === 'network' ? hosts : paths)(before[field], after[field]).map((requested) => ({ field, requested })),
   );

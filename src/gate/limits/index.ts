@@ -8,4 +8,4 @@ export {
   createAdmission,
   type Ticket,
 } from './admission.js';
-export { createTurn, type Turn, type TurnLimits, type TurnOptions, type TurnUsage } from './turn.js';
+export type { Turn, TurnLimits, TurnOptions, TurnUsage } from './turn.js';

@@ -24,14 +24,14 @@ export interface TurnLimits {
   readonly repeats?: number | undefined;
 }
 
-/** Options for {@link createTurn}. */
+/** What `chat.startTurn` takes. */
 export interface TurnOptions<Settings = undefined> {
   /** What the turn may spend. */
   readonly limits?: TurnLimits | undefined;
   /** The provider settings to hold still for the turn, such as endpoint and model. Plain JSON. */
   readonly settings?: Settings;
-  /** Defaults to the real clock. */
-  readonly clock?: Clock | undefined;
+  /** Leaves the counting of calls to the host, with `admit` and `record`: for tools that make several gate calls, or none. */
+  readonly manual?: boolean | undefined;
 }
 
 /** What a turn has spent. */
@@ -54,19 +54,30 @@ export interface Turn<Settings = undefined> {
   usage(): TurnUsage;
   /** Counts a request to the model, or refuses it. */
   round(): Result<unknown, 'over_budget'>;
-  /** Whether a call would be admitted. It counts nothing. */
-  check(action: unknown): Result<unknown, 'over_budget'>;
-  /**
-   * Counts a call, or refuses it. Every admitted call must be followed by `record`. One that was `counted` as it was
-   * proposed needs only that the turn is not over.
-   */
-  admit(action: unknown, options?: { readonly counted?: boolean | undefined }): Result<unknown, 'over_budget'>;
-  /** Counts the result of an admitted call, and notes it for the loop guard, unless there is none yet. */
+  /** In a `manual` turn: counts a call, or refuses it. Every admitted call must be followed by `record`. */
+  admit(action: unknown): Result<unknown, 'over_budget'>;
+  /** Counts the result of an admitted call, and notes it for the loop guard. */
   record(action: unknown, result: unknown): void;
   /** Marks activity, such as a streamed token. */
   touch(): void;
   /** Stops the timer, and refuses whatever comes later. It does not abort `signal`. */
   end(): void;
+}
+
+/** How a conversation's call stands to a turn. */
+export interface Charge {
+  /** It was counted as it was proposed, and now needs only that the turn is not over. */
+  readonly counted?: boolean | undefined;
+  /** It is a descendant's. That has responses and loops of its own, so only calls, bytes and time count. */
+  readonly inherited?: boolean | undefined;
+}
+
+/** A turn, as a conversation uses it. */
+export interface Budget<Settings = unknown> extends Turn<Settings> {
+  /** Whether a call would be admitted. It counts nothing. */
+  check(action: unknown, charge?: Charge): Result<unknown, 'over_budget'>;
+  admit(action: unknown, charge?: Charge): Result<unknown, 'over_budget'>;
+  record(action: unknown, result: unknown, charge?: Charge): void;
 }
 
 const OK = Object.freeze({ ok: true } as const);
@@ -119,10 +130,12 @@ function essenceOf(result: unknown): unknown {
 const sizeOf = (text: string): number => new TextEncoder().encode(text).length;
 
 /**
- * Starts a turn's budget. A conversation does this in `startTurn`, and then counts its own calls.
+ * Starts a turn's budget.
  * @throws `invalid_option` for a bad limit, and `not_json` for settings that cannot be copied exactly.
  */
-export function createTurn<Settings = undefined>(options: TurnOptions<Settings> = {}): Turn<Settings> {
+export function createTurn<Settings = undefined>(
+  options: TurnOptions<Settings> & { readonly clock?: Clock } = {},
+): Budget<Settings> {
   const { clock = systemClock } = options;
   const limits = limitsOf(options.limits ?? {});
   const { settings } = deepFreeze(JSON.parse(canonicalJson({ settings: options.settings })));
@@ -175,45 +188,41 @@ export function createTurn<Settings = undefined>(options: TurnOptions<Settings> 
     return OK;
   }
 
-  function check(action: unknown): Result<{ readonly bytes: number }, 'over_budget'> {
+  function check(
+    action: unknown,
+    { counted, inherited }: Charge = {},
+  ): Result<{ readonly bytes: number }, 'over_budget'> {
     touch();
     if (over) return over;
+    if (counted) return { ok: true, bytes: used.bytes };
     if (used.calls >= limits.calls) return exceeded(`has used its ${limits.calls} calls`);
-    if (callsInRound >= limits.callsPerRound)
+    if (!inherited && callsInRound >= limits.callsPerRound)
       return refuse('over_budget', `One response may make ${limits.callsPerRound} calls. Make this one in the next.`);
     const text = textOf(action);
     const bytes = used.bytes + sizeOf(text);
     if (bytes > limits.bytes) return exceeded(`would pass its limit of ${limits.bytes} bytes`);
-    if (loops.continues(sha256(text)))
+    if (!inherited && loops.continues(sha256(text)))
       return refuse('over_budget', `This call has given the same result ${limits.repeats} times. Try something else.`);
     return { ok: true, bytes };
   }
 
-  function admit(
-    action: unknown,
-    { counted }: { readonly counted?: boolean | undefined } = {},
-  ): Result<unknown, 'over_budget'> {
-    if (counted) {
-      touch();
-      if (over) return over;
-    } else {
-      const checked = check(action);
-      if (!checked.ok) return checked;
-      used.bytes = checked.bytes;
-      used.calls++;
-      callsInRound++;
-    }
+  function admit(action: unknown, charge: Charge = {}): Result<unknown, 'over_budget'> {
+    const checked = check(action, charge);
+    if (!checked.ok) return checked;
+    used.bytes = checked.bytes;
+    if (!charge.counted) used.calls++;
+    if (!charge.counted && !charge.inherited) callsInRound++;
     underWay++;
     return OK;
   }
 
-  function record(action: unknown, result: unknown): void {
+  function record(action: unknown, result: unknown, { inherited }: Charge = {}): void {
     touch();
     underWay = Math.max(0, underWay - 1);
     if (result === undefined) return;
     const text = textOf(essenceOf(result));
     used.bytes += sizeOf(text);
-    loops.add({ action: sha256(textOf(action)), result: sha256(text) });
+    if (!inherited) loops.add({ action: sha256(textOf(action)), result: sha256(text) });
   }
 
   function end(): void {

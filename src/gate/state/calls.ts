@@ -24,11 +24,15 @@ export interface Request {
   readonly asked: unknown;
   readonly shown: unknown;
   readonly after: string | undefined;
+  readonly bound: unknown;
 }
 
 /** What a repeat under the same call id must equal. A plain digest of a password could be guessed at, so that is keyed. */
-export function fingerprint(runtime: Runtime, { asked, shown, after }: Request): Pick<CallData, 'request' | 'exact'> {
-  const request = digestOf({ action: shown, after });
+export function fingerprint(
+  runtime: Runtime,
+  { asked, shown, after, bound }: Request,
+): Pick<CallData, 'request' | 'exact'> {
+  const request = digestOf({ action: shown, after, bound });
   if (shown === asked) return { request };
   runtime.pepper ??= crypto.randomUUID();
   const sign = (value: unknown): string => runtime.keyring?.sign(value) ?? digestOf([runtime.pepper, value]);
@@ -39,8 +43,9 @@ export function fingerprint(runtime: Runtime, { asked, shown, after }: Request):
 export function isRepeat(runtime: Runtime, { data }: HeldCall, given: Request): boolean {
   const { request, exact } = fingerprint(runtime, given);
   if (exact && exact.key === data.exact?.key) return request === data.request && exact.digest === data.exact.digest;
+  const { asked, after, bound } = given;
   // A later release may find a secret where the first found none.
-  return request === data.request || digestOf({ action: given.asked, after: given.after }) === data.request;
+  return request === data.request || digestOf({ action: asked, after, bound }) === data.request;
 }
 
 export function getCall(runtime: Runtime, seat: Seat, callId: string): Promise<HeldCall | undefined> {

@@ -2,11 +2,12 @@ import { digestOf } from '../../core/digest.js';
 import type { Engine } from '../../policy/engine.js';
 import type { Rule } from '../../policy/rule.js';
 import type { NamedRule, Rules } from '../../policy/rule-set.js';
+import type { ConsentAction } from '../../proposals/proposal.js';
 import type { Runtime } from '../runtime.js';
 import type { Seat } from './conversations.js';
 import type { Held } from './ledger.js';
 
-/** An "always allow" that a person chose. It never lifts an `ask` or `deny` rule, nor anything that a mode denies. */
+/** An "always allow" that a person chose, or a consent that is `saved`. It never lifts an `ask` or `deny` rule, nor anything that a mode denies. */
 export interface Grant {
   /** What `gate.revoke` takes. */
   readonly id: string;
@@ -14,6 +15,8 @@ export interface Grant {
   readonly label: string;
   /** The same, as rules that could stand in a policy file. */
   readonly rules: readonly Rule[];
+  /** For a saved consent, which has no rules: the digest of that consent. */
+  readonly consent?: string | undefined;
   /** The topmost conversation of the family that it covers. Absent for a saved grant, which covers the scope. */
   readonly conversation?: string | undefined;
   /** The root that its paths are relative to. It holds under no other. */
@@ -38,6 +41,19 @@ export function compiled(engine: Engine, rules: readonly NamedRule[]): Rules {
   if (cache.size === CACHED) cache.clear();
   cache.set(key, known);
   return known;
+}
+
+/** Whether a person gave this very consent before, to be kept. */
+export async function isSaved(
+  runtime: Runtime,
+  engine: Engine,
+  { scope }: Seat,
+  action: ConsentAction,
+): Promise<boolean> {
+  if (!action.saved) return false;
+  const digest = digestOf(action);
+  const rows = await runtime.ledger.all<HeldGrant>({ kind: 'grant', scope, owner: '' });
+  return rows.some(({ trusted, data }) => trusted && data.root === engine.paths.root && data.consent === digest);
 }
 
 /** The rules of the grants that cover a conversation, if it has any. */

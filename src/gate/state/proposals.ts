@@ -137,7 +137,7 @@ export const EXPIRED = refuse(
 export const CANCELLED = refuse('cancelled', 'This was cancelled, and nothing ran.');
 export const UNKNOWN = refuse(
   'unknown',
-  'This started, but its end was not seen, so it may or may not have taken effect. Do not repeat it: check the state, or ask the user.',
+  'This started, but its end was not seen, so it may or may not have taken effect. Do not repeat it: check the state, and tell the user. Until they resolve it as applied or failed, the same action needs approval in every mode.',
 );
 
 /** Why a proposal that is no longer open cannot be answered or applied. */

@@ -62,21 +62,20 @@ function tooLate(held: HeldProposal): Refusal | undefined {
   return refuse('already_answered', `This was already ${how}.${withdraw}`);
 }
 
-async function grantFor(
+/** The row and the event that make a grant. */
+interface Granting {
+  readonly row: HeldGrant;
+  readonly event: GrantEvent;
+}
+
+function granting(
   runtime: Runtime,
   held: HeldProposal,
-  person: string,
-  { offer, lasts }: Always,
-): Promise<Result<{ row: HeldGrant; event: GrantEvent }> | Retry> {
-  const { offers, root, conversation } = held.data.terms;
-  const chosen = offers.find(({ id }) => id === offer);
-  if (chosen === undefined) return refuse('invalid', 'That offer was not made for this proposal.');
-  const seated = await courtOf(runtime, held);
-  if (seated === RETRY || !seated.ok) return seated;
-  // A child is never looser than its parent, so a grant for a child has to cover the whole family.
-  const owner = lasts === 'saved' ? undefined : seated.court.seat.lineage.at(-1)?.id;
-  const [id, at] = [runtime.newId(), runtime.clock.now()];
-  const data: Grant = { id, label: chosen.label, rules: chosen.rules, conversation: owner, root, by: person, at };
+  what: Pick<Grant, 'label' | 'rules' | 'consent' | 'conversation' | 'by'>,
+): Granting {
+  const { root, conversation } = held.data.terms;
+  const [id, at, owner] = [runtime.newId(), runtime.clock.now(), what.conversation];
+  const data: Grant = { ...what, id, root, at };
   const row = fresh({
     kind: 'grant',
     scope: held.scope,
@@ -87,7 +86,29 @@ async function grantFor(
     due: owner ? at + IDLE_MS : null,
     data,
   });
-  return { ok: true, row, event: { type: 'granted', at, conversation, title: chosen.label, by: person, grant: id } };
+  return { row, event: { type: 'granted', at, conversation, title: what.label, by: what.by, grant: id } };
+}
+
+async function takeOffer(
+  runtime: Runtime,
+  held: HeldProposal,
+  by: string,
+  { offer, lasts }: Always,
+): Promise<Result<Granting> | Retry> {
+  const chosen = held.data.terms.offers.find(({ id }) => id === offer);
+  if (chosen === undefined) return refuse('invalid', 'That offer was not made for this proposal.');
+  const seated = await courtOf(runtime, held);
+  if (seated === RETRY || !seated.ok) return seated;
+  // A child is never looser than its parent, so a grant for a child has to cover the whole family.
+  const conversation = lasts === 'saved' ? undefined : seated.court.seat.lineage.at(-1)?.id;
+  return { ok: true, ...granting(runtime, held, { label: chosen.label, rules: chosen.rules, conversation, by }) };
+}
+
+/** A grant is stored in clear, so a consent that holds a secret is not saved. */
+function saveConsent(runtime: Runtime, held: HeldProposal, by: string): Granting | undefined {
+  const { action, secret, title } = held.data.terms;
+  if (action?.kind !== 'consent' || !action.saved || secret) return undefined;
+  return granting(runtime, held, { label: title, rules: [], consent: held.data.actionKey, by });
 }
 
 async function approve(runtime: Runtime, held: HeldProposal, answer: Extract<Answer, { decision: 'approve' }>): Step {
@@ -101,10 +122,11 @@ async function approve(runtime: Runtime, held: HeldProposal, answer: Extract<Ans
   if (held.data.approvals.some((given) => samePerson(given.by, answer.by))) {
     return refuse('already_answered', `${answer.by} has already approved this, and it needs someone else too.`);
   }
-  const grant = answer.always && (await grantFor(runtime, held, answer.by, answer.always));
-  if (grant === RETRY || (grant && !grant.ok)) return grant;
+  const offer = answer.always && (await takeOffer(runtime, held, answer.by, answer.always));
+  if (offer === RETRY || (offer && !offer.ok)) return offer;
   const approvals = [...held.data.approvals, { by: answer.by, at: runtime.clock.now() }];
   const status = isQuorate(approvals, approvers, requester) ? 'approved' : 'pending';
+  const grant = offer ?? (status === 'approved' ? saveConsent(runtime, held, answer.by) : undefined);
   const type = status === 'approved' ? status : 'answered';
   return done(
     await move(runtime, held, status, {
@@ -135,7 +157,7 @@ async function amend(runtime: Runtime, held: HeldProposal, answer: Extract<Answe
   }
   if (court.engine.paths.root !== terms.root)
     return refuse('invalid', 'This was proposed for another project. Amend it there.');
-  const draft = await draftOf(court, intake.action, { after: terms.after });
+  const draft = await draftOf(court, intake.action, { after: terms.after, bound: terms.bound });
   if (!draft.ok) return refuse(draft.code, draft.message);
   const next = proposalOf(court, draft, draft.verdict === 'ask' ? 'pending' : 'approved', {
     repeatable: held.data.repeatable,

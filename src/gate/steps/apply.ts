@@ -49,7 +49,7 @@ async function recheck(
   const exact = exactOf(runtime, held);
   if (!exact.ok) return exact;
   const { action } = exact;
-  const assessed = await assess(court, action, signal, approvals.length > 0);
+  const assessed = await assess(court, action, signal, { answered: approvals.length > 0, bound: terms.bound });
   if (!assessed.ok) return assessed;
   const { effects, verdict, approvers } = assessed.judgement;
   if (verdict === 'deny') return refuse('denied', denial(court, assessed).message);
@@ -69,14 +69,11 @@ async function recheck(
     );
   }
 
-  const unbound = await checkBound(court, [
-    ...((action.kind === 'consent' && action.files) || []),
-    ...(terms.after?.files ?? []),
-  ]);
+  const unbound = await checkBound(court, action, effects, terms, signal);
   if (unbound) return unbound;
   let planned: readonly PlannedFile[] = [];
   if (action.kind === 'edit') {
-    const plan = await checkEdit(court, action, effects, { phase: 'write', consent: terms.after?.stage });
+    const plan = await checkEdit(court, action, effects, { phase: 'write', consent: terms.after?.stage, signal });
     if (!plan.ok) return plan;
     planned = plan.files;
     const shown = terms.files;

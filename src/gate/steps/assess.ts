@@ -5,7 +5,7 @@ import type { Effect, PathEffect } from '../../policy/effect.js';
 import type { Engine } from '../../policy/engine.js';
 import type { Rules } from '../../policy/rule-set.js';
 import { isStricter, type Verdict } from '../../policy/verdict.js';
-import type { ProposedAction } from '../../proposals/proposal.js';
+import type { BoundFile, ProposedAction } from '../../proposals/proposal.js';
 import { resolveOnDisk } from '../../proposals/reach/index.js';
 import type { Runtime } from '../runtime.js';
 import type { Seat } from '../state/conversations.js';
@@ -42,7 +42,8 @@ export class Court {
   /** Judges effects, and consults grants only where they could make a difference. */
   async judgeWithGrants(effects: readonly Effect[]): Promise<Judgement> {
     const judgement = this.judge(effects);
-    const granted = judgement.verdict === 'ask' ? await grantedRules(this.runtime, this.engine, this.seat) : undefined;
+    const heeded = judgement.verdict === 'ask' && this.runtime.options.offers !== false;
+    const granted = heeded ? await grantedRules(this.runtime, this.engine, this.seat) : undefined;
     if (granted === undefined) return judgement;
     this.rules.push(granted);
     return this.judge(effects);
@@ -75,12 +76,13 @@ async function inRealFolder(
   return { ok: true, action: Object.freeze({ ...action, cwd: paths.absolute(folder) }) };
 }
 
-function spelledEffects(engine: Engine, action: ProposedAction): Effect[] | Refusal {
-  if (action.kind === 'mode') return [];
-  if (action.kind !== 'consent') return engine.effectsOf(action);
-  const about = action.about ? engine.effectsOf(action.about) : [];
-  const reads = action.files?.map(({ path }): Effect => ({ kind: 'read', path: engine.paths.resolve(path) })) ?? [];
-  return Array.isArray(about) ? [...about, ...reads] : about;
+function spelledEffects(engine: Engine, action: ProposedAction, bound: readonly BoundFile[] = []): Effect[] | Refusal {
+  const judged = action.kind === 'consent' ? action.about : action.kind === 'mode' ? undefined : action;
+  const effects = judged ? engine.effectsOf(judged) : [];
+  // Whether a file has a given hash says something of its content, so binding one is reading it.
+  const files = action.kind === 'consent' ? [...(action.files ?? []), ...bound] : bound;
+  if (files.length === 0 || !Array.isArray(effects)) return effects;
+  return [...effects, ...files.map(({ path }): Effect => ({ kind: 'read', path: engine.paths.resolve(path) }))];
 }
 
 /**
@@ -91,12 +93,12 @@ export async function assess(
   court: Court,
   asked: ProposedAction,
   signal: AbortSignal | undefined,
-  answered = false,
+  { answered = false, bound }: { readonly answered?: boolean; readonly bound?: readonly BoundFile[] | undefined } = {},
 ): Promise<Result<Assessment>> {
   const pinned = await inRealFolder(court, asked);
   if (!pinned.ok) return pinned;
   const { action } = pinned;
-  let effects: readonly Effect[] | Refusal = spelledEffects(court.engine, action);
+  let effects: readonly Effect[] | Refusal = spelledEffects(court.engine, action, bound);
   if ('ok' in effects) return effects;
   const { workspace } = court.runtime.options;
   if (workspace && effects.some(({ kind }) => kind === 'read' || kind === 'write')) {

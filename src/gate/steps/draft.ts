@@ -11,8 +11,10 @@ import type { PlannedFile } from '../../proposals/files/plan.js';
 import { previewFiles } from '../../proposals/preview.js';
 import type { ProposedAction, Terms } from '../../proposals/proposal.js';
 import { findMarkers } from '../../redaction/marker.js';
+import type { ProposeOptions } from '../conversation-api.js';
 import type { VerdictEvent } from '../events.js';
 import { forStorage, type Runtime } from '../runtime.js';
+import { isSaved } from '../state/grants.js';
 import { fresh } from '../state/ledger.js';
 import { type Exact, type HeldProposal, placed } from '../state/proposals.js';
 import { sawOnlyPart } from '../state/sightings.js';
@@ -32,7 +34,11 @@ export interface Draft extends Assessment, Concealed {
   readonly planned: readonly PlannedFile[];
   readonly files: Terms['files'];
   readonly after: Terms['after'];
+  readonly bound: Terms['bound'];
 }
+
+/** What comes with a request: the consent that it follows, and what the host passed beside it. */
+export interface Riders extends Pick<Terms, 'after' | 'bound'>, Pick<ProposeOptions, 'ask' | 'reason' | 'signal'> {}
 
 /** A refusal, with the audit record that it calls for where the policy made it. */
 export type Turned = Refusal & { readonly event?: VerdictEvent };
@@ -116,19 +122,21 @@ export function checkMarkers({ action, judgement }: Assessment): Refusal | undef
 
 /** Why a person must be asked, whatever the policy allows. */
 async function cautions(
-  { runtime, seat }: Court,
-  draft: Pick<Draft, 'action' | 'actionKey' | 'planned' | 'after'> & { readonly ask: boolean | undefined },
+  { runtime, engine, seat }: Court,
+  draft: Pick<Draft, 'action' | 'actionKey' | 'planned'>,
+  { after, ask, reason }: Riders,
 ): Promise<string[]> {
-  const { action, after } = draft;
+  const { action } = draft;
   const found: string[] = [];
-  if (draft.ask) found.push('The host asks for approval of this call, whatever the policy allows.');
+  if (ask) found.push(reason ?? 'The host asks for approval of this call, whatever the policy allows.');
   if (action.kind === 'mode') found.push('Only a person can let a conversation change its mode.');
-  if (action.kind === 'consent') found.push(`The ${action.stage} step needs consent of its own.`);
+  if (action.kind === 'consent' && !(await isSaved(runtime, engine, seat, action)))
+    found.push(`The ${action.stage} step needs consent of its own.`);
   if (after) found.push(`This follows the ${after.stage} step, whose consent does not cover it.`);
   const doubted = await inDoubt(runtime, seat.scope, draft.actionKey);
   if (doubted)
     found.push(
-      `The same action started before as proposal ${doubted.id}, and nobody has resolved whether it took effect.`,
+      `The same action started before as proposal ${doubted.id}, and may have taken effect. It asks every time until a person resolves that proposal as applied or failed, which approving this one does not do.`,
     );
   for (const { path, replacesWhole } of draft.planned) {
     if (replacesWhole && (await sawOnlyPart(runtime, seat, path)))
@@ -137,34 +145,41 @@ async function cautions(
   return found;
 }
 
+/** Puts the host's reason first, and in place of the sentence that a tool declares no effects, which tells a person nothing. */
+function withReason(reasons: readonly Reason[], effects: readonly Effect[], message: string): Reason[] {
+  const isStock = ({ verdict, rule, effect = -1 }: Reason): boolean =>
+    verdict === 'ask' && rule === undefined && effects[effect]?.kind === 'tool';
+  return [{ verdict: 'ask', message }, ...reasons.map((reason) => (isStock(reason) ? { ...reason, message } : reason))];
+}
+
 /** Judges a request and checks it against the disk. Nothing is written. */
-export async function draftOf(
-  court: Court,
-  asked: ProposedAction,
-  { after, ask, signal }: { after: Terms['after']; ask?: boolean | undefined; signal?: AbortSignal | undefined },
-): Promise<Result<Draft> | Turned> {
+export async function draftOf(court: Court, asked: ProposedAction, riders: Riders): Promise<Result<Draft> | Turned> {
   const { runtime } = court;
-  const assessed = await assess(court, asked, signal);
+  const { after, bound, reason, signal } = riders;
+  const assessed = await assess(court, asked, signal, { bound });
   if (!assessed.ok) return assessed;
   const { action, judgement } = assessed;
   if (judgement.verdict === 'deny') return denial(court, assessed);
-  const bound = action.kind === 'consent' ? [...(action.files ?? []), ...(after?.files ?? [])] : after?.files;
-  const refusal = checkMarkers(assessed) ?? (bound && (await checkBound(court, bound)));
+  const binds = action.kind === 'consent' || bound || after;
+  const refusal =
+    checkMarkers(assessed) ?? (binds && (await checkBound(court, action, judgement.effects, riders, signal)));
   if (refusal) return refusal;
   const plan =
     action.kind === 'edit'
-      ? await checkEdit(court, action, judgement.effects, { phase: 'review', consent: after?.stage })
+      ? await checkEdit(court, action, judgement.effects, { phase: 'review', consent: after?.stage, signal })
       : undefined;
   if (plan && !plan.ok) return plan;
   const planned = plan?.files ?? [];
   const files = previewFiles(planned, (text) => runtime.redactors.storage.text(text).text);
   const concealed = concealFor(court, action, files);
   const actionKey = actionKeyOf(concealed.shown);
-  const asks = (await cautions(court, { action, actionKey, planned, after, ask })).map(
+  const asks = (await cautions(court, { action, actionKey, planned }, riders)).map(
     (message): Reason => ({ verdict: 'ask', message }),
   );
-  const reasons = shownReasons(runtime, [...asks, ...judgement.reasons], concealed);
   const verdict = asks.length > 0 ? 'ask' : judgement.verdict;
+  const all = [...asks, ...judgement.reasons];
+  const told = verdict === 'ask' && reason !== undefined ? withReason(all, judgement.effects, reason) : all;
+  const reasons = shownReasons(runtime, told, concealed);
   return {
     ok: true,
     action,
@@ -178,6 +193,7 @@ export async function draftOf(
     planned,
     files,
     after,
+    bound,
   };
 }
 
@@ -199,6 +215,7 @@ export function effectsDigest(effects: readonly Effect[], salt: string | undefin
 
 /** A grant is stored and shown in clear, so none is offered that would quote a secret. */
 function offersOf(court: Court, judgement: Judgement): Terms['offers'] {
+  if (court.runtime.options.offers === false) return [];
   const { effects } = judgement;
   const offers = offersFor(court.engine, effects, (extra) => court.judge(effects, extra), judgement);
   return offers.filter((offer) => court.runtime.redactors.storage.value(offer).findings.length === 0);
@@ -245,6 +262,7 @@ export function proposalOf(
     kind: action.kind,
     stage: action.kind === 'consent' ? action.stage : action.kind === 'mode' ? 'mode' : 'apply',
     after: draft.after,
+    bound: draft.bound,
     contextOf: contextOf ?? (hasContext ? id : undefined),
     title: titleOf(shown),
     action: shown,

@@ -52,5 +52,5 @@ export async function carryOutLook(
   });
   if (!seen.ok) return seen;
   const { ok, ...value } = seen;
-  return { ok, value };
+  return { ok, value: 'sha256' in value ? { ...value, path: real.path } : value };
 }

@@ -1,6 +1,7 @@
 import { type Refusal, type RefusalCode, type Result, refuse } from '../../core/result.js';
 import { shorten } from '../../proposals/describe.js';
 import type { Terms } from '../../proposals/proposal.js';
+import type { ProposeOptions } from '../conversation-api.js';
 import type { EventEntry } from '../events.js';
 import { forStorage } from '../runtime.js';
 import { type CallData, fingerprint, getCall, type HeldCall, isRepeat, newCall, type Request } from '../state/calls.js';
@@ -13,11 +14,7 @@ import type { Intake } from './intake.js';
 import { load } from './settle.js';
 
 /** How to propose. */
-export interface ProposeStep {
-  readonly callId?: string | undefined;
-  readonly after?: string | undefined;
-  readonly ask?: boolean | undefined;
-  readonly signal?: AbortSignal | undefined;
+export interface ProposeStep extends Omit<ProposeOptions, 'files'> {
   /** Store what the policy allows as already claimed, since the caller runs it at once. */
   readonly claim?: boolean;
   /** Gives the rows that must change together with the proposal's own, or the reason not to make it. */
@@ -85,12 +82,14 @@ async function follow(
 /** Judges a request and stores it as a proposal, or gives what was stored for its call id before. */
 export async function propose(court: Court, intake: Intake, step: ProposeStep): Promise<Result<Proposed> | Retry> {
   const { runtime, seat } = court;
-  const { callId } = step;
+  const { callId, ask, reason, signal } = step;
+  const { bound } = intake;
   const call = callId === undefined ? undefined : await getCall(runtime, seat, callId);
   const request = (): Request => ({
     asked: intake.asked,
     shown: concealFor(court, intake.asked).shown,
     after: step.after,
+    bound,
   });
   if (call) return repeat(court, call, request());
   const callRow = (outcome: Pick<CallData, 'proposal' | 'refusal'>): HeldCall[] =>
@@ -110,9 +109,9 @@ export async function propose(court: Court, intake: Intake, step: ProposeStep): 
   if ('ok' in along) return turnAway(along);
   const consent = step.after === undefined ? undefined : await follow(court, step.after);
   if (consent && !consent.ok) return turnAway(consent);
-  const draft = await draftOf(court, intake.action, { after: consent?.after, ask: step.ask, signal: step.signal });
+  const draft = await draftOf(court, intake.action, { after: consent?.after, bound, ask, reason, signal });
   if (!draft.ok) return turnAway(draft);
-  if (step.signal?.aborted) return CANCELLED;
+  if (signal?.aborted) return CANCELLED;
 
   const status = draft.verdict === 'ask' ? 'pending' : step.claim ? 'running' : 'approved';
   const made = proposalOf(court, draft, status, { repeatable: callId !== undefined });

@@ -1,0 +1,74 @@
+import type { Conversation, RunOptions } from '../../gate/conversation-api.js';
+import {
+  type ContextBlock,
+  createPrivateContext,
+  type PrivateContext,
+  type PrivateContextOptions,
+  type Skill,
+} from '../../redaction/private-context.js';
+
+/** A project's `AGENTS.md` and skills, for one turn. */
+export interface Guidance extends Pick<PrivateContext, 'strip'> {
+  /** The instructions and the catalogue of skills, fenced, without any skill's body. */
+  readonly text: string;
+  /** What was left out, for the user. */
+  readonly warnings: readonly string[];
+  /** The body of a skill in the catalogue, for when the model asks. */
+  skill(name: string): ContextBlock;
+}
+
+const MAX_FOLDERS = 64;
+const SKILL_FOLDER = /^skills\/[a-z0-9][a-z0-9_-]{0,63}$/;
+
+function parseSkill(text: string): Skill | undefined {
+  const [whole = '', head = ''] = /^---[ \t\r]*\n([\s\S]{0,8192}?)\n---[ \t\r]*(?:\n|$)/.exec(text) ?? [];
+  const field = (key: string): string | undefined =>
+    new RegExp(`^${key}:(.*(?:\\r?\\n[ \\t].*)*)`, 'm')
+      .exec(head)?.[1]
+      ?.replace(/^\s*[>|][+-]?\s|\s+/g, ' ')
+      .trim()
+      .replace(/^(["'])(.*)\1$/, '$2');
+  const [name, description] = [field('name'), field('description')];
+  return name && description ? { name, description, body: text.slice(whole.length) } : undefined;
+}
+
+/**
+ * Reads the root's `AGENTS.md` and each `skills/<folder>/SKILL.md` through a conversation, so its policy holds, and
+ * asks nobody. A file that cannot be read or breaks a bound is left out whole, with a warning.
+ */
+export async function loadGuidance(chat: Conversation, options: PrivateContextOptions = {}): Promise<Guidance> {
+  const context = createPrivateContext(options);
+  const parts: string[] = [];
+  const warnings: string[] = [];
+  // A read that would ask is cancelled at once, so that no card comes up for each turn.
+  function unasked(): RunOptions {
+    const stop = new AbortController();
+    return { signal: stop.signal, approver: () => new Promise(() => stop.abort()) };
+  }
+
+  const file = await chat.read('AGENTS.md', unasked());
+  const instructions = file.ok ? context.guidance('AGENTS.md', file.text) : file;
+  if (instructions.ok) parts.push(instructions.text);
+  else if (instructions.code === 'cancelled') warnings.push('AGENTS.md was not loaded, as reading it needs approval.');
+  else if (instructions.code !== 'not_found') warnings.push(instructions.message);
+
+  const skills: Skill[] = [];
+  const listing = await chat.list('skills', unasked());
+  const folders = listing.ok ? listing.entries.filter(({ type }) => type !== 'file') : [];
+  if (folders.length > MAX_FOLDERS) warnings.push(`Only the first ${MAX_FOLDERS} folders in skills were read.`);
+  for (const { path } of folders.slice(0, MAX_FOLDERS)) {
+    const source = SKILL_FOLDER.test(path) ? await chat.read(`${path}/SKILL.md`, unasked()) : undefined;
+    const skill = source?.ok ? parseSkill(source.text) : undefined;
+    if (skill) skills.push(skill);
+    else
+      warnings.push(
+        `${path} is no skill. That needs a lower-case folder and a SKILL.md with a name and a description.`,
+      );
+  }
+  if (skills.length > 0) {
+    const { text, skipped } = context.catalogue(skills);
+    parts.push(text);
+    if (skipped.length > 0) warnings.push(`These skills are past the catalogue's bounds: ${skipped.join(', ')}.`);
+  }
+  return { text: parts.join('\n'), warnings, skill: (name) => context.skill(skills, name), strip: context.strip };
+}

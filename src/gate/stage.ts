@@ -1,0 +1,133 @@
+import { CountersignError } from '../core/errors.js';
+import type { Result } from '../core/result.js';
+import type { ModeName } from '../policy/modes.js';
+import type { Rule } from '../policy/rule.js';
+import { guarded } from './boundary.js';
+import type { Asked, Conversation, RunOptions } from './conversation-api.js';
+import { checkStage, type StagePolicy } from './evidence/stage.js';
+import type { Turn } from './limits/turn.js';
+import type { Runtime } from './runtime.js';
+import { getConversation, OVER } from './state/conversations.js';
+import { attempt, RETRY, revise } from './state/ledger.js';
+import { frozenCopy } from './steps/copy.js';
+
+/** What `chat.startStage` takes. */
+export interface StageOptions {
+  /** Names it on the card that asks to widen it. */
+  readonly name: string;
+  /** Decides what lies within the permissions. They only tighten it. */
+  readonly mode: ModeName;
+  /** What a person approved for it. Any read, write or request beyond them asks. */
+  readonly permissions: StagePolicy;
+  /** How long it may go without a call. Defaults to 30 minutes. */
+  readonly idleMs?: number | undefined;
+}
+
+/** A stage of a plan, while it runs. It takes one call at a time, so the whole of it pauses while a person is asked. */
+export interface Stage {
+  /** Aborts when it ends, runs out of time or is idle for too long. Its time runs on while a person is asked. */
+  readonly signal: AbortSignal;
+  /** As a conversation's `run`. A handler must not call the stage, which is waiting for it. */
+  readonly run: Conversation['run'];
+  /** Asks for these permissions in place of its own. Only wider ones need a person, as consent of the kind `widening`. */
+  request(permissions: StagePolicy, reason: string): Promise<Asked<unknown>>;
+  /** Ends it for good, as running out of time does: what is open is cancelled, and what is running is aborted. */
+  end(): Promise<Result>;
+}
+
+function rulesFor({ reads = [], writes = [], network = [] }: StagePolicy): Rule[] {
+  const beyond = (granted: readonly string[]) =>
+    ({
+      verdict: 'ask',
+      reason: "It is beyond this stage's permissions.",
+      ...(granted.length > 0 && { except: granted }),
+    }) as const;
+  return [
+    { ...beyond(reads), id: 'stage reads', read: '**' },
+    { ...beyond(writes), id: 'stage writes', write: '**' },
+    { ...beyond(network), id: 'stage network', net: '*' },
+  ];
+}
+
+/** The rules are stored, so that they hold for whichever process applies one of the stage's proposals. */
+function replaceRules(runtime: Runtime, chat: Conversation, rules: Rule[]): Promise<Result> {
+  return guarded<Result>(runtime, async () => {
+    const opened = await chat.mode();
+    if (!opened.ok) return opened;
+    return attempt<Result>(async () => {
+      const held = await getConversation(runtime, chat.scope, chat.id);
+      if (held?.status !== 'live' || !held.trusted) return OVER;
+      const put = [revise(held, { data: { ...held.data, rules } })];
+      return (await runtime.ledger.commit(chat.scope, { put })) ? { ok: true } : RETRY;
+    });
+  });
+}
+
+/** Opens a child conversation that is held to a stage's permissions. Throws `invalid_option` if they are malformed. */
+export function startStage(runtime: Runtime, parent: Conversation, options: StageOptions): Stage {
+  const { name, mode, idleMs } = options;
+  const checked = checkStage(options.permissions, options.permissions);
+  if (!checked.ok) throw new CountersignError('invalid_option', 'permissions', checked.message, 'Correct them.');
+  let granted = structuredClone(options.permissions);
+  const chat = parent.child({ mode, rules: rulesFor(granted) });
+  const startedAt = runtime.clock.now();
+  const ended = new AbortController();
+  const { signal } = ended;
+  // What was left waiting must not be approved and applied once the time is up.
+  const cancelled = new Promise<Result>((resolve) => signal.addEventListener('abort', () => resolve(chat.cancel())));
+  let turn = setDeadline();
+  let last: Promise<void> = Promise.resolve();
+
+  function setDeadline(): Turn {
+    const wallMs = Math.max(0, startedAt + granted.durationMs - runtime.clock.now());
+    const next = chat.startTurn({ limits: { wallMs, idleMs } });
+    if (next.signal.aborted) ended.abort();
+    next.signal.addEventListener('abort', () => ended.abort());
+    return next;
+  }
+
+  /** Copies what a call is for at once, and makes the call when those before it have ended. */
+  function inOrder<Given, Value>(given: Given, call: (copy: Given) => Promise<Value>): Promise<Value | Result> {
+    const copy = frozenCopy<Given>(given);
+    const result = last.then<Value | Result>(() => (copy.ok ? call(copy.value) : copy));
+    last = result.then(
+      () => {},
+      () => {},
+    );
+    return result;
+  }
+
+  async function request(wanted: StagePolicy, reason: string): Promise<Asked<unknown>> {
+    const check = checkStage(granted, wanted);
+    if (!check.ok && check.code === 'invalid') return check;
+    if (!check.ok) {
+      const more = check.widenings.map(({ field, requested }) => `${field}: ${requested}`);
+      const summary = `Widen the paused stage ${name}`;
+      const asked = await chat.consent({ stage: 'widening', summary, subject: { more, reason } });
+      if (!asked.ok) return asked;
+    }
+    const replaced = await replaceRules(runtime, chat, rulesFor(wanted));
+    if (!replaced.ok) return replaced as Asked<unknown>;
+    // A timer can be late, and a new turn must not revive a stage whose time is up.
+    turn.touch();
+    if (signal.aborted) return OVER as Asked<unknown>;
+    granted = wanted;
+    turn = setDeadline();
+    return { ok: true };
+  }
+
+  const run = chat.run as (action: unknown, ...rest: (RunOptions | undefined)[]) => Promise<unknown>;
+  return Object.freeze({
+    signal,
+    run: ((action: unknown, ...rest: (RunOptions | undefined)[]) =>
+      inOrder(action, (copy) => run(copy, ...rest))) as Conversation['run'],
+    request: (permissions: StagePolicy, reason: string) =>
+      inOrder(permissions, (wanted) => request(wanted, reason)) as Promise<Asked<unknown>>,
+    async end() {
+      ended.abort();
+      turn.end();
+      await last;
+      return cancelled;
+    },
+  });
+}
