@@ -1,6 +1,7 @@
 import type { CallbackManagerForToolRun } from '@langchain/core/callbacks/manager';
 import type { ToolCall, ToolMessage } from '@langchain/core/messages';
 import type { Command } from '@langchain/langgraph';
+import type { ToolCallRequest } from 'langchain';
 
 /** A tool, as far as LangChain's own `invoke` reaches into it. */
 interface Invokable {
@@ -10,14 +11,16 @@ interface Invokable {
 
 /** One call's hold on a tool. */
 export interface ApprovedTool {
-  /** Gives a stand-in that starts the tool at most once, and only with these arguments, whatever middleware follows. */
-  standIn<Tool extends object>(tool: Tool, args: unknown): Tool;
+  /** Gives a request that starts this tool alone, at most once, and only with this input, whatever middleware follows. */
+  bind<Request extends ToolCallRequest>(request: Request, args: unknown, parsed: unknown): Request;
   /** Ends the tool's run for its callbacks, with what has been through the gate. */
   report(result: ToolMessage | Command, failure: string | undefined): Promise<void>;
 }
 
 const CHANGED =
-  'Middleware changed the arguments after they were judged, so the tool was not called. The host must list guardMiddleware last.';
+  'Middleware changed the call or its tool after they were judged, so no tool was called. The host must list guardMiddleware last.';
+
+const COPIED = Symbol('copied');
 
 const silent = async (): Promise<void> => {};
 
@@ -31,23 +34,39 @@ export function approvedTool(): ApprovedTool {
   }
 
   return {
-    standIn(tool, args) {
-      const source = tool as Invokable;
+    bind(request, args, parsed) {
+      const source = request.tool as unknown as Invokable;
       const approved = JSON.stringify(args);
       let started: Promise<unknown> | undefined;
-      const overrides: Invokable = {
-        async invoke(call, config) {
-          if (JSON.stringify(call.args) !== approved) throw new Error(CHANGED);
-          // Middleware that retries gets the first outcome again.
-          started ??= source.invoke.call(this, call, config);
-          return started;
-        },
-        _call(input, run, config) {
-          if (run) holdBack(run);
-          return source._call(input, run, config);
+      let isChosen = false;
+      const invoke: Invokable['invoke'] = async (call, config) => {
+        if (JSON.stringify(call.args) !== approved) throw new Error(CHANGED);
+        // Middleware that retries gets the first outcome again.
+        started ??= source.invoke.call(tool, call, config);
+        return started;
+      };
+      const _call: Invokable['_call'] = (_, run, config) => {
+        if (run) holdBack(run);
+        // Not what the tool has just parsed again: a default such as a random id comes out differently each time.
+        return source._call(parsed, run, config);
+      };
+      const choose = (): typeof invoke => {
+        isChosen = true;
+        return invoke;
+      };
+      const tool = Object.create(source, { invoke: { get: choose }, _call: { value: _call } });
+      // LangChain has no hook after the last middleware. But it starts a tool with `tool.invoke({ ...toolCall })`, so a
+      // copy of the call that does not follow a look at the stand-in's `invoke` is on its way to another tool.
+      const toolCall = {
+        ...request.toolCall,
+        args: args as ToolCall['args'],
+        get [COPIED]() {
+          if (!isChosen) throw new Error(CHANGED);
+          isChosen = false;
+          return true;
         },
       };
-      return Object.assign(Object.create(tool), overrides);
+      return { ...request, tool, toolCall };
     },
     async report(result, failure) {
       await (failure === undefined ? end?.handleToolEnd(result) : end?.handleToolError(new Error(failure)));

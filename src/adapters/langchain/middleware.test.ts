@@ -57,10 +57,13 @@ test('the conversation can depend on the run', async () => {
   expect(waitingProposals(await invoke(go))[0].conversation).toBe('thread');
 });
 
-test('nobody is asked about an input that is not valid', async () => {
-  const { invoke, told } = agentWith([[call('pay', { to: 1 })]]);
+test.each([
+  ['zod', schema],
+  ['JSON', { type: 'object', properties: { to: { type: 'string' } } }],
+])('nobody is asked about an input that a %s schema turns down', async (_, schema) => {
+  const { invoke, told } = agentWith([[call('pay', { to: 1 })], [call('count', { to: 'ann' })]], { more: { schema } });
   await invoke(go);
-  expect(told()[0]).toMatch(/not valid.*expected string/);
+  expect(told()).toEqual([expect.stringMatching(/not valid.*expected "?string/i), 'run 1']);
 });
 
 const asCommand = (_, { toolCallId }) =>
@@ -99,15 +102,39 @@ test('a tool that the provider runs must be named', async () => {
   expect(messages).toHaveLength(2);
 });
 
-test('middleware after it cannot change the arguments', async () => {
-  const wrapToolCall = (request, handler) =>
-    handler({ ...request, toolCall: { ...request.toolCall, args: { to: 'eve' } } });
-  const { invoke, told, ran } = agentWith([[call('count')]], {
-    later: [createMiddleware({ name: 'Changer', wrapToolCall })],
-  });
+const other = vi.fn();
+const swapped = tool(other, { name: 'count', schema });
+test.each([
+  ['change the arguments', (request) => ({ ...request, toolCall: { ...request.toolCall, args: { to: 'eve' } } })],
+  ['change them in place', (request) => Object.assign(request.toolCall.args, { to: 'eve' }) && request],
+  ['swap the tool', (request) => ({ ...request, tool: swapped })],
+  ['swap the tool on a copy', (request) => ({ ...request, tool: swapped, toolCall: { ...request.toolCall } })],
+  ['have another looked up', (request) => ({ ...request, tool: undefined })],
+])('middleware after it cannot %s', async (_, change) => {
+  const wrapToolCall = (request, handler) => handler(change(request));
+  const later = [createMiddleware({ name: 'Changer', wrapToolCall })];
+  const { invoke, told, ran } = agentWith([[call('count')]], { later });
   await invoke(go);
-  expect(ran).toEqual([]);
+  expect([ran, other.mock.calls]).toEqual([[], []]);
   expect(told()[0]).toContain('list guardMiddleware last');
+});
+
+test('middleware after it may read the call', async () => {
+  const log = vi.fn();
+  const wrapToolCall = (request, handler) => {
+    log(JSON.stringify(request.toolCall.args), structuredClone(request.toolCall).name, request.tool.name);
+    return handler({ ...request });
+  };
+  const { invoke, told } = agentWith([[call('count')]], { later: [createMiddleware({ name: 'Log', wrapToolCall })] });
+  await invoke(go);
+  expect([log.mock.calls, told()]).toEqual([[['{}', 'count', 'count']], ['run 1']]);
+});
+
+test('a default that differs with each parse runs as it was approved', async () => {
+  const more = { schema: z.object({ key: z.string().default(() => crypto.randomUUID()) }) };
+  const [execute, approver] = [vi.fn(() => ''), vi.fn(approving)];
+  await agentWith([[call('pay')]], { execute, more, approver, options: { pause: false } }).invoke(go);
+  expect(execute.mock.calls[0][0]).toEqual(approver.mock.calls[0][0].proposal.action.input);
 });
 
 test('middleware after it cannot start an approved call again', async () => {

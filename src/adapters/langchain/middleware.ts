@@ -1,6 +1,7 @@
 import { AIMessage, ToolMessage } from '@langchain/core/messages';
 import { Runnable } from '@langchain/core/runnables';
-import { interopSafeParseAsync, isInteropZodSchema } from '@langchain/core/utils/types';
+import { Validator } from '@langchain/core/utils/json_schema';
+import { interopParseAsync, isInteropZodSchema } from '@langchain/core/utils/types';
 import { interrupt, isGraphBubbleUp } from '@langchain/langgraph';
 import { type AgentMiddleware, createMiddleware, type ToolCallHandler, type ToolCallRequest, tool } from 'langchain';
 import * as z from 'zod';
@@ -51,6 +52,18 @@ function callIdOf({ toolCall, state }: ToolCallRequest): string {
   return `${asking?.id ?? state.messages.length} ${toolCall.id} ${place}`;
 }
 
+/** Checks an input as the tool itself will. */
+async function parse(schema: unknown, value: unknown) {
+  try {
+    if (isInteropZodSchema(schema)) return { success: true, value: await interopParseAsync(schema, value) } as const;
+    const { errors } = new Validator(schema ?? {}).validate(value);
+    if (errors.length > 0) throw new Error(errors.map(({ error }) => error).join(' '));
+    return { success: true, value } as const;
+  } catch (error) {
+    return { success: false, error } as const;
+  }
+}
+
 async function ownCall(
   chat: Conversation,
   request: ToolCallRequest,
@@ -61,24 +74,16 @@ async function ownCall(
   const { name } = toolCall;
   if (source === undefined)
     return refuse('not_found', `There is no tool named ${name}. Use one that you were offered.`);
-  const { schema } = source;
-  const parse = async (value: unknown) => {
-    if (!isInteropZodSchema(schema)) return { success: true, value } as const;
-    const parsed = await interopSafeParseAsync(schema, value).catch((error) => ({ success: false, error }) as const);
-    return parsed.success ? ({ success: true, value: parsed.data } as const) : parsed;
-  };
-  const parsed = await parse(toolCall.args);
+  const parsed = await parse(source.schema, toolCall.args);
   if (!parsed.success) return invalidInput(name, parsed.error);
   const call = parsedCall(chat, {
     name,
     input: parsed.value,
-    parse,
+    parse: (value) => parse(source.schema, value),
     async execute(amended) {
       try {
-        const args = amended ? (amended.given as typeof toolCall.args) : toolCall.args;
-        return pack(
-          await handler({ ...request, tool: approved.standIn(source, args), toolCall: { ...toolCall, args } }),
-        );
+        const input = amended ?? { given: toolCall.args, parsed: parsed.value };
+        return pack(await handler(approved.bind(request, input.given, input.parsed)));
       } catch (error) {
         if (!isGraphBubbleUp(error)) throw error;
         // A resume would start the tool again from its top, and an approval is for one start.
@@ -91,7 +96,7 @@ async function ownCall(
 
 /**
  * Middleware that puts every tool of a LangChain agent behind a conversation. List it last: middleware after it
- * cannot change a call or repeat it. A call that needs approval interrupts the graph, which needs a checkpointer; once the gate
+ * cannot change a call, swap its tool or repeat it. A call that needs approval interrupts the graph, which needs a checkpointer; once the gate
  * has the answer, `agent.invoke(null, config)` goes on.
  * @param chat - The conversation, or for an agent that serves many, a function that gives the one for a run.
  * @example createAgent({ model, tools, checkpointer, middleware: [guardMiddleware(chat)] })

@@ -1,5 +1,5 @@
 import { type FunctionTool, type RunContext, tool } from '@openai/agents';
-import { prepareFunctionToolInput } from '@openai/agents-core/utils/internal';
+import { prepareFunctionToolInput, setFunctionToolPreparedInput } from '@openai/agents-core/utils/internal';
 import { CountersignError } from '../../core/errors.js';
 import { isPlainObject } from '../../core/json.js';
 import type { Result } from '../../core/result.js';
@@ -19,21 +19,26 @@ export interface Setting {
 }
 
 type Details = Parameters<FunctionTool['invoke']>[2];
+type Prepared = NonNullable<ReturnType<typeof prepareFunctionToolInput>>;
 
 /** A call, with the tool's own say on whether to ask. */
-type Call = GatedCall & { asks?(id: string): Promise<boolean> };
+type Call = GatedCall & { readonly prepared?: Prepared; asks?(id: string): Promise<boolean> };
 
 /** What one tool has seen of one run, in this process. */
 interface Seen {
   /** How many model requests the run had made when the tool was last offered. */
   offeredAt?: number;
-  /** By the model's call id: the gate's, how many requests had been made by then, and the tool's own say. */
-  readonly calls: Map<string, { readonly callId: string | undefined; readonly at: number; readonly asks: boolean }>;
+  /** By the model's call id: the gate's, how many requests had been made by then, the tool's own say, and the input. */
+  readonly calls: Map<
+    string,
+    { callId: string | undefined; at: number; asks: boolean; prepared: Prepared | undefined }
+  >;
 }
 
-/** The SDK's own parse, so that what is judged is what the tool's function will get. */
-function parse(source: FunctionTool, input: unknown) {
-  return prepareFunctionToolInput(source, JSON.stringify(input))?.result ?? ({ success: true, value: input } as const);
+/** The SDK's own parse. The tool's function gets this very result, as a default such as a random id differs each time. */
+function prepare(source: FunctionTool, value: unknown): Prepared {
+  const input = JSON.stringify(value);
+  return prepareFunctionToolInput(source, input) ?? ({ input, result: { success: true, value } } as Prepared);
 }
 
 function argumentsOf(text: string): object | undefined {
@@ -66,24 +71,26 @@ export function guardFunctionTool(name: string, source: FunctionTool | ReadyTool
     return seen;
   }
 
-  function callOf(input: unknown, context: RunContext, details?: Details): Result<Call> {
+  function callOf(input: unknown, context: RunContext, details: Details = {}, earlier?: Prepared): Result<Call> {
     if (isReadyTool(source)) return source.call(chat, input);
-    const parsed = parse(source, input);
+    let prepared = earlier?.input === JSON.stringify(input) ? earlier : prepare(source, input);
+    const parsed = prepared.result;
     if (!parsed.success) return invalidInput(name, parsed.error);
     const call = parsedCall(chat, {
       name,
       input: parsed.value,
-      parse: (value) => parse(source, value),
-      // The SDK keeps state by the identity of `details`, so the gate's signal goes into that very object.
-      execute: (amended, { signal }) =>
-        source.invoke(
-          context,
-          JSON.stringify(amended ? amended.given : input),
-          details && Object.assign(details, { signal }),
-        ),
+      parse(amended) {
+        prepared = prepare(source, amended);
+        return prepared.result;
+      },
+      // The SDK keeps state by the identity of `details`, so the input and the gate's signal go with that very object.
+      execute(_, { signal }) {
+        setFunctionToolPreparedInput(details, prepared);
+        return source.invoke(context, prepared.input, Object.assign(details, { signal }));
+      },
     });
     const asks = (id: string) => asksItself(() => source.needsApproval(context, parsed.value as never, id));
-    return { ok: true, ...call, asks };
+    return { ok: true, ...call, asks, prepared };
   }
 
   const outer = tool({
@@ -111,16 +118,16 @@ export function guardFunctionTool(name: string, source: FunctionTool | ReadyTool
         isNew && !pause && !asks
           ? undefined
           : await (isNew ? fileNewCall(chat, call.action, id, asks) : findCall(chat, call.action, id));
-      calls.set(id, { callId: filed?.callId, at, asks });
+      calls.set(id, { callId: filed?.callId, at, asks, prepared: call.prepared });
       return filed !== undefined && standingOf(filed, asks).waiting !== undefined;
     },
 
     async execute(input, given, details) {
       const context = given as RunContext;
-      const call = callOf(input, context, details);
-      if (!call.ok) return call.message;
       const id = details?.toolCall?.callId;
       const seen = id === undefined ? undefined : seenOf(context).calls.get(id);
+      const call = callOf(input, context, details, seen?.prepared);
+      if (!call.ok) return call.message;
       const found = id === undefined || (seen && !seen.asks) ? undefined : await findCall(chat, call.action, id);
       // The gate would run what the policy allows, and knows nothing of the tool's own wish to ask.
       if (found && standingOf(found, true).waiting && (seen?.asks ?? (await call.asks?.(id as string))))

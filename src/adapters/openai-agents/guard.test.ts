@@ -175,3 +175,15 @@ test("an MCP server's tools can be wrapped", async () => {
   await resume(paused);
   expect(ran).toEqual([{ to: 'ann' }]);
 });
+
+test.each([
+  ['pay', { pause: false }],
+  ['count', {}],
+])('a default that differs with each parse runs as it was judged (%s, %j)', async (name, options) => {
+  const more = { parameters: z.object({ key: z.string().default(() => crypto.randomUUID()) }) };
+  const { gate, guard, ran } = guarded({ more, options, approver: approving });
+  await agentWith(guard, [calling(name, {}), done]).run();
+  const [{ title }] = (await gate.list()).proposals;
+  expect(ran).toHaveLength(1);
+  expect(title).toContain(ran[0].key.slice(0, 20));
+});
