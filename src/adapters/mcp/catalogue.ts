@@ -1,32 +1,76 @@
+import * as z from 'zod';
+import { invalidInput } from '../shared/parsed-call.js';
 import type { Fields } from './messages.js';
 
 const MAX_PAGES = 100;
+const MAX_FAULTS = 5;
 
-/** Knows which tools a server has, so that nobody is asked about one that does not exist. */
+/** Gives a page of a server's list of tools. */
+type List = (params: { cursor?: string }) => Promise<Fields | undefined>;
+
+/** A schema that zod cannot read, as one with conditions, turns nothing down. */
+function compile(schema: Fields): z.ZodType {
+  try {
+    // Not the global registry, which would keep every schema that has an id.
+    return z.fromJSONSchema(schema, { registry: z.registry() });
+  } catch {
+    return z.unknown();
+  }
+}
+
+/**
+ * Whether any validator would agree. Left to the server: formats, patterns, unions, constants that are objects, long
+ * integers, and `null`, which many take where the schema has OpenAPI's `nullable`.
+ */
+function isCertain(issue: z.core.$ZodIssue): boolean {
+  if (issue.input === null) return false;
+  if (issue.code === 'invalid_value') return typeof issue.input !== 'object';
+  if (issue.code === 'too_small' || issue.code === 'too_big') return issue.origin !== 'int';
+  return issue.code === 'invalid_type' || issue.code === 'unrecognized_keys';
+}
+
+/** Knows a server's tools, so that nobody is asked about a call that the server would turn down. */
 export class Catalogue {
-  #names = new Set<string>();
+  #tools = new Map<string, { readonly listed: Fields; schema?: z.ZodType }>();
 
   constructor(private readonly onTools?: (tools: readonly Fields[]) => void) {}
 
   /** Forgets the list, which has changed. */
   clear(): void {
-    this.#names.clear();
+    this.#tools.clear();
   }
 
-  /** Whether the server surely lacks a tool. `list` gives a page of its list, and is called only for a new name. */
-  async lacks(name: string, list: (cursor: string | undefined) => Promise<Fields | undefined>): Promise<boolean> {
-    if (this.#names.has(name)) return false;
+  /** Why the server would surely turn a call down. `list` is called only where the list that is known says so. */
+  async faultIn(name: string, input: unknown, list: List): Promise<string | undefined> {
+    return this.#check(name, input) && (await this.#load(list)) ? this.#check(name, input) : undefined;
+  }
+
+  #check(name: string, input: unknown): string | undefined {
+    const tool = this.#tools.get(name);
+    if (!tool) return `There is no tool named ${name}.`;
+    tool.schema ??= compile(tool.listed.inputSchema);
+    const issues = tool.schema.safeParse(input, { reportInput: true }).error?.issues.filter(isCertain);
+    if (!issues?.length) return undefined;
+    return invalidInput(name, z.prettifyError({ issues: issues.slice(0, MAX_FAULTS) })).message;
+  }
+
+  /** Tells whether the whole list could be had. */
+  async #load(list: List): Promise<boolean> {
     const tools: Fields[] = [];
+    const seen = new Set<string>();
     let cursor: string | undefined;
     for (let pages = 0; pages < MAX_PAGES; pages++) {
-      const page = await list(cursor);
+      const page = await list(cursor === undefined ? {} : { cursor });
       if (!Array.isArray(page?.tools)) return false;
       tools.push(...page.tools);
+      // Any text is a cursor, even an empty one. Some servers end with that, and then start over.
+      if (typeof page.nextCursor !== 'string' || seen.has(page.nextCursor)) {
+        this.onTools?.(tools);
+        this.#tools = new Map(tools.map((listed) => [listed.name, { listed }]));
+        return true;
+      }
       cursor = page.nextCursor;
-      if (cursor) continue;
-      this.onTools?.(tools);
-      this.#names = new Set(tools.map((tool) => tool.name));
-      return !this.#names.has(name);
+      seen.add(cursor);
     }
     return false;
   }

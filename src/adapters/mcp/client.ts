@@ -35,11 +35,11 @@ export function guardClient<Client extends McpClientLike>(
   const { prefix = '' } = options;
   const callTool = client.callTool.bind(client) as (params: Fields, ...rest: unknown[]) => Promise<Fields>;
   const catalogue = new Catalogue();
-  const list = (cursor: string | undefined) =>
-    client.listTools(cursor ? { cursor } : undefined).catch(() => undefined) as Promise<Fields | undefined>;
+  const list = (page: Fields) => client.listTools(page).catch(() => undefined) as Promise<Fields | undefined>;
 
   client.callTool = async (params: Fields, ...rest: (Fields | undefined)[]) => {
-    if (await catalogue.lacks(params.name, list)) return errorResult(`There is no tool named ${params.name}.`);
+    const fault = await catalogue.faultIn(params.name, params.arguments ?? {}, list);
+    if (fault) return errorResult(fault);
     // The options come last in both SDKs, though not in the same place.
     const signal = rest.at(-1)?.signal;
     const call = hostCall(chat, prefix + params.name, params.arguments ?? {}, (input) =>

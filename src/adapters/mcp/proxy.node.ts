@@ -1,6 +1,5 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import { Duplex, type Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { TransformStream } from 'node:stream/web';
@@ -41,15 +40,25 @@ function holdsRounded(value: unknown): boolean {
   return typeof value === 'object' && value !== null && Object.values(value).some(holdsRounded);
 }
 
-/** Calls back with each line that is not blank. */
-function onLines(input: Readable, listener: (line: string) => void, onError: (error: unknown) => void) {
-  return createInterface({ input, crlfDelay: Infinity }).on('line', (line) => {
-    try {
-      if (line.trim() !== '') listener(line);
-    } catch (error) {
-      onError(error);
+/** Calls back with each line that is not blank. Not `readline`: in Node 24 it also splits at U+2028, which JSON may hold. */
+function onLines(input: Readable, listener: (line: string) => void, onError: (error: unknown) => void): Readable {
+  let rest = '';
+  const take = (chunk: string): void => {
+    const lines = chunk.split('\n');
+    lines[0] = rest + lines[0];
+    rest = lines.pop() as string;
+    for (const line of lines) {
+      try {
+        if (line.trim() !== '') listener(line);
+      } catch (error) {
+        onError(error);
+      }
     }
-  });
+  };
+  return input
+    .setEncoding('utf8')
+    .on('data', take)
+    .on('end', () => take('\n'));
 }
 
 /** Starts a stdio MCP server and relays between it and the client until either ends. Gives the server's exit code. */
@@ -102,7 +111,7 @@ export async function proxy(argv: readonly string[], guard: Guard, redactor: Red
     });
   };
   onLines(server.stdout, fromServer, onError);
-  const client = onLines(io.stdin, fromClient, onError).on('close', async () => {
+  onLines(io.stdin, fromClient, onError).on('end', async () => {
     // What was sent just before the end is still answered, unless it is waiting for a person.
     later(1, () => relay.close());
     await relay.idle();
@@ -117,7 +126,6 @@ export async function proxy(argv: readonly string[], guard: Guard, redactor: Red
   await Promise.race([relay.idle(), new Promise((resolve) => setTimeout(resolve, GRACE_MS / 10))]);
   relay.close();
   await Promise.all([relay.idle(), logged]);
-  client.removeAllListeners('close').close();
   io.stdin.destroy();
   timers.forEach(clearTimeout);
   return code ?? 1;

@@ -54,8 +54,10 @@ export function isGated(method: string | undefined, params: Fields | undefined):
 type Send = (changed: Fields) => Promise<Reply>;
 type Called = GatedCall<Reply> & { recheck?: Recheck };
 
-function fileRead(chat: Conversation, uri: string, send: Send): Called {
-  const { host, pathname } = new URL(uri);
+function fileRead(chat: Conversation, uri: string, send: Send): Called | string {
+  const { host, pathname, search, hash } = new URL(uri);
+  // A server's `{+path}` template takes these for part of the path, as in `a?/../.env`.
+  if (/[/\\]|%2f|%5c/i.test(search + hash)) return 'Nothing ran: a file address cannot have a slash after ? or #.';
   const path = decodeURIComponent(host ? `//${host}${pathname}` : pathname.replace(/^\/(?=[a-z]:)/i, ''));
   const action = { kind: 'read', path } as const;
   const read = (stored: typeof action): Promise<Reply> => {
@@ -86,8 +88,8 @@ async function toolCall(
     const { progressToken: _, ...envelope } = _meta ?? {};
     return exchange.askServer(method, { ...params, _meta: envelope });
   };
-  if (await catalogue.lacks(name, async (cursor) => (await ask('tools/list', cursor ? { cursor } : {})).result))
-    return `There is no tool named ${name}.`;
+  const fault = await catalogue.faultIn(name, given, async (params) => (await ask('tools/list', params)).result);
+  if (fault) return fault;
   try {
     const { input, recheck } = (await prepare?.(name, given, ask)) ?? { input: given };
     return { ...hostCall(chat, name, input, (stored) => send({ arguments: stored })), recheck };

@@ -91,6 +91,16 @@ describe.each(['v1', 'v2, 2025', 'v2, 2026', 'v2, 2026, HTTP'])('%s', (kind) => 
     },
   );
 
+  test.each([{ to: 'alice' }, { to: 1, note: '' }])(
+    'nobody is asked about %j, which the schema turns down',
+    async (input) => {
+      const { client, asked } = await setUp(kind);
+      const result = await client.callTool({ name: 'pay', arguments: input });
+      expect(result).toMatchObject({ isError: true, ...text(expect.stringContaining('expected string')) });
+      expect(asked).not.toHaveBeenCalled();
+    },
+  );
+
   test('hides and refuses a denied tool', async () => {
     const { client, pay } = await setUp(kind);
     expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(['pay']);
@@ -103,6 +113,7 @@ describe.each(['v1', 'v2, 2025', 'v2, 2026', 'v2, 2026, HTTP'])('%s', (kind) => 
     for (const uri of ['app://log', 'file:///project/log'])
       expect((await client.readResource({ uri })).contents[0].text).toMatch(/^key \[redacted:/);
     await expect(client.readResource({ uri: 'file:///project/private/log' })).rejects.toThrow(/Nothing ran/);
+    await expect(client.readResource({ uri: 'file:///project/a?/../private/log' })).rejects.toThrow(/Nothing ran/);
     await expect(client.getPrompt({ name: 'greet' })).rejects.toThrow(/bad \[redacted:/);
   });
 });
