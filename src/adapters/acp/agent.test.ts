@@ -39,3 +39,18 @@ test('the client is shown the whole review', async () => {
   expect(toolCall).toMatchObject({ toolCallId: 'a', kind: 'execute', title: 'Run make test' });
   expect(toolCall.content[0].content.text).toContain('/project');
 });
+
+test("the client's prompt is withdrawn once someone else has answered", async () => {
+  const gate = createGate({ policy: definePolicy({ root: '/project' }) });
+  let prompt;
+  const editor = client({ name: 'editor' }).onRequest(methods.client.session.requestPermission, async (context) => {
+    prompt = context.signal;
+    await gate.reject(context.params.toolCall.toolCallId, { by: 'grace' });
+    return new Promise(() => {});
+  });
+  await agent({ name: 'agent' }).connectWith(editor, async (peer) => {
+    const approver = acpApprover(peer, { sessionId: 's', by: 'ada' });
+    await gate.conversation({ mode: 'work' }).run({ kind: 'shell', command: 'make' }, vi.fn(), { approver });
+    await vi.waitFor(() => expect(prompt.aborted).toBe(true), 30_000);
+  });
+});

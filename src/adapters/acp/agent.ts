@@ -48,12 +48,18 @@ const alwaysId = (offer: string): string => `always:${offer}`;
  * @example await chat.run(action, handler, { approver: acpApprover(ctx.client, { sessionId, toolCallId, by }) });
  */
 export function acpApprover(
-  client: { request(method: 'session/request_permission', params: AcpPermissionRequest): Promise<unknown> },
+  client: {
+    request(
+      method: 'session/request_permission',
+      params: AcpPermissionRequest,
+      options: { cancellationSignal: AbortSignal },
+    ): Promise<unknown>;
+  },
   { sessionId, toolCallId, by }: AcpApproverOptions,
 ): Approver {
-  return async ({ review, proposal }) => {
+  return async ({ review, proposal, signal }) => {
     const { id, title, kind, offers, digest } = review;
-    const response = await client.request('session/request_permission', {
+    const request: AcpPermissionRequest = {
       sessionId,
       toolCall: {
         toolCallId: toolCallId ?? id,
@@ -67,7 +73,9 @@ export function acpApprover(
         ...offers.map((offer) => ({ optionId: alwaysId(offer.id), name: offer.label, kind: 'allow_always' as const })),
         { optionId: 'reject', name: 'Reject', kind: 'reject_once' },
       ],
-    });
+    };
+    // Takes the client's prompt down once someone else has answered, or the call is over.
+    const response = await client.request('session/request_permission', request, { cancellationSignal: signal });
     const { outcome, _meta } = Object(response);
     const picked = outcome?.outcome === 'selected' ? outcome.optionId : undefined;
     const offer = offers.find((offered) => alwaysId(offered.id) === picked);

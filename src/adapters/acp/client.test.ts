@@ -43,6 +43,7 @@ test.each([
   [{ kind: 'edit' }, 'reject_once pending'],
   [{ kind: 'read', content: [{ type: 'diff', path: '/project/dist/a.js', newText: '' }] }, 'reject_once denied'],
   [{ kind: 'delete', locations: at('src') }, 'reject_once pending'],
+  [{ kind: 'move', locations: [...at('a.ts'), ...at('b.ts')] }, 'allow_once'],
   [{ kind: 'execute', rawInput: { command: 'ls' } }, 'allow_once'],
   [{ kind: 'execute', rawInput: { command: 'touch a', cwd: '/project/dist' } }, 'reject_once denied'],
   [{ kind: 'execute', rawInput: { command: ['touch', 'dist/a'] } }, 'reject_once denied'],
@@ -78,6 +79,16 @@ test('a call that changes while a person decides is refused', async () => {
     return ask({ kind: 'execute', rawInput: { command: 'make' } });
   });
   expect(answer).toBe('reject_once failed');
+});
+
+test('cancelling a session answers its waiting request as cancelled', async () => {
+  let cancel;
+  const approver = () => new Promise(() => cancel());
+  const answer = await session({ approver }, ({ guard, ask }) => {
+    cancel = () => guard.cancel('s');
+    return ask({ kind: 'execute', rawInput: { command: 'make' } });
+  });
+  expect(answer).toBe('cancelled cancelled');
 });
 
 test('never picks an option that lasts', async () => {

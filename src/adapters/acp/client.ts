@@ -14,7 +14,7 @@ export interface AcpPermissionResponse {
   _meta?: { countersign: { code: string; message: string } };
 }
 
-/** The two handlers that a client registers. Each takes the SDK's handler context. */
+/** The two handlers that a client registers, each with the SDK's handler context, and the way to end their requests. */
 export interface AcpHandlers {
   /** For `session/update`. A request may hold only a call's id, so earlier updates are kept until the call ends. */
   sessionUpdate(context: { params: { sessionId: string; update: { sessionUpdate: string } } }): void;
@@ -23,6 +23,8 @@ export interface AcpHandlers {
     params: { sessionId: string; toolCall: AcpToolCall; options: readonly { optionId: string; kind: string }[] };
     signal?: AbortSignal;
   }): Promise<AcpPermissionResponse>;
+  /** Call it with `session/cancel`. The protocol then wants each waiting request answered as `cancelled`. */
+  cancel(sessionId: string): void;
 }
 
 const MAX_OPEN_CALLS = 1000;
@@ -69,6 +71,8 @@ async function leaveFor(
  */
 export function guardAgent(chat: Conversation | ((sessionId: string) => Conversation)): AcpHandlers {
   const calls = new Map<string, AcpToolCall>();
+  /** The requests that are under way, each with its session. */
+  const requests = new Map<AbortController, string>();
 
   /** An update replaces only the fields that it has. */
   function merge(sessionId: string, update: AcpToolCall, isNew: boolean): { key: string; call: AcpToolCall } {
@@ -98,14 +102,26 @@ export function guardAgent(chat: Conversation | ((sessionId: string) => Conversa
       });
       const once = pick('allow_once');
       if (once.outcome === 'cancelled') return no(NO_ONCE);
+      const stop = new AbortController();
+      const abort = (): void => stop.abort();
+      requests.set(stop, sessionId);
+      if (signal?.aborted) abort();
+      signal?.addEventListener('abort', abort);
       try {
         const { key, call } = merge(sessionId, toolCall, false);
         const own = typeof chat === 'function' ? chat(sessionId) : chat;
-        const leave = await leaveFor(own, () => calls.get(key) ?? call, key, signal);
+        const leave = await leaveFor(own, () => calls.get(key) ?? call, key, stop.signal);
         return leave.ok ? { outcome: once } : no(leave);
       } catch (error) {
         return no(refuse('failed', redact(`This could not be checked: ${messageOf(error)}`).text));
+      } finally {
+        requests.delete(stop);
+        signal?.removeEventListener('abort', abort);
       }
+    },
+
+    cancel(sessionId) {
+      for (const [stop, session] of requests) if (session === sessionId) stop.abort();
     },
   };
 }

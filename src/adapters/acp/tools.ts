@@ -70,6 +70,7 @@ const EFFECTS: Readonly<Record<string, (call: Told) => DeclaredEffect[]>> = {
   move: (call) =>
     pathsOf(call).flatMap((path) => [
       { kind: 'write', path, deletes: true },
+      { kind: 'write', path, recursive: true },
       { kind: 'read', path, recursive: true },
     ]),
   execute,

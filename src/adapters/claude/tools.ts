@@ -58,6 +58,9 @@ function monitor(input: Input): DeclaredEffect[] {
   return socket.length > 0 && input.command === undefined ? socket : [...command(input), ...socket];
 }
 
+/** A remote subagent works in the cloud, where this hook does not see its calls. */
+const subagent = ({ isolation }: Input): DeclaredEffect[] => (isolation === 'remote' ? [UNREADABLE] : []);
+
 const EFFECTS = new Map<string, (input: Input) => DeclaredEffect[]>([
   ['Bash', command],
   ['Monitor', monitor],
@@ -89,7 +92,7 @@ export function isDescribed(name: string): boolean {
 export function claudeTools(): Tool[] {
   return [
     ...[...EFFECTS].map(([name, effects]) => ({ name, effects })),
-    ...SESSION_TOOLS.map((name) => ({ name, effects: [] })),
+    ...SESSION_TOOLS.map((name) => ({ name, effects: name === 'Agent' || name === 'Task' ? subagent : [] })),
   ];
 }
 
