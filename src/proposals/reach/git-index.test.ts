@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { parseIndex } from './git-index.js';
 import { hasGit, project } from './project.fixture.js';
 
 const outcomes = async ({ outcome }, commands) =>
@@ -59,3 +60,10 @@ test('git is not understood in a bare repository, whose settings anyone may have
     'git -C y status': 'approved',
     'git status': 'approved',
   }));
+
+test('an index with an endless name is one that cannot be read', () => {
+  const head = Buffer.from('DIRC\0\0\0\x04\0\0\0\x01', 'latin1');
+  expect(parseIndex(Buffer.concat([head, Buffer.alloc(63), Buffer.alloc(1_000_000, 'a'), Buffer.alloc(1)]))).toBe(
+    undefined,
+  );
+});

@@ -1,4 +1,5 @@
 import { sha1 } from '@noble/hashes/legacy.js';
+import { concatBytes } from '@noble/hashes/utils.js';
 import { pathIn } from '../files/walk.js';
 import type { Entry } from '../workspace/workspace.js';
 import type { Disk } from './disk.js';
@@ -30,6 +31,7 @@ export function parseIndex(bytes: Uint8Array): IndexedFile[] | undefined {
   if (version < 2 || version > 4) return undefined;
   const files: IndexedFile[] = [];
   let name: Uint8Array = new Uint8Array();
+  let nameBytes = 0;
   for (let count = view.getUint32(8), start = 12; count > 0; count--) {
     if (start + FLAGS_AT + 2 > bytes.length) return undefined;
     const flags = view.getUint16(start + FLAGS_AT);
@@ -42,7 +44,9 @@ export function parseIndex(bytes: Uint8Array): IndexedFile[] | undefined {
       while ((bytes[at++] ?? 0) & 128);
     const end = bytes.indexOf(0, at);
     const own = bytes.subarray(at, end);
-    name = version === 4 ? Uint8Array.of(...name.subarray(0, name.length - dropped), ...own) : own;
+    name = version === 4 ? concatBytes(name.subarray(0, name.length - dropped), own) : own;
+    nameBytes += name.length;
+    if (nameBytes > MAX_INDEX_BYTES) return undefined;
     if (end < 0 || name.length === 0 || name.length !== (flags & 0xfff) || type === FOLDER) return undefined;
     files.push({ path: decoder.decode(name), isLink: type === LINK, hashAt: start + HASH_AT });
     start = version === 4 ? end + 1 : start + ((end - start + 8) & ~7);

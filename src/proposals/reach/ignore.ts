@@ -1,4 +1,5 @@
 import { braceExpand } from 'minimatch';
+import { MAX_PATH_LENGTH } from '../../policy/paths.js';
 import { beneath, type Maybe, matches } from './names.js';
 
 /** One line of an ignore file, or one `--glob`. */
@@ -12,21 +13,52 @@ export interface IgnoreRule {
 }
 
 const MAX_ALTERNATIVES = 64;
+/** The most patterns that one list may come to, with its braces expanded. */
+const MAX_PATTERNS = 10_000;
+/** A backslash makes a pattern one whose matches cannot be told. */
+const UNTOLD = [['\\']];
+
+// The brackets and braces that ripgrep reads as minimatch does. They differ on `[!a]`, `[[:alpha:]]`, `{a,}` and `{1..3}`.
+const BRACKETS = /\[-?(?:\w-\w|[^[\]\\/{},!^-])+-?\]/g;
+const BRACES = /\{[^{}/,]+(?:,[^{}/,]+)+\}/g;
+
+const isAscending = (brackets: string): boolean =>
+  [...brackets.matchAll(/(\w)-(\w)/g)].every(([, from = '', to = '']) => from <= to);
+
+function alternativesOf(pattern: string): IgnoreRule['alternatives'] {
+  if (pattern === '' || pattern.length > MAX_PATH_LENGTH) return UNTOLD;
+  const rest = pattern.replace(BRACKETS, (brackets) => (isAscending(brackets) ? '?' : '['));
+  if (/[[{}\\]/.test(rest.replace(BRACES, (braces) => (/\[|\\|\*\*/.test(braces) ? '{' : '?')))) return UNTOLD;
+  const choices = braceExpand(pattern, { braceExpandMax: MAX_ALTERNATIVES + 1 });
+  // Two stars that meet across a brace are no `**`.
+  const deep = pattern.split('**').length;
+  const isOdd = (choice: string): boolean => choice.includes('{') || choice.split('**').length !== deep;
+  if (choices.length > MAX_ALTERNATIVES || choices.some(isOdd)) return UNTOLD;
+  return choices.map((choice) => (choice.includes('/') ? ['', ...choice.replace(/^\//, '').split('/')] : [choice]));
+}
+
+/** Stands for rules that were not read, and so lets every path through. */
+export function unknownRules(from: string): IgnoreRule[] {
+  return [false, true].map((negated) => ({ from, negated, foldersOnly: false, alternatives: UNTOLD }));
+}
 
 /** Reads lines in the syntax of `.gitignore`, with ripgrep's braces. */
 export function parseIgnore(lines: readonly string[], from: string): IgnoreRule[] {
-  return lines.flatMap((line) => {
-    const text = line.trimEnd();
-    if (text === '' || text.startsWith('#')) return [];
-    const pattern = text.replace(/^!|\/$/g, '');
-    const expanded = pattern.includes('{') ? braceExpand(pattern, { braceExpandMax: MAX_ALTERNATIVES }) : [pattern];
-    // A backslash makes a pattern one whose matches cannot be told.
-    const unsure = expanded.length >= MAX_ALTERNATIVES || expanded.some((choice) => choice.includes('{'));
-    const alternatives = (unsure ? ['\\'] : expanded).map((choice) =>
-      choice.includes('/') ? ['', ...choice.replace(/^\//, '').split('/')] : [choice],
-    );
-    return [{ from, negated: text.startsWith('!'), foldersOnly: text.endsWith('/'), alternatives }];
-  });
+  const rules: IgnoreRule[] = [];
+  let count = 0;
+  let isUtf8 = true;
+  for (const line of lines) {
+    // Ripgrep stops at the first line that is not UTF-8, and its versions differ on a byte order mark.
+    isUtf8 &&= !line.includes('\ufffd');
+    const text = line.replace(/^\ufeff/, '').trimEnd();
+    if (text === '' || text.startsWith('#')) continue;
+    const isPlain = isUtf8 && !/[\ufeff\x85]/.test(line);
+    const alternatives = isPlain ? alternativesOf(text.replace(/^!|\/$/g, '')) : UNTOLD;
+    count += alternatives.length;
+    if (count > MAX_PATTERNS) return unknownRules(from);
+    rules.push({ from, negated: text.startsWith('!'), foldersOnly: isPlain && text.endsWith('/'), alternatives });
+  }
+  return rules;
 }
 
 function matchesSegments(patterns: readonly string[], names: readonly string[]): Maybe {

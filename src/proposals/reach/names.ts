@@ -1,21 +1,18 @@
 import { segmentPattern } from '../../policy/match/glob.js';
 import { matchesName, type NamePattern } from '../../policy/match/name-index.js';
-import { NOT_ASCII } from '../../policy/paths.js';
+import { MAX_PATH_LENGTH, NOT_ASCII } from '../../policy/paths.js';
 
 /** An answer that may not be known. Whoever asks takes `undefined` in the way that reaches more. */
 export type Maybe = boolean | undefined;
 
-// With `?` or brackets, each further star multiplies the time of a failing match.
-const MAX_STARS = 4;
-const CACHE_SIZE = 1000;
+const CACHE_SIZE = 10_000;
 const compiled = new Map<string, NamePattern>();
 
 /** Whether text matches a shell pattern. Wildcards match slashes and leading dots too. */
 export function matches(pattern: string, text: string): Maybe {
-  if (pattern.includes('\\')) return undefined;
+  if (pattern.includes('\\') || pattern.length > MAX_PATH_LENGTH) return undefined;
   // What `?` or a range matches beyond ASCII depends on the locale.
-  const countsCharacters = pattern.includes('?') || pattern.includes('[');
-  if (countsCharacters && (NOT_ASCII.test(text) || pattern.split('*').length > MAX_STARS + 1)) return undefined;
+  if ((pattern.includes('?') || pattern.includes('[')) && NOT_ASCII.test(text)) return undefined;
   let known = compiled.get(pattern);
   if (!known) {
     if (compiled.size >= CACHE_SIZE) compiled.clear();

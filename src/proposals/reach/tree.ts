@@ -1,10 +1,11 @@
 import type { Tree } from '../../policy/effect.js';
+import { decode } from '../files/text.js';
 import { pathIn } from '../files/walk.js';
 import type { Entry, EntryType } from '../workspace/workspace.js';
 import type { Disk } from './disk.js';
 import { evaluateFind } from './find.js';
 import { findRepository, trackedEntries } from './git-index.js';
-import { type IgnoreRule, lastMatch, parseIgnore } from './ignore.js';
+import { type IgnoreRule, lastMatch, parseIgnore, unknownRules } from './ignore.js';
 import { beneath, matches, nameOf } from './names.js';
 
 /** Something that a pattern or a tree reaches. */
@@ -75,8 +76,9 @@ class Walk {
       const inherited = isGits && startsRepository ? [] : (level.ignored[index] ?? []);
       const counts = has(name) && (!isGits || level.inRepository || startsRepository);
       const bytes = counts ? await this.disk.bytes(pathIn(real, name), MAX_IGNORE_BYTES) : undefined;
-      const lines = bytes && new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes).split('\n');
-      ignored.push(lines ? [...inherited, ...parseIgnore(lines, path)] : inherited);
+      // A file that is too large to read may take back what others hide.
+      const own = bytes ? parseIgnore(decode(bytes).split('\n'), path) : unknownRules(path);
+      ignored.push(counts ? [...inherited, ...own] : inherited);
     }
     return { ...level, ignored, inRepository: level.inRepository || startsRepository };
   }
