@@ -19,6 +19,8 @@ import {
 
 /** The most places that the edits of one change may touch. */
 const MAX_PLACES = 1_000_000;
+/** The most bytes that the edits of one change may search, as each `find` goes through the whole file. */
+const MAX_SEARCHED_BYTES = 4 * 1024 ** 3;
 const AROUND_MARKERS =
   'A [redacted:…] marker stands for a secret that you were not shown. Edit around it: use a find that covers only text before or after the marker, or replace other lines by number.';
 
@@ -46,15 +48,14 @@ function checkWritten(text: string, old: Uint8Array, place: string): Refusal | u
   return refuse('redacted_content', `${place} would write a redaction marker into the file. ${AROUND_MARKERS}`);
 }
 
-function refuseMiss(find: string, place: string): Refusal {
+function refuseMiss(find: string, place: string, hasSecrets: boolean): Refusal {
   const missed = `${place}: the text to find does not occur in the file.`;
   if (findMarkers(find).length > 0) return refuse('redacted_content', `${missed} ${AROUND_MARKERS}`);
-  return refuse(
-    'no_match',
-    find.includes(REPLACEMENT_CHARACTER)
-      ? `${missed} U+FFFD stands for bytes that are not UTF-8, so leave it out of the find.`
-      : `${missed} Copy it exactly, with its whitespace, from the file as you read it.`,
-  );
+  const advice = find.includes(REPLACEMENT_CHARACTER)
+    ? 'U+FFFD stands for bytes that are not UTF-8, so leave it out of the find.'
+    : 'Copy it exactly, with its whitespace, from the file as you read it.';
+  const masked = hasSecrets ? ' No find matches a secret in this file: to change one, replace its line by number.' : '';
+  return refuse('no_match', `${missed} ${advice}${masked}`);
 }
 
 function spliceFind(source: Source, secrets: readonly Span[], edit: FindEdit, place: string): Spliced {
@@ -67,7 +68,7 @@ function spliceFind(source: Source, secrets: readonly Span[], edit: FindEdit, pl
   const offsets = find.isWellFormed() ? occurrences(source, needle, search) : [];
   if (offsets.length === 0) {
     // A line that was copied up to its LF ends in half of a CRLF.
-    if (!find.endsWith('\r') || source.crlfs.length === 0) return refuseMiss(find, place);
+    if (!find.endsWith('\r') || source.crlfs.length === 0) return refuseMiss(find, place, secrets.length > 0);
     return spliceFind(source, secrets, { ...edit, find: `${edit.find}\n`, replace: `${edit.replace}\n` }, place);
   }
   if (!edit.all && offsets.length > 1) {
@@ -152,8 +153,13 @@ function spliceAll(
   edits: readonly Edit[],
   findSecrets: FindSecrets | undefined,
 ): Result<{ bytes: Uint8Array }> {
+  const finds = edits.filter((edit) => 'find' in edit).length;
+  if (finds * before.length > MAX_SEARCHED_BYTES) {
+    const most = Math.floor(MAX_SEARCHED_BYTES / before.length);
+    return refuse('too_large', `${path} is too large for more than ${most} finds at once. Replace lines by number.`);
+  }
   const source = prepare(before);
-  const secrets = findSecrets && edits.some((edit) => 'find' in edit) ? secretsIn(source, findSecrets) : [];
+  const secrets = findSecrets && finds > 0 ? secretsIn(source, findSecrets) : [];
   // Line edits deal in whole lines. A last line without a line break borrows one, and gives it back afterwards.
   const borrows =
     source.text !== '' &&
@@ -171,6 +177,8 @@ function spliceAll(
       splices.push({ start, end, bytes, number: index + 1 });
       size += bytes.length - (end - start);
     }
+    // Later edits can take away no more than the file holds.
+    if (size - before.length > MAX_FILE_BYTES) break;
   }
   if (size > MAX_FILE_BYTES) return refuseSize(path);
 

@@ -16,10 +16,16 @@ test.each([
   expect(listing).toMatchObject({ cut: false, withheld: 1 });
 });
 
+test('a glob with many stars is matched, also where it nearly fits a long name', async () => {
+  const names = memoryWorkspace({ ['a'.repeat(255)]: '', [`${'a'.repeat(20)}b`]: '' });
+  const { entries } = await listFiles(names, '.', { mayRead: () => true, glob: `${'*a'.repeat(20)}*[b]*` });
+  expect(entries).toHaveLength(1);
+});
+
 test('says that it cut only when there is more', async () => {
   expect([(await list({ limit: 1 })).cut, (await list({ limit: 2 })).cut]).toEqual([true, false]);
 });
 
-test.each([{ glob: '*a*a*a*a*a*b' }, { glob: '{a,b}'.repeat(20) }, { limit: 0 }])('refuses %j', async (options) => {
+test.each([{ glob: 'a'.repeat(1025) }, { glob: '{a,b}'.repeat(20) }, { limit: 0 }])('refuses %j', async (options) => {
   expect((await list(options)).code).toBe('invalid');
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { createGate, definePolicy, memoryWorkspace } from '../../index.js';
-import { secretsIn } from './occurrences.js';
+import { occurrences, secretsIn } from './occurrences.js';
 import { prepare } from './source.js';
 
 const token = `ghp_${'Zk3Vq8Lw2Xn7Rb5Ty9Hc4Md6Pf1Gs0JaUe8K'}`;
@@ -18,6 +18,8 @@ test.each([
   ['t=ghp_Z', 't=ghp_Y'],
   ['8K\nretries', '8J\nretries'],
   ['Lw2', 'Lw1'],
+  [token, token.replace('8K', '8J')],
+  [`t=${token}\nretries`, `t=${token.replace('8K', '8J')}\nretries`],
 ])('the right guess %j at a secret is answered as the wrong one is', async (right, wrong) => {
   const answer = await edited({ find: right, replace: '' });
   expect(answer).toMatch(/^no_match/);
@@ -31,9 +33,15 @@ test.each([
   expect(await edited(edit)).toBe(text.replace('retries=3', 'retries=4'));
 });
 
-test('text that touches a secret, or holds all of it, is found', async () => {
+test('text that touches a secret is found', async () => {
   expect(await edited({ find: 't=', replace: 'u=' })).toBe(text.replace('t=', 'u='));
-  expect(await edited({ find: token, replace: '$T' })).toBe(text.replace(token, '$T'));
+  expect(await edited({ find: '\nretries', replace: ' r' })).toBe(text.replace('\r\nretries', ' r'));
+});
+
+test('a long text that nearly fits everywhere is found in one pass', () => {
+  const needle = `${'a'.repeat(100_000)}b${'a'.repeat(100_000)}`;
+  const source = prepare(Buffer.from('a'.repeat(4_000_000) + needle));
+  expect(occurrences(source, needle, { secrets: [], most: 2, overlapping: true })).toEqual([4_000_000]);
 });
 
 test.each(['key', '\xC3\xA9key\xF0\x9F\x98\x80'])('%j is placed in bytes, whatever comes before', (secret) => {

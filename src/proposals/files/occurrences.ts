@@ -31,25 +31,50 @@ export function secretsIn({ bytes, bom }: Source, findSecrets: FindSecrets): Spa
   }));
 }
 
+// V8's own search costs the product of both lengths for a needle over 250 characters.
+const HEAD_LENGTH = 128;
+
+/** Every place where `needle` starts, overlaps included, in linear time: Knuth, Morris and Pratt's search. */
+function* placesOf(text: string, needle: string): Generator<number> {
+  // For each start of the needle, the length of the longest shorter start that it ends in.
+  const borders = new Int32Array(needle.length + 1);
+  const extended = (matched: number, code: number): number => {
+    let length = matched;
+    while (length > 0 && needle.charCodeAt(length) !== code) length = borders[length] as number;
+    return needle.charCodeAt(length) === code ? length + 1 : 0;
+  };
+  for (let at = 1; at < needle.length; at++) borders[at + 1] = extended(borders[at] as number, needle.charCodeAt(at));
+
+  const head = needle.slice(0, HEAD_LENGTH);
+  for (let at = text.indexOf(head); at !== -1; at = text.indexOf(head, at)) {
+    at += head.length;
+    for (let matched = head.length; matched > 0; matched = extended(matched, text.charCodeAt(at++))) {
+      if (matched === needle.length) yield at - matched;
+    }
+  }
+}
+
 /**
- * Where a byte string occurs in `source.text`, up to `most` times. A place that starts or ends inside a secret does not
- * count: it would let a model spell the secret out by trial, and let an edit of other text damage it unseen.
+ * Where a byte string occurs in `source.text`, up to `most` times. A place that takes in any of a secret does not
+ * count: it would let a model test a guess at the secret, and let an edit of other text damage it unseen.
  */
 export function occurrences(
   source: Source,
   needle: string,
   { secrets, most, overlapping }: { secrets: readonly Span[]; most: number; overlapping: boolean },
 ): number[] {
-  const splitsSecret = (offset: number): boolean => {
+  const holdsSecret = (offset: number): boolean => {
     if (secrets.length === 0) return false;
-    const byte = fileOffset(source, offset);
-    return (secrets[countWhile(secrets, ({ end }) => end <= byte)]?.start ?? byte) < byte;
+    const start = fileOffset(source, offset);
+    const next = secrets[countWhile(secrets, ({ end }) => end <= start)];
+    return next !== undefined && next.start < fileOffset(source, offset + needle.length);
   };
   const offsets: number[] = [];
-  for (let at = source.text.indexOf(needle); at !== -1; ) {
-    const counts = !splitsSecret(at) && !splitsSecret(at + needle.length);
-    if (counts && offsets.push(at) === most) break;
-    at = source.text.indexOf(needle, at + (counts && !overlapping ? needle.length : 1));
+  let free = 0;
+  for (const at of placesOf(source.text, needle)) {
+    if (at < free || holdsSecret(at)) continue;
+    if (offsets.push(at) === most) break;
+    if (!overlapping) free = at + needle.length;
   }
   return offsets;
 }

@@ -39,7 +39,7 @@ export type Plan = Result<{ readonly files: readonly PlannedFile[] }>;
 interface PlanOptions {
   readonly workspace: Workspace;
   readonly paths: Paths;
-  /** What the model was not shown. No `find` matches a part of it. */
+  /** What the model was not shown. No `find` matches any of it. */
   readonly findSecrets?: FindSecrets | undefined;
 }
 

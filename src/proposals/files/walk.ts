@@ -7,8 +7,6 @@ export const MAX_WALK_MS = 10_000;
 const PAUSE_EVERY_MS = 25;
 const MAX_GLOB_LENGTH = 1024;
 const MAX_GLOB_PATTERNS = 64;
-// Each `*` in one name multiplies the time of a failing match by the length of that name.
-const MAX_STARS = 4;
 
 /** The policy's say on a real path: on its content, or with `namesOnly` on its name and the names inside it. */
 export type MayRead = (path: string, namesOnly: boolean) => boolean;
@@ -48,14 +46,13 @@ export function limitOf(limit: number | undefined, usual: number, most: number):
 function compileGlob(glob: string): Result<{ matches: (relative: string, name: string) => boolean }> {
   const tooComplex = refuse(
     'invalid',
-    `The glob is too complex. Use at most ${MAX_GLOB_LENGTH} characters, ${MAX_GLOB_PATTERNS} alternatives and ${MAX_STARS} stars in one name.`,
+    `The glob is too complex. Use at most ${MAX_GLOB_LENGTH} characters and ${MAX_GLOB_PATTERNS} alternatives.`,
   );
   if (glob.length > MAX_GLOB_LENGTH) return tooComplex;
   try {
     const options = { dot: true, noext: true, nocomment: true, braceExpandMax: MAX_GLOB_PATTERNS + 1 };
     const pattern = new Minimatch(glob.replace(/^\.\//, ''), { ...options, platform: 'linux' });
-    const starry = pattern.globParts.flat().some((part) => part.split(/\*+/).length > MAX_STARS + 1);
-    if (starry || pattern.globSet.length > MAX_GLOB_PATTERNS) return tooComplex;
+    if (pattern.globSet.length > MAX_GLOB_PATTERNS) return tooComplex;
     const byName = !glob.includes('/');
     return { ok: true, matches: (relative, name) => pattern.match(byName ? name : relative) };
   } catch {
