@@ -1,8 +1,10 @@
 import { CountersignError } from '../../core/errors.js';
 import { isPlainObject } from '../../core/json.js';
 import { contentSchema } from '../config.js';
+import { expandBraces } from '../match/glob.js';
+import { MAX_PATH_LENGTH } from '../paths.js';
 import { buildPolicy, type Policy, type PolicyOptions } from '../policy.js';
-import { PolicyError, suggest } from '../problem.js';
+import { type Place, PolicyError, suggest } from '../problem.js';
 import { asKeyword, readDocument } from './document.js';
 
 /** What `parsePolicy` takes besides the text. */
@@ -14,6 +16,26 @@ export interface ParsePolicyOptions extends PolicyOptions {
   readonly trusted: boolean;
   /** What errors and reasons call the file. */
   readonly name?: string | undefined;
+}
+
+/** A few braces can stand for more patterns than memory holds. Ten thousand rules take about a third of this. */
+const MAX_UNTRUSTED_LENGTH = 1_000_000;
+
+/** Throws where the texts in a file that anyone may have written come to too much. */
+function checkExpandedLength(content: object): void {
+  let length = 0;
+  const count = (value: unknown, place: Place): void => {
+    if (typeof value === 'object' && value !== null) {
+      for (const [key, child] of Object.entries(value)) count(child, place.length > 0 ? place : [key]);
+    }
+    // The schema refuses a longer pattern.
+    if (typeof value !== 'string' || value.length > MAX_PATH_LENGTH) return;
+    for (const alternative of expandBraces(value.replaceAll('\\', '/'))) length += alternative.length + 1;
+    if (length <= MAX_UNTRUSTED_LENGTH) return;
+    const problem = `an untrusted policy comes to more than ${MAX_UNTRUSTED_LENGTH} characters with its braces expanded`;
+    throw new PolicyError(place, problem, 'Use wildcards, or fewer patterns.');
+  };
+  count(content, []);
 }
 
 function fixForKey(key: string, known: readonly string[]): string {
@@ -56,6 +78,7 @@ export function parsePolicy(text: string, options: ParsePolicyOptions): Policy {
   const { trusted, name = '', ...surroundings } = options;
   const document = readDocument(text, name);
   const content = document.locating(() => contentOf(document.value));
+  if (!trusted) document.locating(() => checkExpandedLength(content));
   try {
     return buildPolicy(surroundings, { name, trusted }, content);
   } catch (error) {

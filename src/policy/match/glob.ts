@@ -28,6 +28,11 @@ export function hasMagic(segment: string): boolean {
   return /[*?[]/.test(segment);
 }
 
+/** Whether folding may cost a pattern a match: it changes what brackets hold, and `ß` becomes two characters. */
+export function dependsOnCase(pattern: string): boolean {
+  return /[?[]/.test(pattern);
+}
+
 /** The pattern for one segment of a glob. */
 export function segmentPattern(segment: string): NamePattern {
   if (!/[?[]/.test(segment)) return starred(segment.split(/\*+/));
@@ -91,11 +96,15 @@ function anchored(pattern: string, text: string, paths: Paths): Glob {
   return { anchor: 'disk', lead: lead.slice(0, Math.max(0, lead.length - up)), segments };
 }
 
+/** A pattern's alternatives, up to one more than a rule may have. */
+export function expandBraces(text: string): string[] {
+  return text.includes('{') ? braceExpand(text, { braceExpandMax: MAX_ALTERNATIVES + 1 }) : [text];
+}
+
 /** Reads a path pattern. A backslash separates on every system, so that one policy file serves all. */
 export function parseGlob(pattern: string, paths: Paths): Glob[] {
   checkSpelling(pattern);
-  const text = pattern.replaceAll('\\', '/');
-  const alternatives = text.includes('{') ? braceExpand(text, { braceExpandMax: MAX_ALTERNATIVES + 1 }) : [text];
+  const alternatives = expandBraces(pattern.replaceAll('\\', '/'));
   if (alternatives.length > MAX_ALTERNATIVES) {
     malformed(pattern, `expands to more than ${MAX_ALTERNATIVES} alternatives`, 'Use a wildcard, or several patterns.');
   }

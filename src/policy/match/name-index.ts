@@ -30,7 +30,7 @@ export function starred(pieces: readonly string[]): NamePattern {
     }
     return next <= name.length - suffix.length;
   };
-  return { key: `*${pieces.join('\0')}`, prefix, suffix, test };
+  return { key: JSON.stringify(pieces), prefix, suffix, test };
 }
 
 /** Whether a name matches a pattern. */
@@ -39,7 +39,6 @@ export function matchesName(pattern: NamePattern, name: string): boolean {
 }
 
 interface Wildcard<T> {
-  readonly key: string;
   readonly test: (name: string) => boolean;
   readonly value: T;
 }
@@ -98,6 +97,8 @@ export class NameIndex<T> {
   private ends: Letter<T> | undefined = undefined;
   /** All that it holds, until there is a wildcard. A whole name is found quicker by its hash. */
   private literals: Map<string, T> | undefined = new Map();
+  /** The values of the wildcards. */
+  private byKey: Map<string, T> | undefined = undefined;
 
   /** The value kept for a pattern; `create` makes it the first time. */
   slot({ key, prefix, suffix, test }: NamePattern, create: () => T): T {
@@ -115,10 +116,12 @@ export class NameIndex<T> {
       return node.exact;
     }
     this.literals = undefined;
-    const known = node.wildcards?.find((wildcard) => wildcard.key === key);
-    if (known) return known.value;
+    this.byKey ??= new Map();
+    const known = this.byKey.get(key);
+    if (known) return known;
     const value = create();
-    node.wildcards = append(node.wildcards, { key, test, value });
+    this.byKey.set(key, value);
+    node.wildcards = append(node.wildcards, { test, value });
     return value;
   }
 

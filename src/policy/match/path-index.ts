@@ -1,6 +1,6 @@
-import { foldName, NOT_ASCII, type Paths } from '../paths.js';
-import { hasMagic, parseGlob, ruleSegmentPatterns, segmentPattern, segmentsOf } from './glob.js';
-import { append, literal, NameIndex, type NamePattern } from './name-index.js';
+import { foldName, MAX_PATH_LENGTH, NOT_ASCII, type Paths } from '../paths.js';
+import { dependsOnCase, hasMagic, parseGlob, ruleSegmentPatterns, segmentPattern, segmentsOf } from './glob.js';
+import { append, literal, matchesName, NameIndex, type NamePattern } from './name-index.js';
 
 /** A place in a trie of path segments. */
 class Step<T> {
@@ -22,8 +22,10 @@ class Step<T> {
   }
 }
 
-/** Odd paths can reach endless combinations of steps, so only this many are remembered. */
-const MAX_STATES = 50_000;
+/** Odd paths can reach endless combinations of steps, so the states that are remembered hold only this many in all. */
+const MAX_REMEMBERED = 500_000;
+/** A segment that reaches more steps than this enters them all at once. */
+const FEW_STEPS = 32;
 
 /**
  * The steps that are live after some segments. A state remembers the states that follow it, so a walk through
@@ -49,10 +51,23 @@ class State<T> {
   with(step: Step<T>): State<T> {
     const known = this.widened?.get(step);
     if (known) return known;
-    const next = new State([...new Set([...this.steps, step, step.deep ?? step])], this.budget);
+    const next = new State(this.entering([step]), this.budget);
     this.widened ??= new Map();
-    if (this.budget.left-- > 0) this.widened.set(step, next);
+    this.budget.left -= next.steps.length;
+    if (this.budget.left > 0) this.widened.set(step, next);
     return next;
+  }
+
+  /** As `with`, for each of some steps. */
+  withAll(steps: readonly Step<T>[]): State<T> {
+    if (steps.length > FEW_STEPS) return new State(this.entering(steps), { left: 0 });
+    let next: State<T> = this;
+    for (const step of steps) next = next.with(step);
+    return next;
+  }
+
+  private entering(steps: readonly Step<T>[]): Step<T>[] {
+    return [...new Set([...this.steps, ...steps.flatMap((step) => [step, step.deep ?? step])])];
   }
 
   /** The state after the segment `path.slice(start, end)`: every `**` so far, and the steps that it matches. */
@@ -63,9 +78,7 @@ class State<T> {
       this.steps.filter((step) => step.repeats),
       this.budget,
     );
-    let next = this.rest;
-    if (reached !== undefined) for (const step of reached) next = next.with(step);
-    return next;
+    return reached === undefined ? this.rest : this.rest.withAll(reached);
   }
 }
 
@@ -80,6 +93,11 @@ function walk<T>(from: State<T>, path: string): State<T> {
   return state;
 }
 
+/** Both readings of a segment as one step, or each such segment would double the steps. The first has the shorter ends. */
+function either(first: NamePattern, second: NamePattern): NamePattern {
+  return { ...first, test: (name) => matchesName(first, name) || matchesName(second, name) };
+}
+
 const composed = (name: string): string => (NOT_ASCII.test(name) ? name.normalize('NFC') : name);
 
 /** How a path index compares. */
@@ -88,6 +106,8 @@ export interface PathIndexOptions {
   readonly fold: boolean;
   /** A leading `**` reaches outside the root. */
   readonly reachOutside: boolean;
+  /** It serves what tightens, so folding loses no match. */
+  readonly generous?: boolean;
 }
 
 /** Finds the values of every glob that a resolved path matches, in one walk whatever the number of globs. */
@@ -96,6 +116,8 @@ export class PathIndex<T> {
   private readonly disk = new Step<T>(false);
   private readonly outside = new Step<T>(false);
   private readonly normalise: (name: string) => string;
+  /** The patterns that folding changes, as `[!A-Z]` and `[[:upper:]]`, again as they were written. */
+  private unfolded: PathIndex<T> | undefined;
   private starts: { readonly inside: State<T>; readonly outside: State<T> } | undefined;
 
   constructor(
@@ -107,6 +129,10 @@ export class PathIndex<T> {
 
   add(pattern: string, value: T): void {
     this.starts = undefined;
+    if (this.options.fold && this.options.generous && dependsOnCase(pattern)) {
+      this.unfolded ??= new PathIndex(this.paths, { ...this.options, fold: false });
+      this.unfolded.add(pattern, value);
+    }
     for (const { anchor, lead, segments } of parseGlob(pattern, this.paths)) {
       let steps: Step<T>[] = [];
       if (anchor === 'root') steps.push(this.root);
@@ -116,8 +142,8 @@ export class PathIndex<T> {
       const floats = anchor === 'home' || (anchor === 'root' && segments[0] === '**' && !pattern.startsWith('.'));
       if (floats && this.options.reachOutside) steps.push(this.outside.descend());
       for (const segment of segments) {
-        const patterns = segment === '**' ? undefined : ruleSegmentPatterns(this.normalise(segment));
-        steps = steps.flatMap((step) => (patterns ? patterns.map((name) => step.child(name)) : step.descend()));
+        const name = segment === '**' ? undefined : ruleSegmentPatterns(this.normalise(segment)).reduce(either);
+        steps = steps.map((step) => (name ? step.child(name) : step.descend()));
       }
       for (const step of steps) step.values = append(step.values, value);
     }
@@ -125,7 +151,9 @@ export class PathIndex<T> {
 
   /** The values that match; `undefined` for none. */
   find(path: string): readonly T[] | undefined {
-    return this.follow(path).values;
+    const { values } = this.follow(path);
+    const more = this.unfolded?.find(path);
+    return more === undefined ? values : [...new Set([...(values ?? []), ...more])];
   }
 
   /**
@@ -135,17 +163,19 @@ export class PathIndex<T> {
   findAimedAt(glob: string): readonly T[] | undefined {
     let state = this.follow(this.paths.isInside(glob) ? '.' : '/');
     for (const segment of segmentsOf(this.normalise(glob))) {
-      const pattern = hasMagic(segment) && !segment.startsWith('*') ? segmentPattern(segment) : undefined;
+      // One that is too long to compile aims at every name that starts as it does.
+      const short = segment.length > MAX_PATH_LENGTH ? segment.replace(/[*?[].*/s, '*') : segment;
+      const pattern = hasMagic(short) && !short.startsWith('*') ? segmentPattern(short) : undefined;
       const aims = pattern !== undefined && (pattern.prefix.length > 1 || pattern.prefix === '.');
       const aimedAt = aims ? state.children.flatMap((children) => children.literalsMatching(pattern)) : [];
-      state = aimedAt.reduce((next, step) => next.with(step), walk(state, segment));
+      state = walk(state, segment).withAll(aimedAt);
     }
     return state.values;
   }
 
   private follow(path: string): State<T> {
     if (this.starts === undefined) {
-      const onDisk = new State<T>([], { left: MAX_STATES }).with(this.disk);
+      const onDisk = new State<T>([], { left: MAX_REMEMBERED }).with(this.disk);
       // Absolute globs that pass through the root are walked that far once, here.
       const inside = walk(onDisk, this.normalise(this.paths.root ?? '')).with(this.root);
       this.starts = { inside, outside: onDisk.with(this.outside) };
