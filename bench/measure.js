@@ -34,11 +34,11 @@ export function duration(ns) {
 
 /**
  * Prints one row of a Markdown table. The target is `{ faster: n }` (at least n times as fast as the other) or
- * `{ within: n }` (at most n times its cost); without one the row only informs.
+ * `{ within: n }` (at most n times its cost); without one the row only informs, as a cost if `cost` is set.
  */
-export function report(what, ours, otherName, other, { faster, within } = {}) {
-  const ratio = within === undefined ? other / ours : ours / other;
-  const shown = `${Number(ratio.toPrecision(3))}x ${within === undefined ? 'as fast' : 'the cost'}`;
+export function report(what, ours, otherName, other, { faster, within, cost = within !== undefined } = {}) {
+  const ratio = cost ? ours / other : other / ours;
+  const shown = `${Number(ratio.toPrecision(3))}x ${cost ? 'the cost' : 'as fast'}`;
   const met = within === undefined ? ratio >= faster : ratio <= within;
   const goal = within === undefined ? `≥ ${faster}x` : `≤ ${within}x`;
   const target = (faster ?? within) === undefined ? '' : `${goal}: ${met ? 'met' : '**missed**'}`;

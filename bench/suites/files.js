@@ -93,8 +93,14 @@ async function searchTree() {
   const ours = async () => assert.equal(must(await chat.search({ query: 'needle' })).matches.length, found);
   const grep = () =>
     assert.equal(`${spawnSync('grep', ['-rnIF', 'needle', root]).stdout}`.split('\n').length, found + 1);
-  const ns = await race({ ours, grep }, { ...ONCE_A_ROUND, rounds: 3 });
-  report(`Search ${TREE_FILES.toLocaleString('en')} files`, ns.ours, '`grep -r`', ns.grep);
+  const check = async () => {
+    const decision = must(await chat.decide({ kind: 'shell', command: 'grep -r needle .' }));
+    assert.equal(decision.verdict, 'allow');
+  };
+  const ns = await race({ ours, check, grep }, { ...ONCE_A_ROUND, rounds: 3 });
+  const files = `${TREE_FILES.toLocaleString('en')} files`;
+  report(`Search ${files}`, ns.ours, '`grep -r`', ns.grep, { cost: true });
+  report(`Check what \`grep -r\` would read of ${files}`, ns.check, '`grep -r`', ns.grep, { cost: true });
 }
 
 try {
