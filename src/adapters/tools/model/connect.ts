@@ -1,0 +1,47 @@
+import type { Result } from '../../../core/result.js';
+import type { Conversation } from '../../../gate/conversation-api.js';
+import { classifyEndpoint } from '../../../transport/endpoints/endpoint.js';
+import { type GuardedFetchOptions, guardedFetch } from '../../../transport/endpoints/guarded-fetch.js';
+import { type Conversed, type ConverseOptions, converse } from './converse.js';
+import { listModels, type ModelRefusal, type Send } from './protocol.js';
+
+/** What `connectModel` takes. */
+export interface ConnectModelOptions extends GuardedFetchOptions {
+  /** Sent with each request, and to that origin only, such as `authorization`. */
+  readonly headers?: Readonly<Record<string, string>> | undefined;
+  /** Cancels the question about the endpoint. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** An OpenAI-compatible server. Its address is fixed, so nothing that a tool does can move a turn elsewhere. */
+export interface ModelConnection {
+  /** Gives the ids of its models. */
+  models(): Promise<{ readonly ok: true; readonly models: readonly string[] } | ModelRefusal>;
+  /** Runs one turn of the conversation: asks the model, and runs its calls, until it answers in words. */
+  converse(options: ConverseOptions): Promise<Conversed>;
+}
+
+/**
+ * Connects a conversation to an OpenAI-compatible server, for hosts with no framework. One that is not on this computer
+ * first needs a person's consent, which is saved for that origin. Requests go through `guardedFetch`.
+ */
+export async function connectModel(
+  chat: Conversation,
+  address: string,
+  { headers, signal, ...options }: ConnectModelOptions = {},
+): Promise<Result<ModelConnection, 'invalid_endpoint' | 'consent_required'>> {
+  let bound = guardedFetch(address, options);
+  const classified = classifyEndpoint(address);
+  if (!bound.ok && classified.ok) {
+    const { origin } = classified.endpoint;
+    const summary = `${bound.message} Your prompts and project content will go there. Confirming does not show that it can be trusted.`;
+    const consent = await chat.consent({ stage: 'endpoint', summary, subject: origin, saved: true }, undefined, {
+      signal,
+    });
+    if (consent.ok) bound = guardedFetch(address, { ...options, consented: [origin] });
+  }
+  if (!bound.ok) return bound;
+  const { fetch } = bound;
+  const send: Send = (path, init) => fetch(path, { ...init, headers: { ...headers, ...init.headers } });
+  return { ok: true, models: () => listModels(send), converse: (turn) => converse(chat, send, turn) };
+}

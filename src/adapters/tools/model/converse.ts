@@ -1,0 +1,156 @@
+import * as z from 'zod';
+import { messageOf } from '../../../core/errors.js';
+import { type Refusal, type Result, refuse } from '../../../core/result.js';
+import type { Conversation } from '../../../gate/conversation-api.js';
+import type { Turn, TurnLimits } from '../../../gate/limits/turn.js';
+import { redact } from '../../../redaction/redactor.js';
+import { outcomeText } from '../../shared/call.js';
+import { invalidInput, parsedCall } from '../../shared/parsed-call.js';
+import { isReadyTool, type ReadyTool } from '../ready-tool.js';
+import { complete, type Message, type ModelRefusal, type Send, type ToolCall } from './protocol.js';
+
+type Outcome = Result<unknown, string>;
+
+/** One of the host's own tools. */
+export interface ModelTool<Input = unknown> {
+  /** What the model is told about it. */
+  readonly description: string;
+  /** Its input, as a zod schema. */
+  readonly input: z.ZodType<Input>;
+  /** Carries out a call. The model gets the result as JSON. */
+  run(input: Input, signal: AbortSignal): Outcome | Promise<Outcome>;
+}
+
+/** What one turn with a model takes. */
+export interface ConverseOptions {
+  /** The model's id. */
+  readonly model: string;
+  /** The instructions, the history and the user's message. Calls and their results are not added to this list. */
+  readonly messages: readonly { readonly role: 'system' | 'user' | 'assistant'; readonly content: string }[];
+  /** Ready tools, and the host's own, which are `tool` actions and are offered only where some call could run. */
+  readonly tools: Readonly<Record<string, ReadyTool | ModelTool>>;
+  /** Those of the host's own tools that call the gate themselves. Their calls are neither judged nor redacted here. */
+  readonly unguarded?: readonly string[] | undefined;
+  /** The turn's budget, in which each of the model's calls counts once. */
+  readonly limits?: TurnLimits | undefined;
+  /** Ends the turn, and cancels the card that is up. */
+  readonly signal?: AbortSignal | undefined;
+  /** Awaited before each request. The `finalization` follows the last round, and offers no tools. */
+  readonly onRequest?: ((stage: 'initial' | 'follow_up' | 'finalization') => unknown) | undefined;
+  /** Told of each call, with its arguments as the model wrote them, and how it ended. */
+  readonly onCall?:
+    | ((call: { readonly name: string; readonly arguments: string }, outcome: Outcome) => void)
+    | undefined;
+}
+
+/** The model's last words, or why there are none. */
+export type Conversed = { readonly ok: true; readonly text: string } | ModelRefusal | Refusal;
+
+/** One turn, while it is under way. */
+interface Setting extends ConverseOptions {
+  readonly chat: Conversation;
+  readonly turn: Turn;
+  readonly signal: AbortSignal;
+}
+
+function describe(name: string, tool: ReadyTool | ModelTool): object {
+  const parameters = isReadyTool(tool) ? tool.jsonSchema : z.toJSONSchema(tool.input, { io: 'input' });
+  return { type: 'function', function: { name, description: tool.description, parameters } };
+}
+
+async function callOwn(
+  { chat, unguarded, signal }: Setting,
+  name: string,
+  tool: ModelTool,
+  given: unknown,
+): Promise<Outcome> {
+  const { data: input, error } = tool.input.safeParse(given);
+  if (error) return invalidInput(name, z.prettifyError(error));
+  if (unguarded?.includes(name)) return tool.run(input, signal);
+  const ran = await parsedCall(chat, {
+    name,
+    input,
+    parse(amended) {
+      const { success, data } = tool.input.safeParse(amended);
+      return { success, value: data };
+    },
+    execute: (amended, call) => tool.run(amended ? amended.parsed : input, call.signal),
+  }).run({ signal });
+  return ran.ok ? { ...ran.value, ...(ran.note && { note: ran.note }) } : ran;
+}
+
+/** Runs a call if its tool was offered with the request, so a switch of mode counts from the next one. */
+async function callTool(setting: Setting, call: ToolCall['function'], offered: readonly string[]): Promise<Outcome> {
+  const tool = offered.includes(call.name) ? setting.tools[call.name] : undefined;
+  if (!tool) return refuse('denied', `That tool is not available now. These are: ${offered.join(', ')}.`);
+  let given: unknown;
+  try {
+    given = JSON.parse(call.arguments || '{}');
+  } catch {
+    return refuse('invalid', 'The arguments are not JSON. Give one JSON object.');
+  }
+  if (!isReadyTool(tool)) return callOwn(setting, call.name, tool, given);
+  const ready = tool.call(setting.chat, given);
+  return ready.ok ? ready.run({ signal: setting.signal }) : ready;
+}
+
+/** Gives a call its one result, within the budget. */
+async function answer(
+  setting: Setting,
+  { id, function: call }: ToolCall,
+  offered: readonly string[],
+): Promise<Message> {
+  const { turn, tools, onCall } = setting;
+  let outcome: Outcome = turn.admit(call);
+  if (outcome.ok) {
+    outcome = await callTool(setting, call, offered).catch((error) =>
+      refuse('failed', `It failed: ${redact(messageOf(error)).text}`),
+    );
+    turn.record(call, outcome);
+  }
+  onCall?.(call, outcome);
+  const worded = isReadyTool(tools[call.name]);
+  const content = worded ? outcomeText(outcome as Parameters<typeof outcomeText>[0]) : JSON.stringify(outcome);
+  return { role: 'tool', tool_call_id: id, content };
+}
+
+async function takeRounds(send: Send, setting: Setting): Promise<Conversed> {
+  const { chat, turn, model, tools, signal, onRequest } = setting;
+  const messages: Message[] = [...setting.messages];
+  let round = turn.round();
+  for (; round.ok; round = turn.round()) {
+    const visible = await chat.visibleTools(Object.keys(tools));
+    if (!visible.ok) return visible;
+    // A ready tool is no `tool` action, so only its calls can be judged.
+    const offered = Object.entries(tools).filter(([name, tool]) => isReadyTool(tool) || visible.names.includes(name));
+    await onRequest?.(turn.usage().rounds === 1 ? 'initial' : 'follow_up');
+    const reply = await complete(send, { model, messages, tools: offered.map((entry) => describe(...entry)) }, signal);
+    if (!reply.ok) return reply;
+    if (reply.calls.length === 0) return { ok: true, text: reply.content };
+    messages.push({ role: 'assistant', content: reply.content, tool_calls: reply.calls });
+    const names = offered.map(([name]) => name);
+    for (const call of reply.calls) {
+      if (!signal.aborted) messages.push(await answer(setting, call, names));
+      if (signal.aborted) return refuse('cancelled', 'The turn was stopped.');
+    }
+  }
+  // The last request offers no tools, and any call in its answer is dropped.
+  await onRequest?.('finalization');
+  const reply = await complete(
+    send,
+    { model, messages: [...messages, { role: 'user', content: round.message }] },
+    signal,
+  );
+  return reply.ok ? { ok: true, text: reply.content } : reply;
+}
+
+/** Starts a turn, and asks the model and runs its calls until it answers in words. */
+export async function converse(chat: Conversation, send: Send, options: ConverseOptions): Promise<Conversed> {
+  const turn = chat.startTurn({ limits: options.limits, manual: true });
+  const signal = AbortSignal.any(options.signal ? [options.signal, turn.signal] : [turn.signal]);
+  try {
+    return await takeRounds(send, { ...options, chat, turn, signal });
+  } finally {
+    turn.end();
+  }
+}
