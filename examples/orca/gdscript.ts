@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createCommandRunner } from 'countersign/node';
 
 /** Gives `true`, or what is wrong with the text that the script at `path` is to hold. */
-export type ScriptCheck = (path: string, source: string) => Promise<true | string>;
+export type ScriptCheck = (path: string, source: string, signal?: AbortSignal) => Promise<true | string>;
 
 const STRINGS_AND_COMMENTS = /#.*|("""|'''|"|')(?:\\[\s\S]|[^\\])*?\1/g;
 const CLOSERS: Readonly<Record<string, string>> = { '(': ')', '[': ']', '{': '}' };
@@ -44,14 +44,14 @@ async function mirror(from: string, to: string, [next = '', ...rest]: readonly s
 /** Has Godot compile the script at its own address in a mirror, so that `class_name` and `preload` work as they will. */
 export function godotCheck(godot: readonly string[], root: string): ScriptCheck {
   const run = createCommandRunner({ timeoutMs: 30_000 });
-  return async (path, source) => {
+  return async (path, source, signal) => {
     const project = await mkdtemp(join(tmpdir(), 'orca-check-'));
     const compile = async (text: string): Promise<true | string> => {
       // Made anew, so that it can never be written through a link into the project.
       await rm(join(project, path), { force: true });
       await writeFile(join(project, path), text, { flag: 'wx' });
       const argv = [...godot, '--headless', '--path', project, '--check-only', '-s', `res://${path}`];
-      const { exitCode, stderr, timedOut } = await run({ kind: 'exec', argv });
+      const { exitCode, stderr, timedOut } = await run({ kind: 'exec', argv }, { signal });
       if (timedOut) return 'Godot gave no answer in 30 seconds';
       const error = /^SCRIPT ERROR.*\n?.*/m.exec(stderr)?.[0];
       return (exitCode === 0 && !error) || `Godot says: ${(error ?? stderr).replace(/\s+/g, ' ').slice(0, 2000)}`;

@@ -24,7 +24,7 @@ test('history is plain JSON of what was said, and no guidance is stored', async 
     expect(readFileSync(join(desk.storage, name), 'latin1')).not.toMatch(
       /Indent with tabs|How things move|walking pace/,
     );
-  const { history } = JSON.parse(readFileSync(join(desk.storage, 'session.json'), 'utf8'));
+  const { data: history } = JSON.parse(readFileSync(join(desk.storage, 'history.json'), 'utf8'));
   expect(history.slice(0, 2)).toEqual([
     { role: 'user', content: 'Go on.' },
     { role: 'assistant', content: 'Done.' },

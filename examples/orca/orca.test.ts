@@ -87,7 +87,7 @@ test('an unsaved script and an open scene are refused under any spelling', async
   desk.editor = { unsaved: ['res://player.gd'], openScenes: ['res://main.tscn'] };
   const alias = desk.patch('skills/../player.gd', 3, 'var speed = 9');
   const scene = desk.scene({ op: 'remove_node', node: 'Player' });
-  expect(await desk.turn(faster(desk), alias, scene)).toEqual(['unsaved', 'unsaved', 'validation_failed']);
+  expect(await desk.turn(faster(desk), alias, scene)).toEqual(['unsaved', 'unsaved', 'unsaved']);
   expect(desk.cards).toEqual([]);
 });
 

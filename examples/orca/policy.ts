@@ -20,7 +20,14 @@ export const RAW_PATCH_RULE: Rule = {
   reason: 'A patch changes only scripts, shaders and plain text. Change a scene with propose_scene_changes.',
 };
 
-const GAME_TOOLS = ['run_main_scene', 'run_current_scene', 'stop_game'];
+const WORK_ONLY = [
+  'apply_patch',
+  'propose_scene_changes',
+  'run_main_scene',
+  'run_current_scene',
+  'stop_game',
+  'revert',
+];
 const CONFINED = { readOutside: 'never', writeOutside: 'never', netRead: 'never', netChange: 'never' } as const;
 
 export function orcaPolicy(root: string): Policy {
@@ -28,10 +35,8 @@ export function orcaPolicy(root: string): Policy {
     root,
     modes: { Plan: { base: 'plan', ...CONFINED }, Work: { base: 'work', ...CONFINED } },
     rules: [
-      // A rule and not the mode's default, so that no "always allow" can stand in for a card.
-      { id: 'every change is reviewed', verdict: 'ask', write: '**', modes: ['Work'] },
       { verdict: 'allow', tool: '*', modes: ['Plan', 'Work'] },
-      { verdict: 'deny', tool: ['apply_patch', 'propose_scene_changes', ...GAME_TOOLS], modes: ['Plan'] },
+      { verdict: 'deny', tool: WORK_ONLY, modes: ['Plan'] },
       { verdict: 'deny', tool: 'request_work_mode', modes: ['Work'] },
     ],
   });

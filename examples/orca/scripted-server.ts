@@ -1,5 +1,10 @@
 import { listenLoopback } from 'countersign/node';
-import type { Message } from './provider.js';
+
+interface Message {
+  readonly content: string;
+  readonly tool_calls?: readonly { readonly id: string; readonly function: { name: string; arguments: string } }[];
+  readonly tool_call_id?: string;
+}
 
 export interface ChatRequest {
   readonly model: string;

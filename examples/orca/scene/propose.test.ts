@@ -68,10 +68,18 @@ test('a changed child scene blocks Apply, also after a restart, and does not blo
   await desk.restart();
   desk.write('b.tscn', `${PLAIN}\n`);
   desk.decide = () => 'approve';
-  expect(await desk.orca.resume()).toMatchObject([{ code: 'validation_failed' }]);
+  expect(await desk.orca.resume()).toMatchObject([{ code: 'stale' }]);
   expect(await desk.turn(child(desk, 'b.tscn'))).toEqual(['ok']);
   desk.write('b.tscn', PLAIN);
   expect(await desk.orca.revert(desk.cards.at(-1).id)).toMatchObject({ ok: true });
+});
+
+test('an open scene gets no Trust card, and an open child scene is no obstacle', async () => {
+  const desk = await setUp({ files: { 'b.tscn': PLAIN } });
+  desk.editor = { openScenes: ['res://main.tscn'] };
+  expect([await desk.turn(script(desk)), desk.cards]).toEqual([['unsaved'], []]);
+  desk.editor = { openScenes: ['res://b.tscn'] };
+  expect(await desk.turn(child(desk, 'b.tscn'))).toEqual(['ok']);
 });
 
 test('Trust that is given after a restart still leads to Apply', async () => {

@@ -11,7 +11,7 @@ async function readBound(project: Project, path: string, sha256?: string | null)
   if (!file.ok) return file;
   if (file.sha256 !== sha256) return refuse('stale', `That is not the hash of ${path}. Read it again.`);
   if (file.cut) return refuse('too_large', `${path} is too large for a scene operation.`);
-  return { ok: true, address: project.addressOf(path), text: file.text };
+  return { ok: true, address: `res://${file.path}`, text: file.text };
 }
 
 /** Builds the scene's new text. Nothing is loaded or written. */
@@ -41,12 +41,12 @@ export async function prepareScene(project: Project, change: SceneChange, how: R
   if (!built.ok) return built;
   if (operation.op === 'attach_script' && built.file) {
     // Only now may Godot load the script.
-    const checked = await project.checkScript(built.file.address.slice('res://'.length), built.file.text);
+    const checked = await project.checkScript(built.file.address.slice('res://'.length), built.file.text, how.signal);
     if (checked !== true) return refuse('validation_failed', `${built.file.address} is not valid (${checked}).`);
   }
-  const chat = 'file' in operation ? project.dependingOn(operation.file) : project.chat;
+  const files = 'file' in operation ? [{ path: operation.file.path, base: operation.file.sha256 }] : undefined;
   const base = operation.op === 'create_scene' ? null : (base_hash ?? null);
-  return chat.run({ kind: 'edit', changes: [{ path, base, content: built.content }] }, how);
+  return project.chat.run({ kind: 'edit', changes: [{ path, base, content: built.content }] }, { ...how, files });
 }
 
 /** One scene operation. Whatever brings a script in or takes one out needs Trust and Prepare first. */

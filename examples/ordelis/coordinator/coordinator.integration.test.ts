@@ -152,15 +152,15 @@ test('a stage runs once, even if it failed or is started twice at a time', async
   expect(runs).toBe(1);
 });
 
-test('an answer is for once, even if it says always', async () => {
+test('an answer is for once, and one that says always does not count', async () => {
   const always = (request) => ({ ...yes(request), always: { offer: 'exact', lasts: 'saved' } });
   const results = [];
   const writer = async ({ act }) => {
-    for (const _ of [1, 2]) results.push(await act(shell('./check --all')));
+    for (const _ of [1, 2, 3]) results.push(await act(shell('./check --all')));
   };
-  const { coordinator, asked } = await setup({ agents: { writer }, script: [always, 'reject'] });
+  const { coordinator, asked } = await setup({ agents: { writer }, script: [always, 'approve', 'reject'] });
   await coordinator.runStage('fix');
-  expect(results.map(outcome)).toEqual([true, 'rejected']);
+  expect(results.map(outcome)).toEqual(['rejected', true, 'rejected']);
   expect(asked()[0].review.offers).toEqual([]);
 });
 

@@ -2,10 +2,8 @@ import { resolve } from 'node:path';
 import {
   type Action,
   type Approver,
-  type Clock,
   type Conversation,
   createGate,
-  type Gate,
   type Result,
   refuse,
   type Store,
@@ -28,7 +26,6 @@ export interface CoordinatorOptions {
   readonly approver: Approver;
   /** Holds the audit trail. What it holds gives a later coordinator no authority. */
   readonly store: Store;
-  readonly clock?: Clock;
 }
 
 /** A stage that has started. Once it has finished, it has a commit. */
@@ -44,35 +41,25 @@ type Outcome<Fields = unknown> = Promise<Result<Fields, string>>;
 
 const step = (name: Step, input: unknown = {}): ToolAction<unknown> => ({ kind: 'tool', name, input });
 
-/** Every answer is for once only: "always allow" is neither offered nor taken. */
-function onceOnly(approver: Approver): Approver {
-  return async (request) => {
-    const answer = await approver({ ...request, review: { ...request.review, offers: [] } });
-    return answer.decision === 'approve' ? { ...answer, always: undefined } : answer;
-  };
-}
-
 /** Runs an approved plan's stages, each in a worktree of its own. The desktop and the safety gate know nothing of it. */
 export class Coordinator {
   readonly #options: CoordinatorOptions;
-  readonly #gate: Gate;
   readonly #chat: Conversation;
   readonly #attempts = new Map<string, Attempt>();
   #approved: readonly Stage[] = [];
   #plansSubmitted = 0;
 
   constructor(options: CoordinatorOptions) {
-    const { project, store, clock } = options;
-    const approver = onceOnly(options.approver);
-    this.#options = { ...options, approver };
-    this.#gate = createGate({
+    const { project, approver, store } = options;
+    this.#options = options;
+    const gate = createGate({
       policy: projectPolicy(project),
       workspace: nodeWorkspace(project),
       approver,
       store,
-      clock,
+      offers: false,
     });
-    this.#chat = this.#gate.conversation({ mode: 'observation' });
+    this.#chat = gate.conversation({ mode: 'observation' });
   }
 
   /** An agent's action outside any stage. In every mode it can only look. */
@@ -88,10 +75,9 @@ export class Coordinator {
     const steps = MODES.indexOf(mode) - MODES.indexOf(current.mode as Mode);
     if (steps <= 0) return this.#chat.setMode(mode);
     if (steps > 1) return refuse('denied', 'Planning comes between observation and execution.');
-    // A mode can be asked for once a turn. A handle of its own keeps that turn's budget off the other calls.
-    const asking = this.#gate.conversation({ id: this.#chat.id, mode: current.mode });
-    const turn = asking.startTurn();
-    return asking.requestMode(mode, { reason: `To go on to ${mode}.` }).finally(turn.end);
+    // A mode can be asked for once a turn, so each step is a turn.
+    const turn = this.#chat.startTurn({ manual: true });
+    return this.#chat.requestMode(mode, { reason: `To go on to ${mode}.` }).finally(turn.end);
   }
 
   /** Asks a person to approve a plan. Whatever they say, the plan before it starts no more stages. */
@@ -103,14 +89,17 @@ export class Coordinator {
       return ++this.#plansSubmitted;
     });
     if (!allowed.ok) return allowed;
-    return this.#chat.consent({ stage: 'plan', summary: 'Approve this plan', subject: parsed.stages }, () => {
-      if (allowed.value === this.#plansSubmitted) this.#approved = parsed.stages;
-    });
+    return this.#chat.consent(
+      { stage: 'plan', summary: 'Approve this plan', subject: parsed.stages },
+      ({ subject }) => {
+        if (allowed.value === this.#plansSubmitted) this.#approved = subject as Stage[];
+      },
+    );
   }
 
   /** Runs one stage, once. One that failed keeps its worktree as it left it, and is never tried again. */
   async runStage(id: string): Outcome<{ commit: string }> {
-    const { project, branch, worktrees, agents, approver, store, clock } = this.#options;
+    const { project, branch, worktrees, agents, approver, store } = this.#options;
     const allowed = await this.#chat.run(step('start_stage', { id }), () => {});
     if (!allowed.ok) return allowed;
     const stage = this.#approved.find((approved) => approved.id === id);
@@ -126,8 +115,12 @@ export class Coordinator {
     try {
       await git(project, 'worktree', 'add', '-b', `ordelis/${name}`, worktree, `refs/heads/${branch}`);
       const start = await mergeInto(worktree, inputs);
-      const setting = { parent: this.#chat.id, worktree, approver, store, clock };
-      const ran = await runAgent(agents[stage.agent] as Agent, stage, setting);
+      const ran = await runAgent(agents[stage.agent] as Agent, stage, {
+        parent: this.#chat.id,
+        worktree,
+        approver,
+        store,
+      });
       if (!ran.ok) return ran;
       attempt.commit = await commitAll(worktree, stage.goal);
       attempt.changed = attempt.commit !== start;
@@ -178,7 +171,7 @@ export class Coordinator {
       (review) =>
         review.commit &&
         !review.changed &&
-        review.stage.permissions.writes.length === 0 &&
+        !review.stage.permissions.writes?.length &&
         review.stage.agent !== work.stage.agent &&
         this.#lineage(review).includes(work),
     );

@@ -1,41 +1,20 @@
 import { checkStage, type Result, refuse, type StagePolicy } from 'countersign';
 import * as z from 'zod';
 
-const patterns = z.array(z.string().min(1)).default([]);
 /** It also names a branch and a folder. */
 const stageId = z.string().regex(/^[a-z][a-z\d-]{0,39}$/);
 const words = z.string().min(1).max(2000);
 
-const permissions = z.strictObject({
-  reads: patterns,
-  writes: patterns,
-  network: patterns,
-  durationMs: z.int().min(1),
-});
 const stage = z.strictObject({
   id: stageId,
   goal: words,
   agent: words,
   needs: z.array(stageId).default([]),
-  permissions,
+  permissions: z.custom<StagePolicy>(),
 });
 
 export type Stage = z.output<typeof stage>;
-export type Permissions = z.output<typeof permissions>;
 export type Plan = readonly z.input<typeof stage>[];
-
-/** Checks permissions that an agent wrote, before a person spends time on them. */
-export function parsePermissions(given: StagePolicy): Result<{ permissions: Permissions }, 'invalid'> {
-  const { data, error } = permissions.safeParse(given);
-  if (error) return refuse('invalid', z.prettifyError(error));
-  try {
-    // It throws for a malformed pattern.
-    checkStage(data, data);
-    return { ok: true, permissions: data };
-  } catch (thrown) {
-    return refuse('invalid', (thrown as Error).message);
-  }
-}
 
 /** A stage may need only earlier ones, so a plan has no cycle. */
 export function parsePlan(given: Plan, agents: readonly string[]): Result<{ stages: Stage[] }, 'invalid'> {
@@ -46,8 +25,8 @@ export function parsePlan(given: Plan, agents: readonly string[]): Result<{ stag
     if (earlier.has(id)) return refuse('invalid', `Two stages are named ${id}.`);
     if (!agents.includes(agent)) return refuse('invalid', `The agent of ${id} must be one of ${agents.join(', ')}.`);
     if (!needs.every((need) => earlier.has(need))) return refuse('invalid', `${id} can need only stages before it.`);
-    const parsed = parsePermissions(permissions);
-    if (!parsed.ok) return parsed;
+    const checked = checkStage(permissions, permissions);
+    if (!checked.ok) return refuse('invalid', checked.message);
     earlier.add(id);
   }
   return { ok: true, stages };

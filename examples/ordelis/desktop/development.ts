@@ -1,5 +1,6 @@
-import { refuse } from 'countersign';
+import { parseUntrusted, refuse, untrusted } from 'countersign';
 import { createCommandRunner } from 'countersign/node';
+import * as z from 'zod';
 import { POLICY_VERSION } from '../runtime/safety-gate.js';
 import { createDesktop as createBare, type Desktop, type DesktopOptions, type RuntimeBridge } from './desktop.js';
 import { runtimeIdentity } from './manifest.js';
@@ -10,13 +11,7 @@ const IDENTIFY = `JSON.stringify({
   gate: { policy_version: ${POLICY_VERSION} },
 })`;
 
-function jsonOf(text: string): { schema_version?: unknown } | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
+const newer = z.object({ schema_version: z.number().gt(1) });
 
 /** Starts the runtime with fixed arguments and none of the host's variables, one at a time. */
 export function runtimeBridge(argv = [process.execPath, '--print', IDENTIFY], timeoutMs = 5000): RuntimeBridge {
@@ -30,11 +25,11 @@ export function runtimeBridge(argv = [process.execPath, '--print', IDENTIFY], ti
     if (ran?.timedOut) return refuse('runtime_timeout', 'The runtime did not answer in time.');
     if (ran?.truncated) return refuse('runtime_output_too_large', 'The runtime said too much.');
     if (ran?.exitCode !== 0) return refuse('runtime_failed', 'The runtime failed.');
-    const said = jsonOf(ran.stdout);
-    if (Number(said?.schema_version) > 1) return refuse('runtime_unsupported_version', 'The runtime is too new.');
-    const { data } = runtimeIdentity.safeParse(said);
-    if (!data) return refuse('runtime_output_malformed', "The runtime's answer cannot be read.");
-    return { ok: true, value: { ...data, provenance: { source: 'development' } } };
+    const said = untrusted(ran.stdout, 'runtime');
+    if (parseUntrusted(said, newer).ok) return refuse('runtime_unsupported_version', 'The runtime is too new.');
+    const identity = parseUntrusted(said, runtimeIdentity);
+    if (!identity.ok) return refuse('runtime_output_malformed', "The runtime's answer cannot be read.");
+    return { ok: true, value: { ...identity.value, provenance: { source: 'development' } } };
   };
 }
 

@@ -1,4 +1,4 @@
-import { defineManifest } from 'countersign';
+import { defineManifest, type Result } from 'countersign';
 import * as z from 'zod';
 
 /** Keys that a command does not name are dropped before its handler runs, so a path never gets there. */
@@ -76,3 +76,11 @@ export const manifest = defineManifest({
     },
   },
 });
+
+type Commands = typeof manifest.commands;
+
+/** What one of the commands that can refuse gives. */
+export type Answer<Name extends Exclude<keyof Commands, 'ipc_boundary_status'>> = Result<
+  { value: z.input<Commands[Name]['output']> },
+  Commands[Name]['refusals'][number]
+>;

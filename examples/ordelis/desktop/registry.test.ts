@@ -17,7 +17,7 @@ function setup(entries = {}) {
   return { at, registry: new Registry(at('data')) };
 }
 const entry = (n, path = `/p${n}`) => ({ id: `p${n}`, path, identity: '1:1', registered_at_ms: 0 });
-const file = (next_id, projects, more = {}) => JSON.stringify({ schema_version: 1, next_id, projects, ...more });
+const file = (next_id, projects, more = {}) => JSON.stringify({ version: 1, data: { next_id, projects, ...more } });
 
 test('projects are added, listed and removed, and an id is never given twice', async () => {
   const { at, registry } = setup();
@@ -67,7 +67,7 @@ test('a file, a whole disk and an odd name are refused, and nothing is written',
 });
 
 test.each([
-  ['text that is not JSON', '{"schema_version":'],
+  ['text that is not JSON', '{"version":'],
   ['null', 'null'],
   ['an unknown field', file(1, [], { trusted: true })],
   ['a repeated id', file(3, [entry(1), entry(1, '/other')])],
@@ -80,7 +80,7 @@ test.each([
   expect(readFileSync(at('data/projects.json'), 'utf8')).toBe(text);
   expect((await registry.reset()).value.outcome).toBe('reset');
   expect((await registry.list()).value.projects).toEqual([]);
-  const kept = readdirSync(at('data')).find((name) => name.includes('.corrupt-'));
+  const kept = readdirSync(at('data')).find((name) => name.includes('.damaged-'));
   expect(readFileSync(at(`data/${kept}`), 'utf8')).toBe(text);
 });
 
@@ -88,7 +88,7 @@ test('a reset leaves a healthy list, and a newer one, alone', async () => {
   const { at, registry } = setup({ 'data/projects.json': `\uFEFF${file(2, [entry(1)])}\r\n` });
   expect((await registry.reset()).value.outcome).toBe('not_needed');
   expect((await registry.list()).value.projects).toHaveLength(1);
-  writeFileSync(at('data/projects.json'), '{"schema_version":2}');
+  writeFileSync(at('data/projects.json'), '{"version":2}');
   expect(outcome(await registry.reset())).toBe('registry_newer_version');
 });
 

@@ -1,7 +1,7 @@
 import { type Result, refuse } from 'countersign';
 import { identifyExecutable, liesWithin } from 'countersign/node';
 import * as z from 'zod';
-import { hash, seconds, shortLived, token } from './gate-input.js';
+import { token } from './safety-gate.js';
 
 const path = z.string().startsWith('/').max(512);
 
@@ -10,7 +10,7 @@ export const probeSpec = z
   .strictObject({
     probe_id: token,
     executable_path: path,
-    executable_sha256: hash,
+    executable_sha256: z.hash('sha256'),
     scratch_parent: path,
     state_root: path,
     protected_roots: z.array(path).min(1).max(8),
@@ -19,10 +19,13 @@ export const probeSpec = z
     command_timeout_seconds: z.number().min(1).max(10),
     total_timeout_seconds: z.number().max(30),
     max_output_bytes: z.int().min(1).max(65_536),
-    issued_at: seconds,
-    expires_at: seconds,
+    issued_at: z.number(),
+    expires_at: z.number(),
   })
-  .check(shortLived)
+  .refine(({ issued_at, expires_at }) => expires_at > issued_at && expires_at - issued_at <= 900, {
+    path: ['expires_at'],
+    error: 'must come after issued_at, by at most 900 seconds',
+  })
   .refine((spec) => spec.total_timeout_seconds >= spec.command_timeout_seconds, {
     path: ['total_timeout_seconds'],
     error: 'must not be below command_timeout_seconds',
@@ -30,12 +33,8 @@ export const probeSpec = z
 
 export type ProbeSpec = z.output<typeof probeSpec>;
 
-function checkPlaces({
-  executable_path,
-  scratch_parent,
-  state_root,
-  protected_roots,
-}: ProbeSpec): Result<unknown, string> {
+function checkPlaces(spec: ProbeSpec): Result<unknown, string> {
+  const { executable_path, scratch_parent, state_root, protected_roots } = spec;
   const overlaps = (folder: string, others: string[]): boolean =>
     others.some((other) => liesWithin(folder, other) || liesWithin(other, folder));
   try {

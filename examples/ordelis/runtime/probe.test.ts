@@ -1,6 +1,5 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
-import { sha256 } from 'countersign';
 import { scriptedApprover } from 'countersign/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { outcome } from '../support.fixture.js';
@@ -25,7 +24,6 @@ test('an authorization runs the three commands once, and never again', async () 
     command: ['--version'],
     outcome: 'pass',
     output_bytes: 9,
-    output_sha256: sha256('provider\n'),
   });
   expect(outcome(await runProbe(spec, approver))).toBe('authorization_reused');
   expect(outcome(await runProbe({ ...spec, max_output_bytes: 5 }, approver))).toBe(
@@ -140,7 +138,7 @@ test.each([
 ])('a ledger that was %s revives no id', async (_, text, code) => {
   const { at, spec, starts } = setup();
   await runProbe(spec, yes);
-  for (const name of readdirSync(at('state'))) if (name.startsWith('ledger')) rmSync(at(`state/${name}`));
+  for (const name of readdirSync(at('state'))) if (!name.endsWith('.made')) rmSync(at(`state/${name}`));
   if (text !== undefined) writeFileSync(at('state/ledger.sqlite3'), text);
   for (const _again of [1, 2]) expect(outcome(await runProbe(spec, yes))).toBe(code);
   expect(starts()).toHaveLength(3);

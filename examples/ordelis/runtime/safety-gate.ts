@@ -1,38 +1,34 @@
-import { checkEvidence, digestOf, type Evidence, type Requirement, type RequirementFinding } from 'countersign';
+import { checkEvidence, type Evidence, type Requirement, type RequirementFinding } from 'countersign';
 import * as z from 'zod';
-import { CAPABILITIES, CONTROLS, type GateInput, gateInput } from './gate-input.js';
 
 export const POLICY_VERSION = 1;
 
-const PLATFORMS = ['linux', 'darwin'];
-const NEEDS_EXTERNAL_CHECK = ['read_only_filesystem', 'network_restriction', 'session_persistence'];
+/** What a provider must be able to do for a model task. A probe can observe some; the rest need an outside check. */
+export const CAPABILITIES = {
+  executable_identity: 'observed',
+  model_acceptance: 'observed',
+  reasoning_effort: 'observed',
+  read_only_filesystem: 'enforced',
+  network_restriction: 'enforced',
+  output_format: 'observed',
+  process_termination: 'observed',
+  session_persistence: 'enforced',
+} as const;
 
-/** What counts as enforcement. macOS has nothing for two of them, so no model task is ever satisfied there. */
-const MECHANISMS: Partial<Record<(typeof CONTROLS)[number], Requirement['mechanisms']>> = {
-  authorization_ledger: { linux: ['private_ledger'], darwin: ['private_ledger'] },
-  process_containment: { linux: ['cgroup'] },
-  filesystem: { linux: ['os_sandbox'], darwin: ['os_sandbox'] },
-  network: { linux: ['os_sandbox'], darwin: ['os_sandbox'] },
-  cpu_limit: { linux: ['rlimit', 'cgroup'], darwin: ['rlimit'] },
-  memory_limit: { linux: ['cgroup'] },
-  disk_limit: { linux: ['quota_volume'], darwin: ['quota_volume'] },
+type Control = Partial<Record<Task['task_kind'], Requirement['level']>> & Pick<Requirement, 'mechanisms'>;
+const everywhere = (mechanism: string) => ({ linux: [mechanism], darwin: [mechanism] });
+
+/** What each kind of task needs around it. macOS has no mechanism for two, so no model task is ever satisfied there. */
+export const CONTROLS: Readonly<Record<string, Control>> = {
+  probe_evidence: { help_command: 'observed', model_task: 'observed' },
+  authorization_ledger: { help_command: 'enforced', model_task: 'enforced', mechanisms: everywhere('private_ledger') },
+  process_containment: { help_command: 'observed', model_task: 'enforced', mechanisms: { linux: ['cgroup'] } },
+  filesystem: { model_task: 'enforced', mechanisms: everywhere('os_sandbox') },
+  network: { model_task: 'enforced', mechanisms: everywhere('os_sandbox') },
+  cpu_limit: { model_task: 'enforced', mechanisms: { linux: ['rlimit', 'cgroup'], darwin: ['rlimit'] } },
+  memory_limit: { model_task: 'enforced', mechanisms: { linux: ['cgroup'] } },
+  disk_limit: { model_task: 'enforced', mechanisms: everywhere('quota_volume') },
 };
-const HELP_CONTROLS: Partial<Record<(typeof CONTROLS)[number], Requirement['level']>> = {
-  probe_evidence: 'observed',
-  authorization_ledger: 'enforced',
-  process_containment: 'observed',
-};
-const SOURCES = {
-  adapter_declaration: { level: 'advertised', origin: 'self_reported' },
-  cli_help: { level: 'advertised', origin: 'self_reported' },
-  runtime_probe: { level: 'observed', origin: 'host_observed' },
-  external_check: { level: 'enforced', origin: 'host_enforced' },
-} as const;
-const ORIGINS = {
-  provider_reported: 'self_reported',
-  synapse_observed: 'host_observed',
-  synapse_enforced: 'host_enforced',
-} as const;
 
 const PERMANENT_REASONS = [
   { scope: 'gate', subject: 'evidence', code: 'evidence_unauthenticated' },
@@ -46,14 +42,25 @@ const NEVER = {
   sandbox_enforcement_created: false,
 } as const;
 
+export const token = z.string().regex(/^[\w.:/@+=-]{1,128}$/);
+const command = z
+  .array(z.string().regex(/^[^\0]{0,4096}$/u))
+  .min(1)
+  .max(256);
+const common = z.strictObject({
+  subject: z.strictObject({ executable: z.string(), command, platform: token, probe: token }),
+  evidence: z.array(z.custom<Evidence>()).max(128),
+  now: z.int().min(0),
+});
+const task = z.discriminatedUnion('task_kind', [
+  common.extend({ task_kind: z.literal('help_command'), model: z.never().optional(), effort: z.never().optional() }),
+  common.extend({ task_kind: z.literal('model_task'), model: token, effort: token.optional() }),
+]);
+export type Task = z.output<typeof task>;
+
 export interface GateReport {
-  readonly command_sha256: string;
-  readonly controls: Record<
-    string,
-    { required: boolean; minimum_level: string | null; status: string; highest_claimed_level: string | null }
-  >;
-  /** How many records there were, and how many of them were about something else. */
-  readonly attestations: Record<string, number>;
+  /** How each capability and control stands. */
+  readonly findings: readonly RequirementFinding[];
   readonly decision: typeof NEVER & {
     /** Only that the caller's claims agree with one another. */
     readonly requirements_satisfied: boolean;
@@ -61,109 +68,34 @@ export interface GateReport {
   };
 }
 
-/** Malformed input. Evidence that is missing, stale or contradictory gives reasons instead. */
-export class PlanError extends Error {
-  override readonly name = 'PlanError';
-}
-
-function capabilitiesOf({ task_kind, model, effort }: GateInput): Requirement[] {
+function requirementsOf({ task_kind, model, effort }: Task): Requirement[] {
   const values: Record<string, string | undefined> = { model_acceptance: model, reasoning_effort: effort };
-  return CAPABILITIES.map((name) => {
+  const capabilities = Object.entries(CAPABILITIES).map(([name, level]): Requirement => {
     const required =
-      task_kind === 'help_command'
-        ? name === 'executable_identity'
-        : name !== 'reasoning_effort' || effort !== undefined;
-    const level = NEEDS_EXTERNAL_CHECK.includes(name) ? 'enforced' : 'observed';
+      task_kind === 'help_command' ? name === 'executable_identity' : name !== 'reasoning_effort' || effort;
     return { name, level: required ? level : 'optional', value: values[name], freshThrough: 'probe_evidence' };
   });
-}
-
-function controlsOf({ task_kind }: GateInput): Requirement[] {
-  return CONTROLS.map((name) => {
-    const forModel = name === 'probe_evidence' ? 'observed' : 'enforced';
-    const level = task_kind === 'model_task' ? forModel : (HELP_CONTROLS[name] ?? 'optional');
-    return { name, level, mechanisms: level === 'enforced' ? MECHANISMS[name] : undefined };
+  const controls = Object.entries(CONTROLS).map(([name, control]): Requirement => {
+    const level = control[task_kind] ?? 'optional';
+    return { name, level, mechanisms: level === 'enforced' ? control.mechanisms : undefined };
   });
-}
-
-function evidenceOf({ evidence, attestations }: GateInput): Evidence[] {
-  const probed = evidence.map((record) => ({
-    ...SOURCES[record.source],
-    requirement: record.capability,
-    outcome: record.outcome,
-    executable: record.executable_sha256,
-    probe: record.probe_id,
-    requested: record.requested ?? undefined,
-    observed: record.observed ?? undefined,
-  }));
-  const attested = attestations.map((record) => ({
-    requirement: record.control,
-    outcome: record.outcome,
-    level: record.level,
-    origin: ORIGINS[record.origin],
-    mechanism: record.mechanism,
-    executable: record.executable_sha256,
-    command: record.command_sha256,
-    platform: record.platform,
-    probe: record.probe_id,
-    issuedAt: record.issued_at,
-    expiresAt: record.expires_at,
-  }));
-  return [...probed, ...attested];
+  return [...capabilities, ...controls];
 }
 
 /**
  * The Execution Safety Gate: would this evidence be enough for a coordinator to consider this exact command? It is
  * pure, and whether the command may run is not computed at all: the answer is the constant no.
+ * @throws For malformed input. Evidence that is missing, stale or contradictory gives reasons instead.
  */
-export function evaluateExecutionSafety(given: GateInput): GateReport {
-  const { data: input, error } = gateInput.safeParse(given);
-  if (error) throw new PlanError(z.prettifyError(error));
-  const { executable_sha256, probe_id, platform_name, now } = input;
-  const command_sha256 = digestOf(input.command);
-  const controls = controlsOf(input);
-  const { satisfied, reasons, findings } = checkEvidence({
-    subject: { executable: executable_sha256, command: command_sha256, platform: platform_name, probe: probe_id },
-    requirements: [...capabilitiesOf(input), ...controls],
-    evidence: evidenceOf(input),
-    platforms: PLATFORMS,
-    // Times are only compared with one another, so they can stay in seconds.
-    now,
-  });
-  const attested = findings.slice(CAPABILITIES.length);
-  const ignored = (field: keyof RequirementFinding['ignored']): number =>
-    attested.reduce((sum, finding) => sum + finding.ignored[field], 0);
-  const against = reasons.map(({ requirement, code }) => {
+export function evaluateExecutionSafety(given: Task): GateReport {
+  const input = task.parse(given);
+  const { subject, evidence, now } = input;
+  const requirements = requirementsOf(input);
+  const report = checkEvidence({ subject, evidence, now, requirements, platforms: ['linux', 'darwin'] });
+  const against = report.reasons.map(({ requirement, code }) => {
     if (requirement === null) return { scope: 'platform', subject: 'platform', code };
-    return {
-      scope: CONTROLS.some((name) => name === requirement) ? 'control' : 'evidence',
-      subject: requirement,
-      code,
-    };
+    return { scope: requirement in CONTROLS ? 'control' : 'evidence', subject: requirement, code };
   });
-  return {
-    command_sha256,
-    controls: Object.fromEntries(
-      attested.map(({ name, status, highestLevel }, index) => {
-        const level = controls[index]?.level ?? 'optional';
-        const required = level !== 'optional';
-        return [
-          name,
-          { required, minimum_level: required ? level : null, status, highest_claimed_level: highestLevel },
-        ];
-      }),
-    ),
-    attestations: {
-      total: input.attestations.length,
-      stale_executable: ignored('executable'),
-      unbound_probe: ignored('probe'),
-      command_mismatch: ignored('command'),
-      platform_mismatch: ignored('platform'),
-    },
-    decision: {
-      ...NEVER,
-      requirements_satisfied: satisfied,
-      reasons: [...against, ...structuredClone(PERMANENT_REASONS)],
-    },
-  };
+  const reasons = [...against, ...structuredClone(PERMANENT_REASONS)];
+  return { findings: report.findings, decision: { ...NEVER, requirements_satisfied: report.satisfied, reasons } };
 }

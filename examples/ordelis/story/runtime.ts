@@ -1,41 +1,25 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Approver, digestOf } from 'countersign';
+import type { Approver, Evidence } from 'countersign';
 import { identifyExecutable } from 'countersign/node';
 import { heading, report } from '../../storytelling.js';
-import type { GateInput } from '../runtime/gate-input.js';
 import { runProbe } from '../runtime/probe.js';
 import type { ProbeSpec } from '../runtime/probe-spec.js';
 import { evaluateExecutionSafety } from '../runtime/safety-gate.js';
 
-function tellGate(executable_sha256: string): void {
-  const now = Date.now() / 1000;
-  const command = ['exec', '--help'];
-  const passed = { executable_sha256, probe_id: 'probe-1', outcome: 'pass', observed: null } as const;
-  const bound = {
-    ...passed,
-    command_sha256: digestOf(command),
-    platform: 'linux',
-    issued_at: now,
-    expires_at: now + 60,
-  };
-  const claims = (origin: GateInput['attestations'][number]['origin']): GateInput['attestations'] => [
-    { ...bound, origin, control: 'probe_evidence', level: 'observed', mechanism: 'none' },
-    { ...bound, origin, control: 'authorization_ledger', level: 'enforced', mechanism: 'private_ledger' },
-    { ...bound, origin, control: 'process_containment', level: 'observed', mechanism: 'process_group' },
-  ];
-  const cases = { "The provider's own claims": 'provider_reported', 'Faultless evidence': 'synapse_enforced' } as const;
+function tellGate(executable: string): void {
+  const now = Date.now();
+  const subject = { executable, command: ['exec', '--help'], platform: 'linux', probe: 'probe-1' };
+  const cases = { "The provider's own claims": 'self_reported', 'Faultless evidence': 'host_enforced' } as const;
   for (const [what, origin] of Object.entries(cases)) {
-    const { decision } = evaluateExecutionSafety({
-      task_kind: 'help_command',
-      executable_sha256,
-      command,
-      probe_id: 'probe-1',
-      platform_name: 'linux',
-      now,
-      evidence: [{ ...passed, capability: 'executable_identity', source: 'runtime_probe', requested: null }],
-      attestations: claims(origin),
-    });
+    const passed = { ...subject, origin, outcome: 'pass', issuedAt: now, expiresAt: now + 60_000 } as const;
+    const evidence: Evidence[] = [
+      { ...passed, requirement: 'executable_identity', level: 'observed' },
+      { ...passed, requirement: 'probe_evidence', level: 'observed' },
+      { ...passed, requirement: 'authorization_ledger', level: 'enforced', mechanism: 'private_ledger' },
+      { ...passed, requirement: 'process_containment', level: 'observed' },
+    ];
+    const { decision } = evaluateExecutionSafety({ task_kind: 'help_command', subject, evidence, now });
     console.log(`  ${what}: ${decision.status}, requirements satisfied: ${decision.requirements_satisfied}`);
     for (const { subject, code } of decision.reasons) console.log(`    ${subject}: ${code}`);
   }
