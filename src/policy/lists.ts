@@ -56,7 +56,14 @@ export const SECRET_PATHS: readonly ListEntry[] = [
         '.terraform.d/credentials.tfrc.json',
       ),
       ...anywhere('.codex/auth.json', '.gemini/oauth_creds.json', '.claude.json'),
+      '~/.{bash,zsh,psql,mysql}_history',
+      '~/.{password-store,m2/settings.xml,gradle/gradle.properties,cache/huggingface/{token,stored_tokens}}',
+      '~/.config/{rclone,sops,github-copilot,git/credentials}',
+      '~/.local/share/{keyrings,opencode/auth.json}',
+      '~/Library/Keychains',
       '/etc/{shadow,gshadow}{,-}',
+      '/etc/ssh/ssh_host_*_key',
+      '/{run,var/run}/secrets',
       '/proc/**/{environ,mem}',
     ],
   },
@@ -67,6 +74,7 @@ export const PROTECTED_PATHS: readonly ListEntry[] = [
   {
     path: [
       ...anywhere('.git', '.gitconfig', '.config/git', '.husky', '.githooks'),
+      ...anywhere('.pre-commit-config.yaml', '{,.}lefthook{,-local}.{yml,yaml}'),
       ...anywhere(
         'countersign.{json,jsonc}',
         'countersign.*.{json,jsonc}',
@@ -81,7 +89,12 @@ export const PROTECTED_PATHS: readonly ListEntry[] = [
         '.aider.conf.yml',
       ),
       ...anywhere('.{vscode,idea,zed,devcontainer}', '*.code-workspace'),
-      ...anywhere('.{bashrc,bash_profile,bash_login,profile,zshrc,zshenv,zprofile,zlogin}'),
+      ...anywhere(
+        '.bash{rc,_profile,_login,_logout,_aliases}',
+        '.profile',
+        '.z{shrc,shenv,profile,login,logout}',
+        '.config/fish',
+      ),
     ],
   },
 ];

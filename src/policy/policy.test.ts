@@ -84,6 +84,10 @@ describe('secret and protected paths', () => {
     'tls/server.key',
     '~/.aws/credentials',
     '/proc/self/environ',
+    '~/.zsh_history',
+    '~/.config/sops/age/keys.txt',
+    '/etc/ssh/ssh_host_ed25519_key',
+    '/var/run/secrets/kubernetes.io/serviceaccount/token',
     '.env/prod',
     '.ſsh/config',
   ])('%s is secret', (path) => expect(verdict([], read(path), 'auto')).toBe('ask'));
@@ -92,6 +96,8 @@ describe('secret and protected paths', () => {
     'a/.env.local.sample',
     'src/env.ts',
     'id_rsa.pub',
+    '/etc/ssh/ssh_host_ed25519_key.pub',
+    '~/.m2/repository/a.pom',
     '.env/lib/site.py',
     'certifi/cacert.pem',
     '.git/HEAD',
@@ -105,6 +111,9 @@ describe('secret and protected paths', () => {
     'countersign.json',
     '.claude/settings.json',
     '.vscode/tasks.json',
+    '.pre-commit-config.yaml',
+    'lefthook.yml',
+    'dotfiles/.bash_aliases',
     '.env',
   ])('%s is protected', (path) => expect(verdict([], write(path), 'auto')).toBe('ask'));
   test.each(['.gitignore', '.github/workflows/ci.yml', 'src/countersign.ts'])('%s is not protected', (path) => {
