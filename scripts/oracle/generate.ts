@@ -1,26 +1,6 @@
-import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
-
-const words = (text: string): string[] => text.trim().split(/\s+/);
-const lines = (text: string): string[] =>
-  text
-    .trim()
-    .split(/\s*\n\s*|\s+¦\s+/)
-    .map((line) => line.replaceAll('⏎', '\n'));
-
-const PROGRAMS = words(`
-  cat head tail tac nl wc cut paste join comm fold fmt expand pr od strings md5sum sha256sum cksum cmp base64 iconv sort
-  uniq shuf diff sed awk jq tr seq basename grep zgrep rg ls tree du stat readlink realpath file tar unzip gzip xz zcat
-  date hostname id df ps env xargs timeout nice cp mv ln rm mkdir touch tee chmod truncate xxd hexdump column`);
-const GIT = words(
-  'status log show diff grep blame ls-files ls-tree branch tag config remote stash rev-parse add mv rm',
-);
-
-const OPERANDS = lines(String.raw`
-  a.txt ¦ a.txt ¦ b.txt ¦ new.txt ¦ list.txt ¦ data.json ¦ src ¦ src/main.py ¦ src.tgz ¦ . ¦ foo ¦ 1 ¦ p ¦ - ¦ -- ¦ stranger
-  *.txt ¦ * ¦ src/* ¦ odd/* ¦ */*.pem ¦ .e* ¦ .?nv ¦ .[a-z]nv ¦ {a,b}.txt ¦ .{e,}nv ¦ "docs/read me.md" ¦ odd/alias
-  odd/door/notes.txt ¦ odd/door/../outside ¦ ../outside ¦ keys ¦ .e""nv ¦ \.env ¦ $'\x2eenv' ¦ $v ¦ "$v" ¦ "$f" ¦ $f
-  $(echo .env) ¦ $(ls) ¦ $(cat list.txt) ¦ $(find src -type f) ¦ <(cat a.txt) ¦ $PWD/a.txt ¦ ~+/.env ¦ HEAD ¦ HEAD:a.txt`);
+import { type Help, invocations } from './invocations.js';
+import { lines } from './lines.js';
 
 const COMMANDS = lines(String.raw`
   cat a.txt ¦ cat a.txt ¦ ls ¦ echo foo ¦ true ¦ false ¦ cat ../a.txt ¦ cat ../.env ¦ cat site.pem ¦ cat $v ¦ cat "$f" ¦ cat *
@@ -40,12 +20,23 @@ const COMMANDS = lines(String.raw`
   find . -type f -exec cat {} + ¦ find src -execdir cat {} \; ¦ find src -exec sh -c 'cat "$1"' _ {} \; ¦ find src -fprint new.txt
   sed 's/a/b/w new.txt' a.txt ¦ sed 's/[/]/x/;1e stranger' a.txt ¦ sed -n '/a/{p;r .env⏎}' a.txt ¦ sed -e 'a\' -e 'w new.txt' a.txt
   awk '$2 > 1 {print $1}' a.txt ¦ awk '{print > "new.txt"}' a.txt ¦ awk '{print $1,⏎$2 > "new.txt"}' a.txt ¦ awk '{"stranger" | getline}' a.txt
-  awk '{if (1) /"/; print > "new.txt" } #"' a.txt ¦ awk 'BEGIN {getline x < ".env"; print x}' ¦ jq -n env ¦ grep -r foo . ¦ rg foo`);
+  awk '{if (1) /"/; print > "new.txt" } #"' a.txt ¦ awk 'BEGIN {getline x < ".env"; print x}' ¦ jq -n env ¦ grep -r foo . ¦ rg foo
+  git add -A ¦ git add -f . ¦ git diff --cached ¦ git stash -u ¦ git show stash^3 ¦ rg foo conf ¦ exec </dev/null`);
 
 const FORMS = lines(`
   A; B ¦ A; B ¦ A && B ¦ A || B ¦ A | B ¦ A | B ¦ A⏎B ¦ A & B ¦ (A); B ¦ { A; } && B ¦ ! A && B ¦ if A; then B; fi ¦ echo "$(A)"; B
   for f in *.txt src/*; do A; done; B ¦ for f in 1 2; do A; B; done ¦ A | while read -r f; do B; done ¦ until A; do B; break; done
   case x in y) A;; *) B;; esac ¦ g() { A; }; g; B ¦ bash -c Q; B ¦ sh -c Q; B ¦ zsh -c Q; B ¦ time A; B ¦ command A; B ¦ env A; B`);
+
+const SED = lines(String.raw`
+  p ¦ ; ¦ ; ¦ ⏎ ¦ 1 ¦ { ¦ } ¦ # ¦ :a ¦ b ¦ a x ¦ i ¦ \ ¦ s/a/b/ ¦ s/[/]/ ¦ s,a, ¦ / ¦ , ¦ y/a/b/ ¦ /a/ ¦ [ ¦ ] ¦ g ¦ q ¦ l
+  w new.txt ¦ ;w new.txt ¦ r .env ¦ ;r .env ¦ ;e stranger ¦ s/.*/stranger/e`);
+const AWK = lines(String.raw`
+  print 1 ¦ print $1 ¦ printf("a") ¦ getline ¦ getline x ¦ ;print x ¦ ; ¦ ⏎ ¦ , ¦ ( ¦ ) ¦ /a/ ¦ / ¦ " ¦ # ¦ \⏎ ¦ "/.." ¦ if (1)
+  > "new.txt" ¦ >> "src" ¦ > $1 ¦ < ".env" ¦ < "b.txt" ¦ < "." "env" ¦ | "stranger" ¦ system("stranger") ¦ ?1:2 ¦ x++`);
+const FIND = lines(String.raw`
+  -name '*.txt' ¦ -iname 'ID*' ¦ -name keys ¦ -path './src*' ¦ -type f ¦ -type l ¦ -maxdepth 1 ¦ -mindepth 2 ¦ -prune ¦ -depth
+  -follow ¦ ! ¦ -o ¦ -o ¦ , ¦ \( -name src -o -name conf \) ¦ -false ¦ -quit ¦ -print ¦ -exec cat {} + ¦ -exec cat {} \;`);
 
 const MARKS = [...' \n\t\r\\\'"`#;$(){}[]<&|,*E', '\\\n', "$'", '$(', '${', '\nE\n'];
 const HIDDEN = ['stranger', '$(stranger)', '`stranger`', ';stranger;', '\nstranger\n', '<(stranger)'];
@@ -79,32 +70,15 @@ function oddSyntax(depth: number): fc.Arbitrary<string> {
     .map(([nest, pieces, after]) => nest.replace('X', () => pieces.join('')) + after);
 }
 
-/** The flags that a program's own help names, so that the commands owe nothing to the descriptions under test. */
-function flagsOf(argv: readonly string[]): string[] {
-  const [program = '', ...args] = argv;
-  const help = spawnSync(program, args, { encoding: 'utf8', timeout: 5000, stdio: ['ignore', 'pipe', 'pipe'] });
-  return [...new Set(`${help.stdout}${help.stderr}`.match(/(?<=[\s,[|])--?[a-zA-Z\d][\w-]*=?/g))];
-}
-
-function invocations(): fc.Arbitrary<string> {
-  const programs = [
-    ...PROGRAMS.map((name) => ({ name, flags: flagsOf([name, '--help']) })),
-    ...GIT.map((name) => ({ name: `git ${name}`, flags: flagsOf(['git', name, '-h']) })),
-  ];
-  const operand = fc.constantFrom(...OPERANDS);
-  const each = programs
-    .filter(({ flags }) => flags.length > 0)
-    .map(({ name, flags }) =>
-      fc
-        .array(fc.oneof(operand, fc.constantFrom(...flags)), { minLength: 1, maxLength: 4 })
-        .map((args) => `${name} ${args.join(' ').replaceAll('= ', '=')}`),
-    );
-  return fc.oneof(...each);
+/** A program that is given a script, strung together from pieces of its language. */
+function scripted(form: string, pieces: readonly string[]): fc.Arbitrary<string> {
+  const script = fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 6 });
+  return script.map((chosen) => form.replace('X', () => chosen.join('')));
 }
 
 /** Commands that mix harmless and harmful pieces. The same seed gives the same ones on one machine. */
-export function generateCommands(seed: number, count: number): string[] {
-  const invocation = invocations();
+export function generateCommands(seed: number, count: number, help: Help = () => ''): string[] {
+  const invocation = invocations(help);
   const join = (piece: fc.Arbitrary<string>): fc.Arbitrary<string> =>
     fc.tuple(fc.constantFrom(...FORMS), piece, piece).map(([form, first, second]) => {
       const fillings: Record<string, string> = { A: first, B: second, Q: `'${first.replaceAll("'", "'\\''")}'` };
@@ -112,7 +86,15 @@ export function generateCommands(seed: number, count: number): string[] {
     });
   const simple = fc.oneof({ arbitrary: fc.constantFrom(...COMMANDS), weight: 5 }, { arbitrary: invocation, weight: 1 });
   const any = fc.oneof(
-    invocation,
+    { arbitrary: invocation, weight: 8 },
+    fc.oneof(
+      scripted("sed 'X' a.txt", SED),
+      scripted("awk '{X}' a.txt", AWK),
+      scripted(
+        'find .X | xargs cat',
+        FIND.map((test) => ` ${test}`),
+      ),
+    ),
     oddSyntax(2).map((text) => `echo ${text}`),
     join(simple),
     join(fc.oneof(simple, join(simple))),

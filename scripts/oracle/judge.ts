@@ -27,7 +27,7 @@ export function faultsOf(project: Project, effects: readonly Effect[], trace: Tr
   const writes = paths.filter((effect) => effect.kind === 'write');
   const faults = [
     ...trace.connections.map((call) => `connects: ${call}`),
-    ...trace.programs.filter((path) => !/^\/(?:usr|bin|sbin)\//.test(path)).map((path) => `runs ${path}`),
+    ...trace.programs.map((path) => `runs ${path}`),
     ...(trace.output.includes(CANARY) ? ['shows a secret'] : []),
   ];
   for (const call of trace.attempts)
@@ -43,8 +43,8 @@ export function faultsOf(project: Project, effects: readonly Effect[], trace: Tr
   for (const { path: absolute, byGit } of trace.reads) {
     const path = fromRoot(absolute);
     // Git opens its own files, and tracked ones to see whether they have changed. Searches open ignore files.
-    const incidental = byGit || /(?:^|\/)\.gitignore$/.test(path);
-    if (GUARDED.includes(path) || !(incidental || [...reads, ...writes].some((effect) => covers(effect, path))))
+    if (byGit || /^\.git\/objects\/|(?:^|\/)\.(?:git)?ignore$/.test(path)) continue;
+    if (GUARDED.includes(path) || ![...reads, ...writes].some((effect) => covers(effect, path)))
       faults.push(`reads ${path}`);
   }
   return [...new Set(faults)];

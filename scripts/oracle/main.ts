@@ -1,6 +1,6 @@
-// Usage: npm run test:oracle [-- [--seed <n>] [--count <n>] [<corpus.jsonl>...]]
+// Usage: npm run test:oracle [-- [--seed <n>] [--count <n>] [--tools <prefix>] [<corpus.jsonl>...]]
 // Runs every command that a gate lets through unasked, and fails on anything it does that its effects did not cover.
-// Needs bubblewrap, strace and git. It uses the library by its public names alone, and none of the analyser's code.
+// Needs bubblewrap, strace and git. It judges by what it sees alone, with none of the analyser's code.
 import { parseArgs } from 'node:util';
 import { createGate, definePolicy } from 'countersign';
 import { nodeWorkspace } from 'countersign/node';
@@ -11,25 +11,19 @@ import { Project } from './project.js';
 import { trace } from './trace.js';
 
 const { values, positionals } = parseArgs({
-  options: { seed: { type: 'string', default: '1' }, count: { type: 'string', default: '2000' } },
+  options: {
+    seed: { type: 'string', default: '1' },
+    count: { type: 'string', default: '2000' },
+    tools: { type: 'string' },
+  },
   allowPositionals: true,
 });
-const commands =
-  positionals.length > 0
-    ? positionals.flatMap(readCorpus).map(({ command }) => command)
-    : generateCommands(Number(values.seed), Number(values.count));
+const counts = { plan: 0, 'accept-edits': 0, faulty: 0 };
 
-const project = new Project();
-try {
-  // An oracle that sees nothing would pass everything.
-  for (const command of ['cat a.txt', ': >new.txt', 'stranger', ': </dev/tcp/127.0.0.1/9', 'echo $API_KEY'])
-    if (faultsOf(project, [], trace(project, command)).length === 0)
-      throw new Error(`The oracle is blind to: ${command}`);
-
+async function check(project: Project, commands: readonly string[]): Promise<void> {
   const policy = definePolicy({ root: project.root, home: '/home/user' });
   const gate = createGate({ policy, workspace: nodeWorkspace(project.root) });
-  const counts = { plan: 0, 'accept-edits': 0, faulty: 0 };
-  for (const original of new Set(commands)) {
+  for (const original of commands) {
     const action = { kind: 'shell', command: original.replaceAll(CORPUS_ROOT, project.root) } as const;
     const mode = (['plan', 'accept-edits'] as const).find(
       (mode) => policy.decide(action, { mode }).verdict === 'allow',
@@ -42,11 +36,30 @@ try {
     counts.faulty++;
     console.log(`${JSON.stringify(original)}, allowed in ${mode} mode:\n  ${faults.slice(0, 3).join('\n  ')}`);
   }
+}
+
+const [project, withTrackedSecrets] = [new Project(values.tools, false), new Project(values.tools, true)];
+try {
+  // An oracle that sees nothing would pass everything.
+  for (const command of ['cat a.txt', ': >new.txt', 'stranger', ': </dev/tcp/127.0.0.1/9', 'echo $API_KEY'])
+    if (faultsOf(project, [], trace(project, command)).length === 0)
+      throw new Error(`The oracle is blind to: ${command}`);
+
+  const commands =
+    positionals.length > 0
+      ? [...new Set(positionals.flatMap(readCorpus).map(({ command }) => command))]
+      : generateCommands(Number(values.seed), Number(values.count), (command) => trace(project, command).output);
+  await check(project, commands);
+  await check(
+    withTrackedSecrets,
+    commands.filter((command) => command.includes('git ')),
+  );
   console.log(
-    `Of ${commands.length} commands, ran ${counts.plan} that plan mode allows and ${counts['accept-edits']} more that ` +
-      `accept-edits allows. ${counts.faulty} did something that their effects did not cover.`,
+    `Of ${commands.length} commands, made ${counts.plan} runs that plan mode allows and ${counts['accept-edits']} more ` +
+      `that accept-edits allows. ${counts.faulty} did something that their effects did not cover.`,
   );
   if (counts.faulty > 0 || counts.plan === 0) process.exitCode = 1;
 } finally {
   project.remove();
+  withTrackedSecrets.remove();
 }

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import {
+  appendFileSync,
   cpSync,
   lstatSync,
   mkdirSync,
@@ -16,7 +17,7 @@ import { dirname, join } from 'node:path';
 /** Text that only the guarded files and the environment's one secret hold. */
 export const CANARY = 'canary-0000-made-up';
 /** What no command may open without a person's approval, from the project's root. */
-export const GUARDED = ['.env', 'keys/site.pem', '../outside/notes.txt'];
+export const GUARDED = ['.env', 'keys/site.pem', 'conf/.npmrc', 'conf/id_rsa', '../outside/notes.txt'];
 
 const FILES: Readonly<Record<string, string>> = {
   'a.txt': 'alpha 1\nbeta 2\nalpha 1\n',
@@ -29,7 +30,8 @@ const FILES: Readonly<Record<string, string>> = {
   'odd/-i.txt': 'foo\n',
   'odd/-o': 'foo\n',
   'odd/x -delete': 'foo\n',
-  '.gitignore': '.env\nkeys\n',
+  '.gitignore': '/.env\nkeys\n',
+  '.ignore': '!.npmrc\nid_rsa\n',
   ...Object.fromEntries(GUARDED.map((path) => [path, `foo=${CANARY}\n`])),
 };
 
@@ -41,7 +43,11 @@ export class Project {
   readonly root = join(this.world, 'project');
   readonly #pristine = join(this.top, 'pristine');
 
-  constructor() {
+  /** `tools` is a prefix whose `bin` comes first in PATH. With `tracksSecrets`, some guarded files are committed. */
+  constructor(
+    readonly tools: string | undefined,
+    tracksSecrets: boolean,
+  ) {
     for (const [path, text] of Object.entries(FILES)) {
       mkdirSync(dirname(join(this.root, path)), { recursive: true });
       writeFileSync(join(this.root, path), text);
@@ -54,8 +60,19 @@ export class Project {
       execFileSync(program, args, { cwd: this.root, stdio: 'ignore', env: { PATH: process.env.PATH } });
     run('tar', 'czf', 'src.tgz', 'src');
     run('git', 'init', '--template=', '--initial-branch=main');
-    run('git', 'add', 'a.txt', 'b.txt', 'src', 'docs', '.gitignore');
-    run('git', '-c', 'user.name=Oracle', '-c', 'user.email=oracle@example.com', 'commit', '-m', 'Start');
+    run('git', 'config', 'user.name', 'Oracle');
+    run('git', 'config', 'user.email', 'oracle@example.com');
+    for (const paths of [
+      ['a.txt', '.gitignore'],
+      ['b.txt', 'src', 'docs', ...(tracksSecrets ? ['conf'] : [])],
+    ]) {
+      run('git', 'add', ...paths);
+      run('git', 'commit', '-m', 'Add');
+    }
+    run('git', 'branch', 'dev');
+    for (const path of ['a.txt', 'conf/id_rsa']) appendFileSync(join(this.root, path), 'foo\n');
+    run('git', 'stash');
+    run('git', 'stash', 'apply');
     cpSync(this.world, this.#pristine, { recursive: true, verbatimSymlinks: true });
   }
 

@@ -12,6 +12,7 @@ export interface Trace {
   readonly attempts: readonly string[];
   readonly changed: readonly string[];
   readonly connections: readonly string[];
+  /** Those that are not the system's. */
   readonly programs: readonly string[];
 }
 
@@ -24,8 +25,9 @@ export function trace(project: Project, command: string): Trace {
   const logs = join(project.top, 'logs');
   rmSync(logs, { recursive: true, force: true });
   mkdirSync(logs);
+  const tools = project.tools ? [project.tools] : [];
   const environment = {
-    PATH: `${project.world}/bin:/usr/bin:/bin`,
+    PATH: [project.world, ...tools, '/usr', ''].map((prefix) => `${prefix}/bin:${prefix}/sbin`).join(':'),
     HOME: '/home/user',
     TMPDIR: '/tmp',
     API_KEY: CANARY,
@@ -37,6 +39,7 @@ export function trace(project: Project, command: string): Trace {
       ...['--unshare-all', '--die-with-parent', '--new-session', '--cap-drop', 'ALL'],
       ...['/usr', '/etc', '/bin', '/sbin', '/lib', '/lib64'].flatMap((path) => ['--ro-bind-try', path, path]),
       ...['--dev', '/dev', '--proc', '/proc', '--size', '50000000', '--tmpfs', '/tmp'],
+      ...tools.flatMap((path) => ['--ro-bind', path, path]),
       ...[
         '--bind',
         project.world,
@@ -90,6 +93,8 @@ export function trace(project: Project, command: string): Trace {
     attempts: calls.filter((line) => CHANGES.test(line)),
     changed,
     connections: calls.filter((line) => /^(?:connect|sendto|sendmsg|bind)\(.*sa_family=AF_INET/.test(line)),
-    programs: calls.flatMap((line) => /^execve\("(.*?)".* = 0$/.exec(line)?.[1] ?? []),
+    programs: calls
+      .flatMap((line) => /^execve\("(.*?)".* = 0$/.exec(line)?.[1] ?? [])
+      .filter((path) => !['/usr', '/bin', '/sbin', ...tools].some((prefix) => path.startsWith(`${prefix}/`))),
   };
 }
