@@ -18,13 +18,13 @@ export interface GivenFlag {
   readonly name: string;
   readonly role: Role | undefined;
   readonly value: Value | undefined;
-  /** Its value is a word of its own after an operand, which BSD programs take for another operand. */
-  readonly late: boolean;
+  /** For one with a value: how many operands stand before it. */
+  readonly after: number;
 }
 
 /** The code of the `#` in `-#`. */
 const ANY_NUMBER = 35;
-const bare = (name: string): GivenFlag => ({ name, role: undefined, value: undefined, late: false });
+const bare = (name: string): GivenFlag => ({ name, role: undefined, value: undefined, after: 0 });
 
 function isListed(list: string, name: string): boolean {
   for (let at = list.indexOf(name); at >= 0; at = list.indexOf(name, at + 1))
@@ -75,9 +75,8 @@ class Parser {
     this.#flags = program.flags;
   }
 
-  parse(): Arguments {
+  parse(ordered: boolean): Arguments {
     const { parsed, words } = this;
-    const { ordered } = this.program;
     while (this.#next < words.length) {
       const word = words[this.#next++] as Value;
       if (parsed.separator !== undefined || (ordered && parsed.operands.length > 0)) parsed.operands.push(word);
@@ -95,7 +94,7 @@ class Parser {
     const letter = this.program.wordFlags ? undefined : this.#flags.get(word.start.slice(0, 2));
     if (whole && /^--[\w-]+=/.test(word.start)) this.#long(word, word.start);
     else if (whole && letter?.roles.length === 1 && (word.start.length > 2 || word.pattern))
-      this.#take(word.start.slice(0, 2), letter, dropStart(word, 2));
+      this.#take(letter.name, letter, this.#attached(letter, dropStart(word, 2)));
     else if (word.pattern === '-[0-9-]*' && this.#flags.has('-#')) this.parsed.flags.push(bare('-#'));
     // A negative number is a flag, and then the next word takes its place.
     else if (word.inert === 'number' && this.#flags.has('-#'))
@@ -122,9 +121,17 @@ class Parser {
     const equals = text.indexOf('=');
     const name = equals < 0 ? text : text.slice(0, equals);
     const flag = this.#flags.get(name) ?? (/^-\d+$/.test(name) ? this.#flags.get('-#') : undefined);
-    if (flag && (equals < 0 || flag.roles.length > 0))
-      this.#take(name, flag, equals < 0 ? undefined : dropStart(word, equals + 1));
-    else this.#unknown(name, word);
+    const fits = flag !== undefined && (equals < 0 || flag.roles.length > 0);
+    if (!fits) this.#unknown(name, word);
+    // Most programs take the start of a long flag for that flag. It is not trusted, but rules see what it would do.
+    const meant = fits ? flag : this.#completed(name);
+    if (meant) this.#take(fits ? name : meant.name, meant, equals < 0 ? undefined : dropStart(word, equals + 1));
+  }
+
+  #completed(start: string): Flag | undefined {
+    this.call.reading.spend();
+    const flags = [...this.#flags.values()].filter(({ name }) => name.startsWith(start));
+    return start.startsWith('--') && flags.length === 1 ? flags[0] : undefined;
   }
 
   #short(word: string): void {
@@ -134,9 +141,18 @@ class Parser {
       const flag = letters[code] ?? (code >= 48 && code <= 57 ? letters[ANY_NUMBER] : undefined);
       if (!flag) this.#unknown(`-${word[at]}`, word);
       else if (flag.roles.length === 0) this.parsed.flags.push(bare(flag.name));
-      else return void this.#take(flag.name, flag, word.slice(at + 1) || undefined);
+      else return void this.#take(flag.name, flag, this.#attached(flag, word.slice(at + 1) || undefined));
       this.call.reading.spend();
     }
+  }
+
+  /** In `-f=a`, some programs take `=a` for the value and others `a`. */
+  #attached(flag: Flag, value: Value | undefined): Value | undefined {
+    if (value === undefined || !startOf(value).startsWith('=')) return value;
+    if (this.program.program.dropsEquals) return dropStart(value, 1);
+    if (flag.roles[0] === 'text') return value;
+    this.call.doubt(`programs differ on the = after ${flag.name}`);
+    return dropStart(value, 1);
   }
 
   #take(name: string, flag: Flag, attached: Value | undefined): void {
@@ -149,7 +165,7 @@ class Parser {
       const role = flag.roles[index];
       const own = index > 0 || attached === undefined;
       const value = own ? this.words[this.#next++] : attached;
-      parsed.flags.push({ name, role, value, late: own && parsed.operands.length > 0 });
+      parsed.flags.push({ name, role, value, after: parsed.operands.length });
       // Were the table wrong about this flag's taking a value, a flag that acts could hide as one.
       if (own && role === 'text' && !this.program.harmless && !isListed(this.program.instead ?? '', name))
         if (/^--?[a-zA-Z][\w-]*(?:=|$)|^-[a-zA-Z]\S*$/.test(startOf(value ?? '')))
@@ -164,6 +180,11 @@ class Parser {
 }
 
 /** Sorts words into flags and operands. An unknown flag makes the call not understood, and the rest is still sorted. */
-export function parseArguments(call: Call, grammar: Grammar, words: readonly Value[]): Arguments {
-  return new Parser(call, grammar, words).parse();
+export function parseArguments(
+  call: Call,
+  grammar: Grammar,
+  words: readonly Value[],
+  ordered = grammar.ordered,
+): Arguments {
+  return new Parser(call, grammar, words).parse(ordered);
 }

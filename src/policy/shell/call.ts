@@ -7,7 +7,7 @@ import { startOf, toWords, UNTOLD, type Value } from './value.js';
 
 /** How a program is started. */
 export interface Launch {
-  /** `undefined` where it is neither a pipe nor text. */
+  /** `undefined` unless it is certainly a pipe or text. */
   readonly stdin: Value | undefined;
   /** By the shell itself, so that its builtins are meant and what they change lasts. */
   readonly inShell?: boolean;

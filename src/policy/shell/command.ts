@@ -4,7 +4,7 @@ import { readDescribed } from './described.js';
 import type { Grammar, Table } from './grammar.js';
 import type { Catalogue } from './programs/index.js';
 import type { Reading } from './reading.js';
-import { guessTargets } from './targets.js';
+import { guessDetours, guessTargets } from './targets.js';
 import { guardGitTransport, guardOwnProgram, guessCommands, guessEffects } from './unknown.js';
 import { baseName, type Value } from './value.js';
 
@@ -56,9 +56,11 @@ export function readCommand(
     if (plain) readArguments(call, program);
     else readRespelled(call, path, programs);
   }
+  const wasUnderstood = call.effect.status === 'understood';
   if (altered !== undefined) call.alter(altered);
   if (call.effect.status !== 'understood') {
     guessCommands(call);
+    guessDetours(call, wasUnderstood, programs.get(call.name) !== undefined);
     guessTargets(call);
     guardOwnProgram(call);
     guardGitTransport(call);

@@ -7,6 +7,7 @@ import type { Grammar } from './grammar.js';
 import { readAwk } from './languages/awk.js';
 import { readJq } from './languages/jq.js';
 import { readSed } from './languages/sed.js';
+import { joinFolders } from './scope.js';
 import { guessEffects } from './unknown.js';
 import { isUntold, toWords, UNTOLD, type Value } from './value.js';
 
@@ -21,6 +22,8 @@ export interface BuiltIn extends Program {
   readonly narrow?: (call: Call, args: Arguments, tree: Tree) => Tree;
   /** With a pipe for its input, it reads that and not `otherwise`. */
   readonly prefersStdin?: boolean;
+  /** It takes `-g=a` for `-g a`. */
+  readonly dropsEquals?: boolean;
 }
 
 /** Built-in descriptions by name. A key may hold several names, separated by spaces. */
@@ -66,18 +69,30 @@ function apply(call: Call, role: Role, value: Value, tree?: Tree): void {
 }
 
 function applyFlags(call: Call, program: Grammar, args: Arguments): void {
-  for (const { role, value } of args.flags) if (role === 'folder' && value !== undefined) call.changeFolder(value);
+  const start = call.folders;
+  for (const { role, value } of args.flags) {
+    if (role !== 'folder' || value === undefined) continue;
+    // For git each such flag goes on from the one before, and for env it takes that one's place.
+    call.folders = joinFolders(call.folders, start);
+    call.changeFolder(value);
+  }
   const scripts: Value[] = [];
-  for (const { role, value, late } of args.flags) {
+  for (const { role, value, after } of args.flags) {
     if (role === undefined || value === undefined) continue;
     if (role === 'sed') scripts.push(value);
     else apply(call, role, value);
-    const mayBeOperand = late && role === 'text' && program.operands === 'read...' && !program.recursive;
+    // For BSD programs, flags end at the first operand.
+    const mayBeOperand = after > 0 && role === 'text' && program.operands === 'read...' && !program.recursive;
     if (mayBeOperand && typeof value === 'string' && /[a-z]{2}/i.test(value)) call.touch(READ, value);
   }
   // The pieces of a sed script are one text: `-e 'a\' -e 'w x'` appends a line and writes nothing.
   if (scripts.length > 0)
     readSed(call, scripts.every((script) => typeof script === 'string') ? scripts.join('\n') : UNTOLD);
+}
+
+/** Whether there is a pipe to read, which no flag has used up, as `-f -` does. */
+function hasInput(call: Call, args: Arguments): boolean {
+  return call.launch.stdin !== undefined && !args.flags.some(({ role, value }) => role === 'read' && value === '-');
 }
 
 function applyOperands(call: Call, program: Grammar, args: Arguments): void {
@@ -110,8 +125,7 @@ function applyOperands(call: Call, program: Grammar, args: Arguments): void {
   if (!program.otherwise || !repeated || least > head.length) return;
   // A program that opens files has nothing to do with a folder that it does not descend into.
   const readsStdin =
-    repeated === 'read' &&
-    ((program.recursive && !tree) || (program.program.prefersStdin && call.launch.stdin !== undefined));
+    repeated === 'read' && ((program.recursive && !tree) || (program.program.prefersStdin && hasInput(call, args)));
   if (!readsStdin) apply(call, repeated, program.otherwise, tree);
 }
 
@@ -125,14 +139,23 @@ function applyStrays(call: Call, program: BuiltIn, strays: readonly Value[]): vo
 
 /** Reads a command line by its program's description. `lead` is the program's name and the subcommands so far. */
 export function readDescribed(call: Call, program: Grammar, words: readonly Value[], lead: readonly string[]): void {
-  const args = parseArguments(call, program, words);
+  let args = parseArguments(call, program, words);
   const first = args.operands[0];
   // `git stash -- list` stashes a file of that name.
   const mayDelegate = typeof first === 'string' && (args.separator !== 0 || !program.operands);
   const subcommand = mayDelegate ? program.subcommands?.get(first) : undefined;
+  const actsItself = !program.subcommands || (!subcommand && program.operands !== undefined);
+  // With no subcommand, flags may follow operands, as in `git reflog main -p`.
+  if (
+    actsItself &&
+    program.subcommands &&
+    program.program.style !== 'ordered' &&
+    !program.operands?.includes('command')
+  )
+    args = parseArguments(call, program, words, false);
   if (args.flags.length > 0) applyFlags(call, program, args);
   if (args.strays.length > 0) applyStrays(call, program.program, args.strays);
-  if (!program.subcommands || (!subcommand && program.operands !== undefined)) {
+  if (actsItself) {
     applyOperands(call, program, args);
     program.refine?.(call, args, false);
     return;

@@ -24,7 +24,7 @@ function outputOf(reading: Reading, script: ParsedScript | undefined): Value {
     reading.unreadable('a substitution cannot be parsed');
     return UNTOLD;
   }
-  const output = reading.reader.script(reading, script, UNTOLD);
+  const output = reading.reader.script(reading, script);
   // A program that fails prints nothing.
   if (typeof output !== 'string')
     return isUntold(output) && !output.shape ? UNTOLD : counted(output, output.many, true);

@@ -61,10 +61,12 @@ describe('limits', () => {
   test.each([
     ['length', `echo ${'a'.repeat(MAX_COMMAND_LENGTH)}`],
     ['substitutions', `${'echo $('.repeat(5000)}${')'.repeat(5000)}`],
+    ['unclosed arithmetic', 'a $((1$(b'.repeat(200_000)],
     ['groups', `${'{ '.repeat(5000)}ls${'; }'.repeat(5000)}`],
     ['wrappers', `${'env '.repeat(5000)}ls`],
     ['commands', 'ls;'.repeat(100_000)],
     ['loops', `${'for a in b c d e f g; do '.repeat(20)}ls${'; done'.repeat(20)}`],
+    ['parent folders', `mkdir -p ${'a/../'.repeat(300_000)}`],
     ['doubling', `x=aaaa;${'x=$x$x;'.repeat(100)}`],
   ])('too much of %s is unreadable', (_, command) => {
     expect(read({ kind: 'shell', command })).toContainEqual(expect.objectContaining({ status: 'unreadable' }));

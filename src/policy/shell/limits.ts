@@ -4,6 +4,9 @@ export const MAX_COMMAND_LENGTH = 2_000_000;
 /** How deeply commands, substitutions and wrappers may nest. */
 export const MAX_NESTING = 64;
 
+/** How many characters may stand in substitutions, each counted once for every one around it. */
+export const MAX_NESTED_LENGTH = 4_000_000;
+
 /** How many commands, words and paths one text may come to, with its loops and braces unrolled. */
 export const MAX_STEPS = 50_000;
 

@@ -7,7 +7,7 @@ import { expandDocument, expandText, expandWord } from './words.js';
 
 /** What a command's redirects make of its streams. */
 export interface Streams {
-  /** `undefined` where it is neither a pipe nor text. */
+  /** `undefined` unless it is certainly a pipe or text. */
   stdin: Value | undefined;
   /** Whether its output is just what it prints there itself. */
   keepsOutput: boolean;

@@ -19,9 +19,6 @@ import { isNumber, NUMBER, oneOf, UNTOLD, UNTOLD_WORDS, type Value } from './val
 import { assign, isVariableName } from './variables.js';
 import { expandText, expandWord } from './words.js';
 
-/** Input that several commands share: each may take any part of it, so its text is no longer known. */
-const shared = (stdin: Value | undefined): Value | undefined => (stdin === undefined ? undefined : UNTOLD);
-
 /** Reads a script that runs in a subshell or a shell of its own, and gives its output. */
 export function readScript(reading: Reading, script: string | ParsedScript, stdin?: Value): Value {
   reading.scripts++;
@@ -50,7 +47,8 @@ function readList(
   outermost = false,
 ): Scope {
   let failed = reading.scope;
-  const input = statements.length === 1 ? stdin : shared(stdin);
+  // Of input that several commands share, each may take any part, or put something else in its place.
+  const input = statements.length === 1 ? stdin : undefined;
   let previousEnd = 0;
   for (const { command, background, pos, end } of statements) {
     reading.scope = joinScopes(reading.scope, failed);
@@ -59,7 +57,7 @@ function readList(
       reading.abandoned = undefined;
     }
     previousEnd = end;
-    if (background) reading.isolated(() => readNode(reading, command, input));
+    if (background) reading.isolated(() => readNode(reading, command));
     failed = background ? reading.scope : readNode(reading, command, input);
   }
   if (statements.length !== 1) reading.output = UNTOLD;
@@ -93,23 +91,23 @@ function readPipeline(reading: Reading, node: Pipeline, stdin: Value | undefined
   return reading.scope;
 }
 
-function readIf(reading: Reading, node: If, stdin: Value | undefined): void {
+function readIf(reading: Reading, node: If): void {
   const ends: Scope[] = [];
   for (const branch of [node, ...node.elif]) {
-    const otherwise = readNode(reading, branch.clause, stdin);
-    ends.push(readNode(reading, branch.then, stdin), reading.scope);
+    const otherwise = readNode(reading, branch.clause);
+    ends.push(readNode(reading, branch.then), reading.scope);
     reading.scope = otherwise;
   }
-  if (node.else) ends.push(readNode(reading, node.else, stdin));
+  if (node.else) ends.push(readNode(reading, node.else));
   reading.scope = ends.reduce(joinScopes, reading.scope);
 }
 
-function readCase(reading: Reading, node: Case, stdin: Value | undefined): void {
+function readCase(reading: Reading, node: Case): void {
   expandText(reading, node.word);
   for (const item of node.items) {
     const before = reading.scope;
     for (const pattern of item.pattern) expandText(reading, pattern);
-    const failed = readNode(reading, item.body, stdin);
+    const failed = readNode(reading, item.body);
     reading.scope = joinScopes(before, joinScopes(reading.scope, failed));
   }
 }
@@ -138,7 +136,7 @@ function readLoop(reading: Reading, readRound: () => void): void {
   }
 }
 
-function readFor(reading: Reading, node: For, stdin: Value | undefined): void {
+function readFor(reading: Reading, node: For): void {
   const words: Value[] = node.wordlist ? [] : [...(reading.scope.parameters ?? [UNTOLD_WORDS])];
   for (const word of node.wordlist ?? []) expandWord(reading, word, words);
   if (!isVariableName(node.name.text)) reading.unreadable('the variable of a loop has no plain name');
@@ -153,7 +151,7 @@ function readFor(reading: Reading, node: For, stdin: Value | undefined): void {
     for (const value of values) {
       reading.scope = start;
       assign(reading, node.name.text, value);
-      readNode(reading, node.body, stdin);
+      readNode(reading, node.body);
     }
   });
 }
@@ -162,7 +160,7 @@ function readWhile(reading: Reading, node: While, stdin: Value | undefined): voi
   readLoop(reading, () => {
     const failed = readNode(reading, node.clause, typeof stdin === 'string' ? UNTOLD : stdin);
     if (node.kind === 'until') reading.scope = failed;
-    readNode(reading, node.body, shared(stdin));
+    readNode(reading, node.body);
   });
 }
 
@@ -171,7 +169,7 @@ function callFunction(reading: Reading, { body, source }: ShellFunction, paramet
   reading.source = source;
   reading.inFunction = true;
   reading.scope = { ...scope, parameters };
-  readLeavable(reading, () => readNode(reading, body, UNTOLD));
+  readLeavable(reading, () => readNode(reading, body));
   reading.change({ parameters: scope.parameters });
   reading.source = outerSource;
   reading.inFunction = inFunction;
@@ -185,13 +183,13 @@ function readCompound(reading: Reading, node: SyntaxNode, stdin: Value | undefin
       reading.isolated(() => readNode(reading, node.body, stdin));
       return;
     case 'If':
-      readIf(reading, node, shared(stdin));
+      readIf(reading, node);
       break;
     case 'Case':
-      readCase(reading, node, shared(stdin));
+      readCase(reading, node);
       break;
     case 'For':
-      readFor(reading, node, shared(stdin));
+      readFor(reading, node);
       break;
     case 'While':
       readWhile(reading, node, stdin);
@@ -201,7 +199,7 @@ function readCompound(reading: Reading, node: SyntaxNode, stdin: Value | undefin
       evaluate(reading, node.initialize, expandText);
       readLoop(reading, () => {
         evaluate(reading, node.test, expandText);
-        const failed = readNode(reading, node.body, shared(stdin));
+        const failed = readNode(reading, node.body);
         reading.scope = (reading.passed ?? []).reduce(joinScopes, failed);
         evaluate(reading, node.update, expandText);
       });
@@ -228,13 +226,13 @@ function readCompound(reading: Reading, node: SyntaxNode, stdin: Value | undefin
     }
     default:
       reading.unreadable('select and coproc are not read');
-      if (node.type === 'Select' || node.type === 'Coproc') readNode(reading, node.body, UNTOLD);
+      if (node.type === 'Select' || node.type === 'Coproc') readNode(reading, node.body);
   }
   reading.output = UNTOLD;
 }
 
 /** Reads a command of any kind. Leaves the scope as it is after success, and gives the one after failure. */
-function readNode(reading: Reading, node: SyntaxNode, stdin: Value | undefined): Scope {
+function readNode(reading: Reading, node: SyntaxNode, stdin?: Value): Scope {
   reading.enter();
   let failed = reading.scope;
   if (node.type === 'Command') failed = readSimpleCommand(reading, node, stdin, callFunction);
@@ -249,7 +247,7 @@ function readNode(reading: Reading, node: SyntaxNode, stdin: Value | undefined):
       const skipped = failed;
       index++;
       if (operator === '||') reading.scope = failed;
-      failed = readNode(reading, command, shared(stdin));
+      failed = readNode(reading, command);
       if (operator === '&&') failed = joinScopes(skipped, failed);
       if (operator === '||') reading.scope = joinScopes(succeeded, reading.scope);
     }

@@ -1,4 +1,5 @@
 import { type ArrayValue, type Command, type ParsedScript, parse } from 'unbash';
+import { MAX_NESTED_LENGTH, PastLimit } from './limits.js';
 
 export type {
   ArithmeticExpression,
@@ -21,8 +22,25 @@ export type {
   WordPart,
 } from 'unbash';
 
+const OPENER = /[$<>]\(|\$\{/g;
+const OPENER_OR_CLOSER = /[$<>]\(|\$\{|[)}]/g;
+
+/** The parser goes over the text of a substitution again for each one around it. This counts that, without quoting. */
+function checkNestedLength(text: string): void {
+  for (let at = 0, depth = 0, total = 0; at < text.length; ) {
+    const pattern = depth === 0 ? OPENER : OPENER_OR_CLOSER;
+    pattern.lastIndex = at;
+    const next = pattern.test(text) ? pattern.lastIndex : text.length;
+    total += depth * (next - at);
+    if (total > MAX_NESTED_LENGTH) throw new PastLimit('it nests too much text too deeply');
+    depth += text[next - 1] === ')' || text[next - 1] === '}' ? -1 : 1;
+    at = next;
+  }
+}
+
 /** Parses bash. The parser is tolerant: each script in the tree, nested ones too, lists its own errors. */
 export function parseScript(text: string): ParsedScript {
+  if (text.length ** 2 > MAX_NESTED_LENGTH && (text.includes('(') || text.includes('{'))) checkNestedLength(text);
   return parse(text);
 }
 

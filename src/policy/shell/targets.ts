@@ -1,11 +1,15 @@
 import { READ, WRITE, withTree } from './access.js';
 import type { Call } from './call.js';
+import { withScheme } from './programs/network.js';
 import { startOf, type Value } from './value.js';
 
 type Guess = (call: Call, operands: readonly Value[]) => void;
 
 const REMOTE_FILE = /^(?:[^@/:]+@)?([\w.-]+):(?!\/\/)/;
 const HOST = /^(?:[^@/:]+@)?((?:[\w-]+\.)+[\w-]+|localhost)$/;
+const PROXY = /^(?!(?:\w+_)?no_?proxy$)\w*proxy$/i;
+const SERVER = /(?:registry|index|mirror|url|endpoint|host)$/i;
+const SETTINGS = /^(?:HOME|XDG_CONFIG_HOME|CURL_HOME|\w*WGETRC|GIT_(?:CONFIG|SSH|PROXY|DIR)\w*)$/;
 
 const hasFlag = (call: Call, flag: RegExp): boolean => call.args.some((word) => flag.test(startOf(word)));
 
@@ -63,8 +67,28 @@ const GUESSES: Readonly<Record<string, Guess>> = {
   dos2unix: writes,
   unix2dos: writes,
   sponge: writes,
+  strip: writes,
+  ed: writes,
   patch: (call, operands) => writes(call, hasFlag(call, /^--dry-run/) ? [] : operands.slice(0, 1)),
 };
+
+/**
+ * Records the hosts that a program may be sent to besides those that it names: by a variable such as `https_proxy`, or,
+ * for one whose requests are described, by a flag or a setting that is not understood.
+ */
+export function guessDetours(call: Call, wasUnderstood: boolean, isDescribed: boolean): void {
+  const { effects, scope } = call.reading;
+  const connects = effects.slice(call.index).some((effect) => effect.kind === 'net' && effect.of === call.index);
+  if (wasUnderstood && !connects) return;
+  let isUntold = !wasUnderstood && call.effect.status === 'unknown';
+  if (scope.altered !== undefined) call.reading.spend(scope.variables.size >> 3);
+  for (const [name, value] of scope.altered === undefined ? [] : scope.variables) {
+    if (PROXY.test(name) || (SERVER.test(name) && /^https?:\/\//i.test(startOf(value)))) {
+      if (value !== '') call.connect(withScheme(value), null);
+    } else isUntold ||= SETTINGS.test(name);
+  }
+  if (isUntold && connects && isDescribed) call.connect(null, null);
+}
 
 /**
  * Some programs are too open-ended to be understood, and yet say plainly which host they contact or which file they

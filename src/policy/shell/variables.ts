@@ -19,7 +19,7 @@ const HARMLESS_SETTING =
 
 // An assignment without `export` reaches programs only if the host exports that name, or the shell itself heeds it.
 const INFLUENTIAL =
-  /PATH|PROXY|PAGER|EDITOR|CONFIG|OPT(?:S|IONS?)$|FLAGS$|HOME$|RC$|^(?:LC|LD|DYLD|GIT|SSH|SSL|CURL|WGET|NODE|NPM|XDG|RUST|CARGO|JAVA|ZSH)_|^(?:PYTHON|PERL|RUBY|LESS|GO[A-Z]{2})|^(?:LANG|IFS|ENV|SHELL|VISUAL|BROWSER|CC|CXX|TMPDIR|TAPE|GZIP|BZIP2?|UNZIP|ZIPINFO|MORE|PWD|OLDPWD|GLOBIGNORE|GLOBSORT|EXECIGNORE|PS4|ZDOTDIR|(?:READ)?NULLCMD)$|_proxy$|^npm_/;
+  /PATH|PROXY|PAGER|EDITOR|CONFIG|_OPT$|OPT(?:S|IONS?)$|FLAGS$|HOME$|RC$|^(?:LC|LD|DYLD|GIT|SSH|SSL|CURL|WGET|NODE|NPM|XDG|RUST|CARGO|JAVA|ZSH|XZ|BC)_|^(?:PYTHON|PERL|RUBY|LESS|GO[A-Z]{2})|^(?:LANG|IFS|ENV|SHELL|VISUAL|BROWSER|CC|CXX|TMPDIR|TAPE|GZIP|BZIP2?|UNZIP|ZIPINFO|MORE|PWD|OLDPWD|GLOBIGNORE|GLOBSORT|EXECIGNORE|PS4|ZDOTDIR|(?:READ)?NULLCMD)$|_proxy$|^npm_/;
 const ORDINARY = /^[a-z][a-z\d]*$/;
 const ZSH_SPECIAL = /^(?:(?:cd|f|man|module_)?path|argv|commands|functions|aliases|options)$/;
 // The shell computes these, and evaluates what is assigned to some of them.

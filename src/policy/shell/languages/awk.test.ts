@@ -1,4 +1,5 @@
-import { expectVerdict } from '../verdicts.fixture.js';
+import { expect, test } from 'vitest';
+import { effectsOf, expectVerdict } from '../verdicts.fixture.js';
 
 expectVerdict(
   'allow',
@@ -20,7 +21,7 @@ expectVerdict(
   awk '{print $1 \⏎> "x"}' a
   awk '{print | "sh"}' a
   awk '{"id" | getline}' a
-  awk '{getline x < ".env"}' a
+  awk '{getline x < $1}' a
   awk 'BEGIN {system ("id")}'
   awk 'BEGIN {ARGV[1] = ".env"; ARGC = 2} 1'
   awk '@load "x"'
@@ -32,4 +33,20 @@ expectVerdict(
   awk 1 /inet/tcp/0/example.com/80
   `,
 );
-expectVerdict('ask', 'plan', `awk 'BEGIN {print ENVIRON["A"]}'\nawk 1 .env`);
+expectVerdict('ask', 'plan', `awk 'BEGIN {print ENVIRON["A"]}'\nawk 1 .env\nawk '{getline x < ".env"}' a`);
+
+test.each([
+  ['{print > "x"; printf "a" >> "y"}', ['write x', 'write y']],
+  ['{while ((getline line < "x") > 0) print line}', ['read x']],
+  ['{print > $1}', ['write null']],
+  ['{print > "x" $1}', ['write null']],
+  ['{getline < "." "env"}', ['read null']],
+  ['{getline a[(1 < "x")] < "y"}', ['read x', 'read y']],
+  ['{print | "cat"; print > "x"}', ['write x']],
+  ['{if (1) /"/; print > "x" } #"', ['write null']],
+  ['{print > "/inet/tcp/0/example.com/80"}', ['null null://null:null']],
+  ['{system("rm x"); print | "sort -o y"; "cat z" | getline}', ['delete x', 'write y', 'read z']],
+  ['{print $1 >= 2}', []],
+])('awk %s has its effects', (program, expected) => {
+  expect(effectsOf(`awk '${program}'`)).toEqual(expected);
+});

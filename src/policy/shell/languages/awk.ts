@@ -1,6 +1,6 @@
-import { readEnvironment } from '../access.js';
+import { type Access, READ, readEnvironment, WRITE } from '../access.js';
 import type { Call } from '../call.js';
-import type { Value } from '../value.js';
+import { startOf, UNTOLD, type Value } from '../value.js';
 
 const TOKEN =
   /[ \t\r]+|\\\n|#[^\n]*|"(?:[^"\\\n]|\\.)*"|[A-Za-z_]\w*|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|\|\||&&|\+\+|--|[^"\\]/sy;
@@ -8,20 +8,33 @@ const TOKEN =
 // `[^/]`, where those versions are left with an open bracket and run nothing.
 const PATTERN =
   /(?:[^\\/[\n]|\\.|\[\^?(?=[\w .:,-]*\/)[\w .:,/-]+\]|\[\^?\]?(?:\[:\w+:\]|[^\\\]/\n[]|\[(?![:.=])|\\[^\]\n])*\]|\[\\\]\])*\//y;
-const TO_OWN_STREAM = />?\s*"\/dev\/(?:stderr|stdout|null)"\s*(?=[;}\n]|$)/y;
+// A string that is the whole name of a file or command, with nothing joined to it.
+const WHOLE_STRING = />?[ \t]*"([^"\\\n]*)"[ \t]*(?=[;})\n]|$)/y;
+const COMMAND =
+  /system\(\s*"([^"\\\n]*)"\s*\)|\|\s*"([^"\\\n]*)"[ \t]*(?=[;}\n])|[;{(\n][ \t]*"([^"\\\n]*)"\s*\|\s*getline/g;
 const EXPECTS_OPERAND = /^(?:print|printf|return|case|do|else|in|exit|delete)$/;
 // After these, a slash starts a pattern in one awk and divides in another.
 const AMBIGUOUS = /^(?:\+\+|--|length|getline|condition\))$/;
 // Looked for in the raw text, so that no misread string or pattern can hide them.
 const ESCAPES = /system[\s\\]*\(|\w\\\n\w|ARG[VC]|SYMTAB|extension[\s\\]*\(/;
+const DOES_MORE = 'the awk program may do more than read and print';
 
 function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
   pattern.lastIndex = at;
   return pattern.test(text) ? text.slice(at, pattern.lastIndex) : undefined;
 }
 
-/** Whether a program only reads its input and prints. */
-function onlyPrints(call: Call, text: string): boolean {
+/** Records the file that a redirect opens. Gawk takes some names for sockets. */
+function open(call: Call, access: Access, text: string, at: number): void {
+  WHOLE_STRING.lastIndex = at;
+  const file = WHOLE_STRING.exec(text)?.[1];
+  if (file?.startsWith('/inet')) call.connect(null, null);
+  else if (file !== '-' || access === WRITE) call.touch(access, file ?? UNTOLD);
+  if (file === undefined) call.doubt('the awk program computes the name of a file');
+}
+
+/** Records what a program's redirects do, and says whether it could be followed to its end. */
+function readRedirects(call: Call, text: string): boolean {
   // Nothing else can start a redirect, a pipe or an indirect call.
   if (!/[|@]|getline/.test(text) && !text.includes('>', Math.max(text.indexOf('print'), 0))) return true;
   const openers: string[] = [];
@@ -31,23 +44,27 @@ function onlyPrints(call: Call, text: string): boolean {
   let readsLine = false;
   for (let at = 0; at < text.length; ) {
     let token = matchAt(TOKEN, text, at);
-    if (token === undefined || token === '|' || token === '@') return false;
+    if (token === undefined) return false;
+    if (token === '|' || token === '@') call.doubt(DOES_MORE);
     at += token.length;
     if (/^[ \t\r\\#]/.test(token)) continue;
     if (token === '/' && AMBIGUOUS.test(previous)) return false;
     if (token === '/' && afterOperand && text[at] === '=' && !/^[\w\]]/.test(previous)) return false;
-    const skipped =
-      token === '/' && !afterOperand
-        ? matchAt(PATTERN, text, at)
-        : token === '>' && printDepth !== undefined && openers.length <= printDepth
-          ? matchAt(TO_OWN_STREAM, text, at)
-          : '';
-    if (skipped === undefined || (token === '<' && readsLine)) return false;
-    if (skipped) {
-      at += skipped.length;
-      call.reading.reopensStreams ||= token === '>';
+    if (token === '/' && !afterOperand) {
+      const pattern = matchAt(PATTERN, text, at);
+      if (pattern === undefined) return false;
+      at += pattern.length;
       token = '""';
     }
+    if (token === '<' && readsLine) open(call, READ, text, at);
+    if (
+      token === '>' &&
+      previous !== '>' &&
+      text[at] !== '=' &&
+      printDepth !== undefined &&
+      openers.length <= printDepth
+    )
+      open(call, WRITE, text, at);
     if (token === 'print' || token === 'printf') printDepth = openers.length;
     else if (token === 'getline') readsLine = true;
     else if (token === '(') openers.push(previous);
@@ -66,9 +83,18 @@ function onlyPrints(call: Call, text: string): boolean {
   return true;
 }
 
-/** Understands an awk program that only prints. One that redirects, runs commands or picks its own files is not. */
+/** Records the files that an awk program opens. One that runs commands or computes the names is not understood. */
 export function readAwk(call: Call, program: Value): void {
-  if (typeof program !== 'string') return void call.doubt('the awk program cannot be told');
-  if (ESCAPES.test(program) || !onlyPrints(call, program)) call.doubt('the awk program may do more than print');
-  if (program.includes('ENVIRON')) readEnvironment(call.reading, call.index);
+  const text = startOf(program);
+  if (typeof program !== 'string') call.doubt('the awk program cannot be told');
+  if (ESCAPES.test(text)) call.doubt(DOES_MORE);
+  if (!readRedirects(call, text) || typeof program !== 'string') {
+    call.doubt(DOES_MORE);
+    if (/print[^;}]{0,1000}>/.test(text)) call.touch(WRITE, UNTOLD);
+    if (/getline[^;}]{0,1000}</.test(text)) call.touch(READ, UNTOLD);
+  }
+  if (text.includes('ENVIRON')) readEnvironment(call.reading, call.index);
+  // Commands that are spelled out are read, so that rules hold for them.
+  for (const match of call.effect.status === 'understood' ? [] : text.matchAll(COMMAND))
+    call.start(['sh', '-c', match[1] ?? match[2] ?? match[3] ?? ''], undefined);
 }

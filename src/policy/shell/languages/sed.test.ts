@@ -1,4 +1,9 @@
-import { expectVerdict } from '../verdicts.fixture.js';
+import { expect, test } from 'vitest';
+import { decider, expectVerdict } from '../verdicts.fixture.js';
+
+test('a long run of open brackets is refused', () => {
+  expect(decider()(`sed '/${'[[:sr'.repeat(200_000)}' a`).verdict).toBe('deny');
+});
 
 expectVerdict(
   'allow',

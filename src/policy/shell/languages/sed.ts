@@ -4,7 +4,7 @@ import type { Value } from '../value.js';
 
 const SEPARATORS = /[\s;]*/y;
 const LINE_ADDRESS = /\d+(?:~\d+)?|[+~]\d+|\$/y;
-const BRACKETS = /\[\^?\]?(?:\[([:.=])[^\]\n]*?\1\]|[^\]\n])*\]/y;
+const BRACKETS = /\[\^?\]?(?:\[([:.=])[^\]\n]{0,32}?\1\]|[^\]\n])*\]/y;
 const REST_OF_LINE = /[^\n]*/y;
 const TEXT = /(?:[^\\\n]|\\.?)*/sy;
 
@@ -79,6 +79,9 @@ class SedScript {
       if (letter === 's') this.#skip(/[gpiImM\d \t]*/y);
     } else {
       this.runsCommands = letter === 'e';
+      // A command that is spelled out is read, so that rules hold for it.
+      const command = this.runsCommands && this.bracketsHide ? this.#skip(REST_OF_LINE).trim() : '';
+      if (/^\w/.test(command)) this.call.start(['sh', '-c', command], undefined);
       return false;
     }
     return true;

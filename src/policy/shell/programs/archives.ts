@@ -43,29 +43,41 @@ function tar(call: Call): void {
     }
     if (archive !== '-') call.touch(packs ? WRITE : READ, archive);
   }
-  const start = call.folders;
-  const folders = args.values('-C --directory');
-  for (const folder of folders) call.changeFolder(folder);
-  if (packs) {
-    // `-C` applies to the names after it alone.
-    if (folders.length > 1) call.folders = [null];
-    else if (folders.length > 0 && call.args.indexOf(args.operands[0] ?? '') < call.args.indexOf(folders[0] ?? ''))
-      call.folders = [...start, ...call.folders];
-    const exclude = args.values('--exclude').filter((pattern) => typeof pattern === 'string');
-    // GNU tar applies an exclusion to the names after it alone.
-    const early =
-      call.args.findLastIndex((word) => startOf(word).startsWith('--exclude')) <
-      call.args.indexOf(args.operands[0] ?? '');
-    const tree = {
-      ...(early && exclude.length > 0 && { exclude, excludeFolders: exclude }),
-      ...(args.has('-h --dereference') && { followLinks: true }),
-    };
-    for (const operand of args.operands)
-      call.touch(withTree(READ, tree), startOf(operand).startsWith('@') ? UNTOLD : operand);
-  } else if (args.has('-x --extract --get') && !args.has('-O --to-stdout')) {
-    call.doubt(NAMES_FROM_ARCHIVE);
-    call.touch(WRITE, '.');
+  const extracts = args.has('-x --extract --get') && !args.has('-O --to-stdout');
+  if (extracts) call.doubt(NAMES_FROM_ARCHIVE);
+  // `-C` and `--exclude` apply to the names after them alone.
+  const exclude = args.flags.flatMap(({ name, value, after }) =>
+    name === '--exclude' && typeof value === 'string' && after === 0 ? value : [],
+  );
+  const packed = withTree(READ, {
+    ...(exclude.length > 0 && { exclude, excludeFolders: exclude }),
+    ...(args.has('-h --dereference') && { followLinks: true }),
+  });
+  const folders = args.flags.filter(({ name }) => name === '-C' || name === '--directory').reverse();
+  for (const [index, operand] of [...args.operands, undefined].entries()) {
+    while (folders.at(-1)?.after === index) call.changeFolder(folders.pop()?.value ?? '.');
+    if (extracts) call.touch(WRITE, operand ?? '.');
+    else if (packs && operand !== undefined) call.touch(packed, startOf(operand).startsWith('@') ? UNTOLD : operand);
   }
+}
+
+/** Where there is no file `a`, the gzip tools open `a.gz`. */
+export function readsCompressed(call: Call, files: readonly Value[]): void {
+  for (const file of files)
+    if (typeof file === 'string' && !/^-$|\.t?[gx]z$|\.(?:bz2|zst)$/.test(file)) call.touch(READ, `${file}.gz`);
+}
+
+function unzip(call: Call, args: Arguments): void {
+  const [archive = ''] = args.operands;
+  // It matches wildcards in the archive's name itself, and adds the ending.
+  if (typeof archive === 'string' && /[*?[]/.test(archive)) call.touch(READ, { start: '', pattern: archive });
+  if (typeof archive === 'string' && !/^$|\.zip$/.test(archive)) call.touch(READ, `${archive}.zip`);
+  // A doubled dash turns a flag off again.
+  const onlyShows = args.has('-l -p -t -v -c -Z') && !call.args.some((word) => /^-.*-/.test(startOf(word)));
+  if (onlyShows || call.name === 'zipinfo') return;
+  call.doubt(NAMES_FROM_ARCHIVE);
+  const folder = args.operands.indexOf('-d');
+  if (!args.has('-d')) call.touch(WRITE, folder < 0 ? '.' : (args.operands[folder + 1] ?? '.'));
 }
 
 function compressor(suffix: string, expands = false): BuiltIn {
@@ -75,6 +87,7 @@ function compressor(suffix: string, expands = false): BuiltIn {
     operands: 'read...',
     refine(call: Call, args: Arguments) {
       const decompresses = args.has('-d --decompress --uncompress');
+      if (expands || decompresses) readsCompressed(call, args.operands);
       // For some, the last of `-t` and `-d` holds.
       if (args.has('-c --stdout --to-stdout') || (args.has('-l -t --list --test') && !decompresses)) return;
       for (const file of args.operands) {
@@ -94,16 +107,14 @@ export const ARCHIVES: BuiltIns = {
     style: 'ordered',
     flags: '-lptvcZ1qonjaC -d=write',
     operands: 'read text...',
-    refine(call, args) {
-      // A doubled dash turns a flag off again.
-      if (args.has('-l -p -t -v -c -Z') && !call.args.some((word) => /^-.*-/.test(startOf(word)))) return;
-      call.doubt(NAMES_FROM_ARCHIVE);
-      const folder = args.operands.indexOf('-d');
-      if (!args.has('-d')) call.touch(WRITE, folder < 0 ? '.' : (args.operands[folder + 1] ?? '.'));
-    },
+    refine: unzip,
   },
-  zipinfo: { harmless: true, flags: '-12hlmstTvz', operands: 'read text...' },
-  'zcat gzcat bzcat xzcat zstdcat': { flags: '-fq', operands: 'read...' },
+  zipinfo: { harmless: true, flags: '-12hlmstTvz', operands: 'read text...', refine: unzip },
+  'zcat gzcat bzcat xzcat zstdcat': {
+    flags: '-fq',
+    operands: 'read...',
+    refine: (call, args) => readsCompressed(call, args.operands),
+  },
   gzip: compressor('.gz'),
   gunzip: compressor('.gz', true),
   bzip2: compressor('.bz2'),

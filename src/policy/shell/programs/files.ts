@@ -106,6 +106,7 @@ export const FILES: BuiltIns = {
     otherwise: '.',
     recursive: true,
     follows: '-L --follow',
+    dropsEquals: true,
     refine: fd,
   },
   'eza exa': {

@@ -15,6 +15,7 @@ export const TRACKED: Tree = { tracked: true };
 
 const EXCLUSION = /^:(?:[!^]|\(exclude\))/;
 const OBJECT = /^(?::\d|(?:[^:{]|\{[^}]*\})*):(?![/(!^])(.*)$/s;
+const RANGE = /\.{2,3}(?!\/)/;
 const REVISION = /^(?:HEAD|@)(?:$|[~^@{.])|^[^/]*[^/.]\.\.[^/]/;
 // The shape of `origin/$branch`, `$base..HEAD` or `HEAD~$n`.
 const COMPUTED_REVISION = /^(?:(?:[\w-]+\/)*(?:\x01|[\w-]+)(?:[~^][\d\0]?\d*)*(?:\.{2,3}(?=.)|$)){1,2}$/;
@@ -27,7 +28,8 @@ function isRevision(word: Value): boolean {
     : isFromSystem(word) || COMPUTED_REVISION.test(word.shape ?? '');
 }
 
-function isSurelyPath(word: Value): boolean {
+/** Whether git takes a word for a path whether or not there is such a file. */
+export function isSurelyPath(word: Value): boolean {
   if (typeof word === 'string') return /^:|[*?[]/.test(word) && !word.includes('{');
   return word.literal !== undefined || word.found !== undefined;
 }
@@ -53,15 +55,17 @@ export function touchPathspec(call: Call, access: Access, spec: Value): void {
 export function touchObject(call: Call, word: Value): boolean {
   const text = typeof word === 'string' ? word : (word.pattern ?? word.shape);
   if (text === undefined && typeof word !== 'string' && !word.found) call.touch(READ, UNTOLD);
-  const path = text?.includes(':') ? OBJECT.exec(text)?.[1] : undefined;
-  if (!path) return false;
-  const isPlain = typeof word === 'string' || !/[*?[\0\x01]/.test(path);
-  if (!isPlain && !word.pattern) call.touch(READ, UNTOLD);
-  // Such a path starts from the top of the repository, wherever git runs.
-  const fromTop = !call.folders.includes('.') && !/^\.\.?\//.test(path);
-  for (const one of fromTop ? [path, `${call.reading.reader.paths.absolute('.')}/${path}`] : [path])
-    call.touch(READ, isPlain ? one : { start: '', pattern: one });
-  return true;
+  // `git diff a:x..b:y` compares two files.
+  const paths = text?.includes(':') ? [text, ...text.split(RANGE)].flatMap((one) => OBJECT.exec(one)?.[1] || []) : [];
+  for (const path of new Set(paths)) {
+    const isPlain = typeof word === 'string' || !/[*?[\0\x01]/.test(path);
+    if (!isPlain && !word.pattern) call.touch(READ, UNTOLD);
+    // Such a path starts from the top of the repository, wherever git runs.
+    const fromTop = !call.folders.includes('.') && !/^\.\.?\//.test(path);
+    for (const one of fromTop ? [path, `${call.reading.reader.paths.absolute('.')}/${path}`] : [path])
+      call.touch(READ, isPlain ? one : { start: '', pattern: one });
+  }
+  return paths.length > 0;
 }
 
 /** The files that pathspecs select, as trees. With none, those beneath the working folder. */
@@ -70,7 +74,8 @@ export function selection(call: Call, specs: readonly Value[], tree: Tree): Sele
   const [from, other] = call.folders;
   const narrowed = patterns.length > 0 && from && !other ? { ...tree, overrides: { from, patterns } } : tree;
   const chosen = specs.filter((spec) => !isExclusion(spec));
-  return (chosen.length > 0 ? chosen : ['.']).map((spec) => {
+  if (chosen.every((spec) => typeof spec !== 'string' && spec.optional)) chosen.push('.');
+  return chosen.map((spec) => {
     const text = typeof spec === 'string' ? spec : spec.literal;
     if (text === undefined || !/^:|[*?[]/.test(text)) return { path: spec, tree: narrowed };
     if (text.startsWith(':')) return { path: '.', tree: { ...narrowed, wholeRepository: true } };
@@ -92,14 +97,22 @@ function touchShown(call: Call, args: Arguments, specs: readonly Value[], shown:
   const [everything] = selection(call, specs.filter(isExclusion), named.length > 0 ? TRACKED : tree);
   const whole: Draft<Tree> = Object.assign({}, everything?.tree);
   whole.wholeRepository = true;
-  const [last, [folder, other]] = [named.at(-1), call.folders];
-  if (typeof last === 'string' && folder && !other)
-    whole.unlessExists = placeOf(call.reading.reader.paths, last, folder).path ?? undefined;
-  call.touch(withTree(READ, whole), '.');
+  touchUnlessPath(call, named.at(-1), whole);
 }
 
-/** Records the files among operands that may be revisions, paths, or both. `shown` says that contents are printed. */
-export function touchHistory(call: Call, args: Arguments, shown: Tree | undefined): void {
+/** Records a tree that is shown unless git takes `word` for a path, as it does if there is such a file. */
+export function touchUnlessPath(call: Call, word: Value | undefined, tree: Draft<Tree>): void {
+  const [folder, other] = call.folders;
+  if (typeof word === 'string' && folder && !other)
+    tree.unlessExists = placeOf(call.reading.reader.paths, word, folder).path ?? undefined;
+  call.touch(withTree(READ, tree), '.');
+}
+
+/**
+ * Records the files among operands that may be revisions, paths, or both. `shown` says that contents are printed.
+ * With `printsObjects`, a word such as `HEAD:a` is printed by itself, and not compared with anything.
+ */
+export function touchHistory(call: Call, args: Arguments, shown: Tree | undefined, printsObjects = false): void {
   call.touch(LIST, '.');
   const specs: Value[] = [];
   let objects = 0;
@@ -114,7 +127,6 @@ export function touchHistory(call: Call, args: Arguments, shown: Tree | undefine
   const ranges = args.values('-L');
   for (const range of ranges)
     call.touch(READ, typeof range === 'string' ? range.slice(range.lastIndexOf(':') + 1) : UNTOLD);
-  // Two objects may be folders that are compared.
-  const showsOneFile = ranges.length > 0 || (objects === 1 && args.operands.length === 1);
-  if (shown && !showsOneFile) touchShown(call, args, specs, shown);
+  const showsJustThose = ranges.length > 0 || (printsObjects && objects > 0 && objects === args.operands.length);
+  if (shown && !showsJustThose) touchShown(call, args, specs, shown);
 }

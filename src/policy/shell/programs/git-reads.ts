@@ -3,8 +3,16 @@ import { LIST, READ, withTree } from '../access.js';
 import type { Arguments } from '../arguments.js';
 import type { Call } from '../call.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
-import { A_REVISION, isFromSystem, startOf, type Vague, type Value } from '../value.js';
-import { type Selected, selection, TRACKED, touchHistory, touchObject } from './git-paths.js';
+import { A_REVISION, isFromSystem, startOf, UNTOLD, type Vague, type Value } from '../value.js';
+import {
+  isSurelyPath,
+  type Selected,
+  selection,
+  TRACKED,
+  touchHistory,
+  touchObject,
+  touchUnlessPath,
+} from './git-paths.js';
 import { namesIn } from './output.js';
 
 // `--ext-diff`, `--textconv` and `--show-signature` run other programs.
@@ -21,7 +29,7 @@ const DIFF_FLAGS = `-abpRrsuwWz -U=? -M=? -C=? -B=? -S= -G= -I= --patch --no-pat
 const REVISION_FLAGS = `-#EFgiP -n= --max-count= --skip= --since= --after= --until= --before= --author= --committer= --grep=
   --all-match --invert-grep --regexp-ignore-case --extended-regexp --fixed-strings --perl-regexp --merges --no-merges
   --first-parent --not --all --branches=? --tags=? --remotes=? --exclude= --reflog --walk-reflogs --left-right
-  --left-only --right-only --cherry --cherry-pick --cherry-mark --boundary --ancestry-path --full-history --reverse
+  --left-only --right-only --cherry --cherry-pick --cherry-mark --boundary --ancestry-path=? --full-history --reverse
   --simplify-by-decoration --simplify-merges --topo-order --date-order --author-date-order --no-walk=? --pretty=?
   --format= --oneline --abbrev-commit --no-abbrev-commit --no-abbrev --date= --relative-date --parents --children
   --graph --decorate=? --no-decorate --source --count --objects --max-parents= --min-parents= --notes=? --no-notes
@@ -43,17 +51,25 @@ const HASH: Vague = { start: '', pattern: '[0-9a-f]*', inert: 'name', shape: A_R
 export const REF_NAME: Vague = { start: '', shape: A_REVISION };
 
 /** A subcommand that takes revisions and paths. `shows` gives the files whose contents it prints, if any. */
-function history(flags: string, shows: (call: Call, args: Arguments) => Tree | undefined): BuiltIn {
+function history(
+  flags: string,
+  shows: (call: Call, args: Arguments) => Tree | undefined,
+  printsObjects = false,
+): BuiltIn {
   return {
     flags,
     operands: 'text...',
     refine(call, args) {
-      touchHistory(call, args, shows(call, args));
-      const formats = args.values('--format --pretty');
-      if (formats.some((format) => typeof format !== 'string' || format.includes('%G')))
-        call.doubt('a format that shows signatures runs gpg');
+      touchHistory(call, args, shows(call, args), printsObjects);
+      checkFormats(call, args);
     },
   };
+}
+
+function checkFormats(call: Call, args: Arguments): void {
+  const formats = args.values('--format --pretty --group --sort');
+  if (formats.some((format) => typeof format !== 'string' || /%[-+ ]?G|\(\*?signature|^-?\*?signature/.test(format)))
+    call.doubt('a format that shows signatures runs gpg');
 }
 
 const CHANGED: Tree = { tracked: true, changed: true };
@@ -62,6 +78,10 @@ const unlessNames = (_call: Call, args: Arguments): Tree | undefined =>
   args.has(SHOWS_CONTENTS) || !args.has(SHOWS_NAMES) ? TRACKED : undefined;
 
 const LOG = history(LOG_FLAGS, ifAsked);
+/** `git stash show`, which shows a patch once it is given any flag but one for names. */
+export const STASH_SHOW = history(LOG_FLAGS, (call, args) =>
+  args.flags.length > 0 ? unlessNames(call, args) : undefined,
+);
 const PICKS_COMMITS = '-# -n --max-count --all --reverse --no-merges --merges --first-parent --since --author --grep';
 
 /** For `git log` and `git rev-list`, which can be made to print nothing but hashes. */
@@ -82,6 +102,7 @@ export function inspects(flags: string, refine?: BuiltIn['refine']): BuiltIn {
     operands: 'text...',
     refine(call, args, delegates) {
       call.touch(LIST, '.');
+      checkFormats(call, args);
       refine?.(call, args, delegates);
     },
   };
@@ -123,11 +144,13 @@ function grep(call: Call, args: Arguments): void {
   const before = args.operands.slice(first, args.separator);
   const selected = selection(call, args.operands.slice(Math.max(args.separator ?? 0, first)), tree);
   // Before `--`, a word is a revision, whose whole tree is searched, or else a path.
-  const isRevision = (word: Value): boolean =>
-    typeof word !== 'string' || /^HEAD|^origin\/|^(?:main|master|[\da-f]{7,})$|[~^:]/.test(word);
-  if (args.separator === undefined && before.length > 0 && before.every(isRevision)) selected.push({ path: '.', tree });
+  const last = args.separator === undefined ? before.at(-1) : undefined;
+  if (last !== undefined && !isSurelyPath(last)) touchUnlessPath(call, last, { ...tree });
   for (const word of before) touchObject(call, word);
   for (const { path, tree: narrowed } of selected) call.touch(withTree(READ, narrowed), path);
+  // With a revision, each name is printed after it.
+  const isRevision = (word: Value): boolean =>
+    typeof word !== 'string' || /^HEAD|^origin\/|^(?:main|master|[\da-f]{7,})$|[~^:]/.test(word);
   if (
     args.has('-l --name-only --files-with-matches') &&
     args.hasOnly('-l --name-only --files-with-matches -z -i -w -E -F -P -I -e') &&
@@ -150,17 +173,24 @@ export const GIT_READS: BuiltIns = {
     (_call, args) => (args.has('-v --verbose') ? TRACKED : undefined),
   ),
   'log whatchanged rev-list': { ...LOG, refine: log },
-  'show range-diff': history(LOG_FLAGS, unlessNames),
+  show: history(LOG_FLAGS, unlessNames, true),
+  'range-diff': history(LOG_FLAGS, unlessNames),
   'diff-tree diff-index diff-files': history(`${LOG_FLAGS} --cached`, ifAsked),
   diff: { ...DIFF, refine: diff },
-  shortlog: history(`${REVISION_FLAGS} -nsec --numbered --summary --email --group=`, () => undefined),
+  shortlog: history(`${REVISION_FLAGS} -nsec --committer --numbered --summary --email --group=`, () => undefined),
   'blame annotate': {
     flags: `-bceflnpstw -L= -M=? -C=? --porcelain --line-porcelain --show-email --show-name --show-number --date= --since=
       --root --abbrev=? --first-parent --ignore-rev= --ignore-revs-file=read --color-lines --color-by-age --incremental`,
     operands: 'read...',
   },
   'cat-file': inspects('-epst', (call, args) => {
-    for (const operand of args.operands) touchObject(call, operand);
+    const object = args.operands.at(-1) ?? '';
+    const asksForBlob =
+      args.operands.length > 1
+        ? !/^(?:commit|tree|tag)$/.test(startOf(args.operands[0] ?? ''))
+        : args.has('-p') && /^[\da-f]{4,64}(?:\^\{(?:blob|object)?\})?$/i.test(startOf(object));
+    // A hash does not say which file it is.
+    if (!touchObject(call, object) && asksForBlob) call.touch(READ, UNTOLD);
   }),
   grep: {
     flags: `-#acEFGhHiIlLnoPpqrvwWz -e= -f=read -A= -B= -C= -m= --cached --untracked --no-index --text --ignore-case --count

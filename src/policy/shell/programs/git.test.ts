@@ -13,6 +13,7 @@ describe('git that only looks', () => {
     git tag; git tag -l 'v*' --sort=-v:refname; git stash list; git stash show -p; git reflog -5; git worktree list
     git remote -v; git remote get-url origin; git config user.name; git config --global --get user.email
     git blame -L 1,5 a; git grep -n x -- src; git ls-files; git ls-tree -r HEAD; git rev-parse HEAD; git shortlog -sn
+    git config list --global; git config get --all a.b; git cat-file -p HEAD; git cat-file -t 1a2b3c4; git reflog main -3
     git -c color.ui=never -C lib log; git clean -nd; git apply --check a.patch; git --version; git describe --tags
     `,
   );
@@ -22,6 +23,10 @@ describe('git that only looks', () => {
     `
     git show HEAD:.env
     git show :.env
+    git show HEAD~3:.env
+    git diff HEAD:a..HEAD~3:id_rsa
+    git cat-file -p 1a2b3c4
+    git cat-file blob v1
     git cat-file -p main:config/.env
     git log -p -- .env
     git log -L 1,2:.env
@@ -56,6 +61,10 @@ describe('git that only looks', () => {
     git apply --stat --reject a.patch
     git fetch
     git st
+    git reflog HEAD --output=a
+    git config list --file .env
+    git for-each-ref --format='%(signature)'
+    git -h status
     `,
   );
 });
@@ -95,6 +104,8 @@ describe('git that changes things', () => {
     git checkout .
     git checkout -- a
     git checkout -f main
+    git checkout --ours Makefile
+    git checkout -- switch
     git restore a
     git branch -D old
     git stash drop

@@ -1,10 +1,10 @@
-import { DELETE, LIST, READ, WRITE } from '../access.js';
+import { DELETE, LIST, READ, WRITE, withTree } from '../access.js';
 import type { Arguments } from '../arguments.js';
 import { type Call, shown } from '../call.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
-import { baseName, isFromSystem, startOf, UNTOLD, type Value } from '../value.js';
-import { touchPathspec } from './git-paths.js';
-import { GIT_READS, inspects, LOG_FLAGS, REF_FLAGS, REF_NAME } from './git-reads.js';
+import { baseName, concatenate, isFromSystem, startOf, UNTOLD, type Value } from '../value.js';
+import { selection, TRACKED, touchPathspec } from './git-paths.js';
+import { GIT_READS, inspects, LOG_FLAGS, REF_FLAGS, REF_NAME, STASH_SHOW } from './git-reads.js';
 import { reachRemote, readPush } from './git-remotes.js';
 import { move } from './writers.js';
 
@@ -14,8 +14,8 @@ type Refine = (call: Call, args: Arguments) => void;
 const HARMLESS_SETTING =
   /^(?:color\.[\w.]+|advice\.\w+|core\.(?:quotepath|abbrev)|user\.(?:name|email)|diff\.(?:renames|noprefix|algorithm)|log\.(?:date|decorate)|init\.defaultbranch)=|^(?:core\.pager|pager\.\w+)=(?:cat|false|)$|^(?:commit\.gpgsign|core\.fsmonitor)=false$/i;
 
-function writeData(call: Call): void {
-  call.touch({ kind: 'write', gitData: true }, '.git');
+function writeData(call: Call, folder: Value = '.'): void {
+  call.touch({ kind: 'write', gitData: true }, concatenate([folder, '/.git']));
 }
 
 function writeSettings(call: Call): void {
@@ -64,18 +64,49 @@ function overwrite(call: Call, specs: readonly Value[]): void {
   for (const spec of specs) touchPathspec(call, { ...WRITE, tree: { tracked: true } }, spec);
 }
 
+const forcesBranch = losesWork(
+  'it discards changes, or resets a branch',
+  '-f -B -C --force --discard-changes --force-create',
+);
+
 function checkout(call: Call, args: Arguments): void {
-  losesWork('it discards changes, or resets a branch', '-f -B -C --force --discard-changes --force-create')(call, args);
-  if (call.effect.argv.includes('switch') || args.has('-b -B --orphan')) return;
+  forcesBranch(call, args);
+  if (args.has('-b -B --orphan')) return;
   const [first = ''] = args.operands;
   // No branch has such a name, or is likely to.
   const isPath = typeof first === 'string' ? /(?:^|\/)\.|[*?[:]|\/$|\.[a-z]{1,4}$/i.test(first) : !isFromSystem(first);
-  overwrite(call, args.operands.slice(args.separator ?? (isPath ? 0 : 1)));
+  overwrite(call, args.operands.slice(args.separator ?? (isPath || args.has('--ours --theirs') ? 0 : 1)));
 }
 
 function stage(call: Call, args: Arguments): void {
   // What is staged can be shown, so a file that is named counts as read.
   for (const spec of args.operands) touchPathspec(call, READ, spec);
+}
+
+/** Records the new and changed files that git takes in. Once in its history, they can be shown under no name. */
+function takeIn(call: Call, specs: readonly Value[], evenIgnored: boolean): void {
+  const tree = { changed: true, excludeFolders: ['.git'], ignoreFiles: evenIgnored ? [] : ['.gitignore'] };
+  for (const selected of selection(call, specs, { ...tree, ...(specs.length === 0 && { wholeRepository: true }) }))
+    call.touch(withTree(READ, selected.tree), selected.path);
+}
+
+function add(call: Call, args: Arguments): void {
+  stage(call, args);
+  if (!args.has('-u -n --update --dry-run')) takeIn(call, args.operands, args.has('-f --force'));
+}
+
+function stash(call: Call, args: Arguments, specs: readonly Value[]): void {
+  writeData(call);
+  call.touch(WRITE, '.');
+  // That takes ignored files away too, secrets among them.
+  if (args.has('-a --all')) call.touch(WRITE, UNTOLD);
+  else if (args.has('-u --include-untracked')) takeIn(call, specs, false);
+}
+
+function commit(call: Call, args: Arguments): void {
+  stage(call, args);
+  if (args.has('-v --verbose') && args.has('--dry-run'))
+    call.touch(withTree(READ, { ...TRACKED, wholeRepository: true }), '.');
 }
 
 /** For `git branch` and `git tag`, which list unless they are given a name or told to change something. */
@@ -88,9 +119,9 @@ function references(flags: string, lists: string, changes: string, forces: strin
   });
 }
 
-function config(call: Call, args: Arguments): void {
+function config(call: Call, args: Arguments, delegates: boolean): void {
   const [first, ...rest] = args.operands;
-  const reads = args.has('-l --list --get --get-all --get-regexp') || first === 'list' || first === 'get';
+  const reads = delegates || args.has('-l --list --get --get-all --get-regexp');
   const sets = rest.length > 0 || typeof first !== 'string' || !first.includes('.');
   if (!args.has('--add --unset --unset-all --replace-all') && (reads || !sets)) call.touch(LIST, '.');
   else if (args.has('--global --system'))
@@ -111,28 +142,29 @@ const FETCH_FLAGS = `-fnpqtv -j= --all --force --prune --prune-tags --tags --no-
   --unshallow --dry-run --jobs= --progress --no-recurse-submodules`;
 const MERGE_FLAGS = `-nqv -X= --ff --no-ff --ff-only --squash --no-commit --commit --no-edit --no-verify --stat --no-stat
   --quiet --autostash --allow-unrelated-histories --signoff --strategy-option=`;
+const CONFIG_FLAGS =
+  '-z --global --system --local --worktree --show-origin --show-scope --name-only --bool --int --type= --default=';
+const SWITCH_FLAGS = '-dfmqt --force --detach --orphan= --track=? --no-track --quiet --merge';
 const SEQUENCE_FLAGS = '--continue --abort --skip --quit';
 const fetches: Refine = (call, args) => reachRemote(call, args.operands[0], false);
-const STASH = updates(
-  '-akqu -m= --all --keep-index --include-untracked --quiet --message= --staged --index',
-  (call, args) => {
-    // That takes ignored files away too, secrets among them.
-    if (args.has('-a --all')) call.touch(WRITE, UNTOLD);
-  },
-);
+const STASH: BuiltIn = {
+  flags: '-akqu -m= --all --keep-index --include-untracked --quiet --message= --staged --index',
+  operands: 'text...',
+  refine: (call, args, delegates) => delegates || stash(call, args, args.operands),
+};
 const LOG = GIT_READS['log whatchanged rev-list'] as BuiltIn;
 
 const SUBCOMMANDS: BuiltIns = {
   ...GIT_READS,
   'add stage': records(
     '-AfnNuv --all --force --dry-run --intent-to-add --update --verbose --renormalize --chmod=',
-    stage,
+    add,
   ),
   commit: records(
     `-anqsv -m= -F=read -C= --all --message= --file=read --amend --no-edit --no-verify --signoff --quiet --verbose --author=
       --date= --allow-empty --allow-empty-message --fixup= --squash= --reuse-message= --reset-author --no-gpg-sign
       --dry-run --only --trailer= --cleanup=`,
-    stage,
+    commit,
   ),
   rm: records('-fnqr --cached --force --dry-run --quiet --ignore-unmatch', (call, args) => {
     const access = args.has('--cached') ? LIST : args.has('-r') ? { ...DELETE, tree: { tracked: true } } : DELETE;
@@ -147,11 +179,8 @@ const SUBCOMMANDS: BuiltIns = {
     if (!args.has('-S --staged') || mayHave(args, '-W --worktree'))
       overwrite(call, args.operands.length > 0 ? args.operands : ['.']);
   }),
-  'checkout switch': updates(
-    `-dfmqt -b= -B= -c= -C= --force --discard-changes --create= --force-create= --detach --orphan= --track=? --no-track
-      --quiet --merge --ours --theirs`,
-    checkout,
-  ),
+  checkout: updates(`${SWITCH_FLAGS} -b= -B= --ours --theirs`, checkout),
+  switch: updates(`${SWITCH_FLAGS} -c= -C= --create= --force-create= --discard-changes`, forcesBranch),
   clean: inspects('-dfinqxX -e= --force --dry-run --quiet --exclude=', (call, args) => {
     if (args.has('-n --dry-run') && args.strays.length === 0) return;
     call.doubt('it deletes files that git does not track', 'destructive');
@@ -164,10 +193,12 @@ const SUBCOMMANDS: BuiltIns = {
   ),
   stash: {
     ...STASH,
-    refine: (call, args, delegates) => delegates || STASH.refine?.(call, args, false),
     subcommands: {
-      'list show': LOG,
-      'push save pop apply branch': STASH,
+      list: LOG,
+      show: STASH_SHOW,
+      'push pop apply branch': STASH,
+      // Its operands are a message.
+      save: { ...STASH, refine: (call, args) => stash(call, args, []) },
       'drop clear': records('-q', losesWork('it discards stashed changes')),
     },
   },
@@ -198,12 +229,12 @@ const SUBCOMMANDS: BuiltIns = {
     },
   },
   config: {
-    flags: `-lz --list --get --get-all --get-regexp --global --system --local --worktree --show-origin --show-scope --name-only --bool
-      --int --type= --default= --add --unset --unset-all --replace-all`,
+    flags: `${CONFIG_FLAGS} -l --list --get --get-all --get-regexp --add --unset --unset-all --replace-all`,
     // `git config core.pager --list` sets the pager to `--list`.
     style: 'ordered',
     operands: 'text...',
     refine: config,
+    subcommands: { 'get list': inspects(`${CONFIG_FLAGS} --all --regexp --show-names`) },
   },
   remote: {
     flags: '-v --verbose',
@@ -218,7 +249,7 @@ const SUBCOMMANDS: BuiltIns = {
   worktree: {
     subcommands: {
       list: inspects('-vz --porcelain'),
-      add: { ...records('-dfq -b= --detach --force --quiet'), operands: 'write text' },
+      add: { ...records('-dfq -b= --detach --force --quiet'), operands: 'write text', recursive: true },
       remove: {
         ...records('-f --force', losesWork('it discards changes in a worktree', '-f --force')),
         operands: 'delete',
@@ -232,7 +263,11 @@ const SUBCOMMANDS: BuiltIns = {
   'symbolic-ref': inspects('-q --short --quiet', (call, args) => {
     if (args.operands.length > 1 || typeof args.operands[0] !== 'string') writeData(call);
   }),
-  init: { flags: '-q -b= --quiet --initial-branch=', operands: 'write', refine: writeData },
+  init: {
+    flags: '-q -b= --quiet --initial-branch=',
+    operands: 'write',
+    refine: (call, args) => writeData(call, args.operands[0]),
+  },
   clone: {
     flags: '-nq -b= -o= --branch= --depth= --single-branch --no-tags --no-checkout --quiet --filter= --bare --origin=',
     operands: 'text text',
@@ -273,6 +308,7 @@ export const GIT: BuiltIns = {
     subcommands: SUBCOMMANDS,
     refine(call, args) {
       if (args.operands.length > 0) call.effect.gitFolders = call.folders;
+      if (args.has('-h') && args.operands.length > 0) call.doubt('it opens a manual');
       if (typeof args.operands[0] === 'object') call.doubt('the subcommand cannot be told', 'destructive');
       const setting = args.values('-c').find((value) => typeof value !== 'string' || !HARMLESS_SETTING.test(value));
       if (setting !== undefined)

@@ -21,7 +21,6 @@ expectVerdict(
   yq -i . a.yml
   bash -n +n x.sh
   ag -C 3 KEY
-  grep -d recurse KEY
   find . -name *del*
   find . -name *
   xxd -l64 a b

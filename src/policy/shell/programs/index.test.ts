@@ -4,7 +4,9 @@ import { effectsOf, expectVerdict } from '../verdicts.fixture.js';
 import { builtInPrograms } from './index.js';
 
 test('the built-in table has the form that policies use, and no name twice', () => {
-  const withoutCode = JSON.stringify(builtInPrograms(), (key, value) => (key === 'prefersStdin' ? undefined : value));
+  const withoutCode = JSON.stringify(builtInPrograms(), (key, value) =>
+    /^(?:prefersStdin|dropsEquals)$/.test(key) ? undefined : value,
+  );
   expect(programsSchema.safeParse(JSON.parse(withoutCode)).error).toBeUndefined();
   const names = Object.keys(builtInPrograms()).flatMap(wordsOf);
   expect(names).toEqual([...new Set(names)]);
@@ -34,6 +36,28 @@ test.each([
   ['curl -d @a -o b https://example.com', ['POST https://example.com:443', 'read a', 'write b']],
   ['curl -X DELETE "https://example.com:8443/$x"', ['DELETE https://example.com:8443']],
   ["curl 'https://a.com\\@b.com' 'https://{a,b}.com'", ['GET null://null:null', 'GET null://null:null']],
+  ['chmod a -x', ['write a']],
+  ['chmod -x -w a', ['write a']],
+  ['mkdir -p a/../b', ['write b', 'write a']],
+  [
+    'tar cf - a --directory=lib b -C src c',
+    ['read a/**', 'list lib', 'read lib/b/**', 'list lib/src', 'read lib/src/c/**'],
+  ],
+  ['zcat a b.gz', ['read a', 'read b.gz', 'read a.gz']],
+  ['unzip -p a', ['read a', 'read a.zip']],
+  ['git init lib', ['write lib', 'write lib/.git']],
+  ['nm', ['read a.out']],
+  ['grep -d recurse x', ['read ./**']],
+  ['rg -f=a b', ['read a', 'read b/**']],
+  ['echo x | rg y', []],
+  ['echo $(rg y)', ['read ./**']],
+  ['f() { rg y; }; f', ['read ./**']],
+  ['echo x | rg -f -', ['read ./**']],
+  ['echo x | { exec </dev/null; rg y; }', ['read ./**']],
+  ['jq -f a.jq b', ['read a.jq', 'read b']],
+  ['split -l 5 --additional-suffix=.csv a part-', ['read a', 'write part-*.csv']],
+  ['curl --output-dir lib -O https://example.com/a', ['GET https://example.com:443', 'write lib/a']],
+  ['curl -OJ https://example.com/a', ['GET https://example.com:443', 'write null']],
   ['curl file:///etc/passwd', ['read /etc/passwd']],
   ['wget -P lib https://example.com/a.zip', ['GET https://example.com:443', 'write lib/a.zip']],
 ])('%s has its effects', (command, expected) => {
@@ -51,8 +75,8 @@ describe('programs that only read', () => {
     ls -lah --color=auto; tree -L 2 -I node_modules; du -sh *; stat -c %s a; file a; df -h
     diff -u a b; cmp a b; comm -12 a b; jq -r '.env.a | keys' a.json; xxd -l 16 a; sha256sum a
     tar tzvf a.tgz; unzip -l a.zip; zcat a.gz; gzip -dc a.gz; gunzip -t a.gz
-    whoami; uname -a; date -d yesterday +%F; ps aux; ps -ef; ps -o etime -u me; which node; printenv PATH; lsof -nP -i
-    node --version; python3 -V; cat --help
+    whoami; uname -a; date -d yesterday +%F; ps aux; ps -ef; ps -eLf; ps -eo pid,etime --sort -rss; ps -o etime -u me; which node; printenv PATH; lsof -nP -i
+    node --version; python3 -V; perl -v; cat --help
     find . -name '*.ts' -not -path './node_modules/*' -mtime -1 -exec grep -l x {} + -o -printf '%p\n'
     find . \( -name a -o -name b \) -prune -o -type f -print0 | xargs -0 wc -l
     find . -name *.c | grep -v test | sort | head | xargs -I{} sed -n 1p {}
@@ -95,6 +119,9 @@ describe('programs that only read', () => {
     xz -t -d a.xz
     env time -o a ls
     env -S 'rm x'
+    sed -l 'w x' p
+    more -p a
+    sort -o=a b
     python3
     python3 -V x.py
     find . -delete
@@ -123,6 +150,17 @@ describe('programs that only read', () => {
     date -f .env
     jq -n env
     ps eww
+    ps -ex
+    ps -auxe
+    ps -eLf --forest
+    ps --context e
+    tail -b .env
+    fmt -p .env
+    iconv -f ./.env a
+    yq .env a.yml
+    unzip -p '.en?'
+    env -C lib -C . cat ../a
+    tar cf - ../a -Clib b
     printenv GITHUB_TOKEN
     netstat -a
     curl https://example.com
@@ -143,6 +181,8 @@ describe('writers', () => {
     'accept-edits',
     `
     mkdir -p a/{b,c} && touch a/b/x && cp a/b/x a/c && mv a lib && chmod +x lib/c/x && rm lib/b/*.o
+    ln -sr a lib/b
+    awk '{print > "out.txt"}' a
     echo x | tee -a log.txt
     sed -i s/a/b/ src/*.ts
     find . -name '*.ts' -exec sed -i s/a/b/ {} +
@@ -165,6 +205,9 @@ describe('writers', () => {
     sed -i'.git/*' s/a/b/ config
     tee .git/hooks/pre-commit
     rm /dev/null
+    chmod ../a -w
+    mkdir -p ../new/../project/a
+    split a .mcp.js
     `,
   );
 });

@@ -13,7 +13,7 @@ function methodOf(values: readonly Value[], otherwise: string): string | null {
 }
 
 /** The address with the scheme that curl and wget assume. */
-function withScheme(url: Value): Value {
+export function withScheme(url: Value): Value {
   return typeof url === 'string' && !/^\w+:\//.test(url)
     ? `${/^(ftp|dict|ldap|imap|smtp|pop3)\./i.exec(url)?.[1] ?? 'http'}://${url}`
     : url;
@@ -49,7 +49,9 @@ function curl(call: Call, args: Arguments): void {
   const uploads = args.values('-T --upload-file');
   const sends = args.has(`${CURL_DATA} ${CURL_FORM} --data-raw --form-string`) && !args.has('-G --get');
   const implied = uploads.length > 0 ? 'PUT' : sends ? 'POST' : args.has('-I --head') ? 'HEAD' : 'GET';
-  const urls = [...args.operands, ...args.values('--url')];
+  const given = [...args.operands, ...args.values('--url')];
+  // `@list` names a file of addresses.
+  const urls = given.map((url) => (startOf(url).startsWith('@') ? UNTOLD : url));
   for (const url of urls)
     request(call, url, methodOf(args.values('-X --request'), implied), sends || uploads.length > 0);
   readMarked(call, args.values(`${CURL_DATA} -H --header -w --write-out`), /^@/);
@@ -65,9 +67,13 @@ function curl(call: Call, args: Arguments): void {
   for (const cookie of args.values('-b --cookie')) if (!startOf(cookie).includes('=')) call.touch(READ, cookie);
   for (const format of args.values('-w --write-out'))
     if (typeof format !== 'string' || /^@|%output/.test(format)) call.touch(WRITE, UNTOLD);
-  for (const file of args.values('-o --output -D --dump-header -c --cookie-jar'))
-    if (file !== '-') call.touch(WRITE, /#\d/.test(startOf(file)) ? UNTOLD : file);
-  if (args.has('-O --remote-name')) for (const url of urls) call.touch(WRITE, remoteName(url));
+  const folder = args.values('--output-dir').at(-1);
+  const inFolder = (file: Value): Value => (folder === undefined ? file : concatenate([folder, '/', file]));
+  for (const file of args.values('-D --dump-header -c --cookie-jar')) if (file !== '-') call.touch(WRITE, file);
+  for (const file of args.values('-o --output'))
+    if (file !== '-') call.touch(WRITE, /#\d/.test(startOf(file)) ? UNTOLD : inFolder(file));
+  if (args.has('-O --remote-name --remote-name-all'))
+    for (const url of urls) call.touch(WRITE, args.has('-J --remote-header-name') ? UNTOLD : inFolder(remoteName(url)));
 }
 
 function wget(call: Call, args: Arguments): void {
@@ -99,13 +105,14 @@ function probe(flags: string): BuiltIn {
 /** Programs that use the network. Flags that send a request elsewhere, or read settings from a file, are left out. */
 export const NETWORK: BuiltIns = {
   curl: {
-    flags: `-046fgGiIkLNOqsSv -A= -b= -c= -C= -d= -D= -e= -F= -H= -m= -o= -r= -T= -u= -w= -X= --silent --show-error --fail
+    flags: `-046fgGiIJkLNOqsSv -A= -b= -c= -C= -d= -D= -e= -F= -H= -m= -o= -r= -T= -u= -w= -X= --silent --show-error --fail
       --fail-with-body --location --include --head --insecure --verbose --compressed --get --globoff --no-buffer --ipv4
       --ipv6 --http1.0 --http1.1 --http2 --progress-bar --no-progress-meter --create-dirs --remote-name --user-agent=
       --cookie= --cookie-jar= --continue-at= --data= --data-ascii= --data-binary= --data-raw= --data-urlencode= --json=
       --dump-header= --referer= --form= --form-string= --header= --max-time= --connect-timeout= --output= --range=
       --upload-file= --user= --write-out= --request= --url= --retry= --retry-delay= --retry-max-time= --max-redirs=
-      --retry-connrefused --retry-all-errors --max-filesize= --limit-rate= --proto= --tlsv1.2 --tlsv1.3 --cacert=read`,
+      --retry-connrefused --retry-all-errors --max-filesize= --limit-rate= --proto= --tlsv1.2 --tlsv1.3 --cacert=read
+      --output-dir= --remote-name-all --remote-header-name`,
     operands: 'text...',
     refine: curl,
   },

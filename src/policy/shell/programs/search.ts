@@ -3,6 +3,7 @@ import type { Arguments } from '../arguments.js';
 import type { Call } from '../call.js';
 import { type BuiltIn, type BuiltIns, treeOf } from '../described.js';
 import { startOf, type Vague } from '../value.js';
+import { readsCompressed } from './archives.js';
 import { namesIn, numberOf, passLines } from './output.js';
 
 const LISTS_FILES = '-l -L --files-with-matches --files-without-match --files';
@@ -45,14 +46,14 @@ const GREP: BuiltIn = {
   flags: GREP_FLAGS,
   operands: 'text read...',
   instead: '-e -f --regexp --file',
-  recursive: RECURSIVE,
+  recursive: `${RECURSIVE} -d --directories`,
   follows: '-R -S --dereference-recursive',
   otherwise: '.',
-  refine(call, args) {
-    if (args.values('-d --directories').some((action) => action !== 'skip' && action !== 'read'))
-      call.doubt('write -r to search folders');
-    searchOutput(call, GREP, args);
+  narrow(_call, args, tree) {
+    const descends = args.values('-d --directories').some((action) => action !== 'skip' && action !== 'read');
+    return descends || args.has(RECURSIVE) ? tree : { maxDepth: 0 };
   },
+  refine: (call, args) => searchOutput(call, GREP, args),
 };
 
 // The file types that are asked for most. With any other, every file counts as searched.
@@ -80,14 +81,20 @@ function narrowRipgrep(call: Call, args: Arguments, tree: Tree): Tree {
   const types = args
     .values('-t --type')
     .map((type) => (typeof type === 'string' && Object.hasOwn(RIPGREP_TYPES, type) ? RIPGREP_TYPES[type] : '*'));
-  const ignores = unrestricted === 0 && !args.flags.some(({ name }) => name.startsWith('--no-ignore'));
+  const ignoreFiles = [
+    ...(args.has('--no-ignore-vcs') ? [] : ['.gitignore']),
+    ...(args.has('--no-ignore-dot') ? [] : ['.ignore', '.rgignore']),
+  ];
+  // With these, the ignore files that count are not known, and one of them may bring a hidden file back.
+  const ignoresOthers = args.has('--no-ignore-parent --no-require-git');
+  const ignores = unrestricted === 0 && !ignoresOthers && !args.has('--no-ignore');
   const maxDepth = numberOf(args, '-d --max-depth --maxdepth');
   return {
     ...tree,
-    ...(unrestricted < 2 && !args.has('-. --hidden') && { skipHidden: true }),
-    ...(ignores && { ignoreFiles: ['.gitignore', '.ignore', '.rgignore'] }),
+    ...(unrestricted < 2 && !ignoresOthers && !args.has('-. --hidden') && { skipHidden: true }),
+    ...(ignores && { ignoreFiles }),
     ...(patterns.length > 0 && { overrides: { from: from ?? '.', patterns } }),
-    ...(types.length > 0 && !args.has('--type-add') && { include: types.join(' ').split(' ') }),
+    ...(types.length > 0 && { include: args.has('--type-add') ? ['*'] : types.join(' ').split(' ') }),
     ...(maxDepth !== undefined && { maxDepth }),
   };
 }
@@ -113,6 +120,7 @@ const RIPGREP: BuiltIn = {
   instead: '-e -f --regexp --file --files',
   otherwise: '.',
   prefersStdin: true,
+  dropsEquals: true,
   recursive: true,
   follows: '-L --follow',
   narrow: narrowRipgrep,
@@ -126,6 +134,7 @@ export const SEARCH: BuiltIns = {
     flags: '-#EFGPiwxsvbnHhoqaLlc -e= -m= -A= -B= -C= --color=?',
     operands: 'text read...',
     instead: '-e',
+    refine: (call, args) => readsCompressed(call, args.operands.slice(args.has('-e') ? 0 : 1)),
   },
   rg: RIPGREP,
   // Its ignore files and types are not followed, so all that is not hidden counts as searched.

@@ -27,18 +27,25 @@ function date(call: Call, args: Arguments): void {
   else if (/^\+(?:%[sYymdHMSNFTj][-_:.T]?)+$/.test(format)) call.output = STAMP;
 }
 
+const PS_TAKES_VALUE =
+  /^(?:-[a-np-zA-NP-Z]*[oOpuUCgGtq]|[a-np-z]*[oOpUk]|--(?:sort|format|[ps]id|ppid|user|group|tty|cols|columns|width))$/;
+
 /** Of the many flags of `ps`, none acts. BSD's `e` and `-E` show the environment of each process. */
 function ps(call: Call): void {
-  const shows = call.args.some((word, index) => {
-    const previous = call.args[index - 1];
-    const isValue =
-      typeof previous === 'string' &&
-      /^(?:-\w*[oOpuUCgGtq]|[a-z]*[oOpUk]|--[a-z]+)$/.test(previous) &&
-      !/^-?aux$|^--(?:forest|cumulative|headers)$/.test(previous);
-    if (typeof word !== 'string') return !isFromSystem(word) && (word.many || !isValue);
-    return word.includes('environ') || (!isValue && /^(?:[a-df-zA-Z]*e|-[a-zA-DF-Z]*E)[a-zA-Z]*$/.test(word));
-  });
-  if (shows) readEnvironment(call.reading, call.index);
+  const flags: string[] = [];
+  let isValue = false;
+  for (const word of call.args) {
+    const mayShow =
+      typeof word !== 'string' ? !isFromSystem(word) && (word.many || !isValue) : word.includes('environ');
+    const text: string = mayShow ? 'e' : isValue ? '' : startOf(word);
+    flags.push(text.replace(/^(-[a-zA-Z]*?[oO]).*/s, '$1'));
+    isValue = PS_TAKES_VALUE.test(text);
+  }
+  const has = (pattern: RegExp): boolean => flags.some((flag) => pattern.test(flag));
+  // Where procps cannot take its flags as System V's, it tries them as BSD's, and then `-e` is that `e`.
+  const mayFallBack = has(/^-(?!-)(?![AadefFHjlLMwyZ]*[oOp]?$)/) || (has(/^-\w*L/) && has(/^-\w*H|^--forest/));
+  if (has(/^[a-df-zA-Z]*e[a-zA-Z]*$|^-[a-zA-Z]*E/) || (mayFallBack && has(/^-[a-zA-Z]*e/)))
+    readEnvironment(call.reading, call.index);
 }
 
 function printenv(call: Call, args: Arguments): void {
@@ -94,7 +101,8 @@ export const SYSTEM: BuiltIns = {
   'which whereis whatis apropos': query('-abms --all'),
   printenv: query('-0 --null', printenv),
   ps: { read: ps },
-  'pgrep pidof': query(
+  pidof: query('-cnqsx -o=', listsProcesses),
+  pgrep: query(
     '-acfilnoqsvwx -d= -g= -G= -P= -t= -u= -U= --full --list-name --list-full --count --exact --newest --oldest',
     listsProcesses,
   ),
@@ -139,9 +147,9 @@ export const SYSTEM: BuiltIns = {
   'uuidgen hostid': {},
   // cargo, rustc, go, pnpm and yarn are left out: a file in the project picks the toolchain that they fetch and run.
   // Even for its version, java writes to the temporary folder and pip opens a socket.
-  'node npm bun deno ruby php gem tsc docker podman lua': version('-v --version'),
+  'node npm bun deno ruby perl php gem tsc docker podman lua make': version('-v --version'),
   'python python2 python3 psql mysql': version('-V --version'),
-  'perl make gcc g++ cc c++ clang clang++ cmake ninja ld sqlite3 redis-server pandoc protoc': version('--version'),
+  'gcc g++ cc c++ clang clang++ cmake ninja ld sqlite3 redis-server pandoc protoc': version('--version'),
   'ffmpeg ffprobe': version('-version'),
   openssl: { subcommands: { version: { flags: '-av' } } },
 };

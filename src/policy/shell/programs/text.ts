@@ -9,6 +9,7 @@ import {
   A_NUMBER,
   baseName,
   concatenate,
+  isNumber,
   isUntold,
   mayBeFlag,
   NUMBER,
@@ -73,6 +74,8 @@ const SED: BuiltIn = {
     const picksLines =
       typeof script === 'string' && /^(?:[\d,$]+|\/[^/\\[]*\/)!?[pqd]$/.test(script) && args.hasOnly('-n');
     if (picksLines && file === undefined) passLines(call);
+    // BSD's `-l` takes no value, which makes that word the script.
+    if (!args.values('-l').every(isNumber)) call.doubt('the value of -l may be a script');
     for (const suffix of args.values('-i --in-place')) {
       // In a suffix, `*` stands for the file's name and may put the backup anywhere.
       const plain = typeof suffix === 'string' && !/[*/]/.test(suffix);
@@ -120,7 +123,7 @@ function readsArgumentFiles(call: Call): void {
 
 /** A tool that prints what an object file holds. */
 function objectReader(flags: string): BuiltIn {
-  return { flags, operands: 'read...', refine: readsArgumentFiles };
+  return { flags, operands: 'read...', otherwise: 'a.out', refine: readsArgumentFiles };
 }
 
 /** Two programs have this name. Both can load files and show the environment, but not by a path and these words. */
@@ -129,7 +132,13 @@ function yq(call: Call, args: Arguments): void {
   const isPath = typeof filter === 'string' && /^(?:\.[a-zA-Z_]\w*\b|\.|\[\d*\]|[ |]|keys|length)+$/.test(filter);
   if (!isPath) call.doubt('the yq filter is more than a path');
   // One of them takes it for a file, if there is one of that name.
-  else if (args.operands.length === 1) call.touch(READ, filter);
+  else call.touch(READ, filter);
+}
+
+/** An encoding with a slash in its name is a file to load, unless that is the `//` before an option. */
+function iconv(call: Call, args: Arguments): void {
+  for (const name of args.values('-f -t --from-code --to-code'))
+    if (typeof name !== 'string' || /^(?![\w-]*\/\/[A-Za-z,/]*$).*\//.test(name)) call.touch(READ, name);
 }
 
 const XXD: BuiltIn = {
@@ -171,7 +180,8 @@ export const TEXT: BuiltIns = {
   ),
   head: reader(HEAD_FLAGS, keepsLines('-# -n --lines -z')),
   tail: reader(
-    `${HEAD_FLAGS} -fFr -b= -s= --follow=? --retry --pid= --sleep-interval= --max-unchanged-stats=`,
+    // GNU's `tail -b a` prints the end of a, so BSD's value counts as an operand.
+    `${HEAD_FLAGS} -bfFr -s= --follow=? --retry --pid= --sleep-interval= --max-unchanged-stats=`,
     keepsLines('-# -n --lines -z -r'),
   ),
   tac: reader('-br -s= --before --regex --separator=', keepsLines('')),
@@ -191,7 +201,8 @@ export const TEXT: BuiltIns = {
   join: reader('-iz -a= -e= -j= -o= -t= -v= -1= -2= --ignore-case --check-order --nocheck-order --header'),
   comm: reader('-123iz --check-order --nocheck-order --output-delimiter= --total --zero-terminated'),
   fold: reader('-#bs -w= --bytes --spaces --width='),
-  fmt: reader('-#cstu -p= -w= -g= --crown-margin --prefix= --split-only --tagged-paragraph --uniform-spacing --width='),
+  // BSD's `-p` takes no value.
+  fmt: reader('-#cpstu -w= -g= --crown-margin --prefix= --split-only --tagged-paragraph --uniform-spacing --width='),
   'expand unexpand': reader('-#ai -t= --all --initial --first-only --tabs='),
   pr: reader(
     '-#acdfFJmrtTv -e=? -i=? -n=? -s=? -S=? -D= -h= -l= -N= -o= -w= -W= --columns= --merge --omit-header --across --header= --length= --width= --indent=',
@@ -205,12 +216,17 @@ export const TEXT: BuiltIns = {
   strings: reader('-#adfow -n= -t= -e= --all --print-file-name --bytes= --radix= --encoding=', (call) => {
     if (call.args.some((word) => startOf(word).startsWith('@'))) call.touch(READ, UNTOLD);
   }),
-  nm: objectReader('-aACDgnpSuU --demangle --dynamic --defined-only --undefined-only --extern-only --size-sort'),
-  objdump: objectReader('-aCdDfhprRstTwx -j= -M= --demangle --disassemble=? --syms --headers --no-show-raw-insn'),
+  nm: objectReader('-aACDgnpSuU --demangle=? --dynamic --defined-only --undefined-only --extern-only --size-sort'),
+  objdump: objectReader('-aCdDfhprRstTwx -j= -M= --demangle=? --disassemble=? --syms --headers --no-show-raw-insn'),
   readelf: objectReader('-aAdehlnrsSVW -p= -x= --all --dynamic --symbols --dyn-syms --wide --file-header --sections'),
   size: objectReader('-ABdotx'),
   otool: objectReader('-DhlLtvV'),
-  yq: { flags: '-r', operands: 'text read...', refine: yq },
+  yq: {
+    flags: '-ir --inplace --in-place',
+    operands: 'text read...',
+    when: { '-i --inplace --in-place': 'text edit...' },
+    refine: yq,
+  },
   'md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum shasum cksum sum md5': reader(
     '-btzqrs -a= -l= --binary --text --tag --untagged --zero --algorithm= --length= --sysv',
   ),
@@ -218,7 +234,11 @@ export const TEXT: BuiltIns = {
   tsort: reader(''),
   diff3: { flags: '-3aAeEimTxX -L= --text --merge --show-all', operands: 'read read read' },
   'base64 base32': { flags: '-dDi -w= --decode --ignore-garbage --wrap=', operands: 'read...' },
-  iconv: { flags: '-cls -f= -t= -o=write --from-code= --to-code= --list --output=write', operands: 'read...' },
+  iconv: {
+    flags: '-cls -f= -t= -o=write --from-code= --to-code= --list --output=write',
+    operands: 'read...',
+    refine: iconv,
+  },
   xxd: { read: xxd },
   sort: {
     flags: `-#bcCdfghiMmnRrsuVz -k= -t= -S= -o=write -T=write --ignore-leading-blanks --dictionary-order --ignore-case
@@ -254,7 +274,7 @@ export const TEXT: BuiltIns = {
       ...(!args.has('-r --recursive') && { maxDepth: 1 }),
     }),
   },
-  'less more zless zmore': { flags: '-#eEfFiImMnNqQrRsSX -p=', operands: 'read...', refine: pager },
+  'less more zless zmore': { flags: '-#eEfFiImMnNqQrRsSX', operands: 'read...', refine: pager },
   'sed gsed': { read: sed },
   'awk gawk mawk nawk': {
     style: 'ordered',
@@ -267,10 +287,11 @@ export const TEXT: BuiltIns = {
   },
   jq: {
     harmless: true,
-    flags: `-acCehjMnrRsSV -f=unknown --compact-output --raw-output --raw-output0 --join-output --ascii-output --sort-keys --args --jsonargs
+    flags: `-acCehjMnrRsSV -f=unknown --from-file=unknown --compact-output --raw-output --raw-output0 --join-output --ascii-output --sort-keys --args --jsonargs
       --color-output --monochrome-output --null-input --raw-input --slurp --tab --indent= --exit-status --seq --stream
       --unbuffered --arg=text,text --argjson=text,text --slurpfile=text,read --rawfile=text,read`,
     operands: 'jq read...',
+    instead: '-f --from-file',
   },
   tr: {
     ...calculator('-cCdstu --complement --delete --squeeze-repeats --truncate-set1'),

@@ -61,7 +61,7 @@ function noteNewNames(call: Call, args: Arguments, source: Value, folder: string
   for (const name of new Set(intoFolder ? [inside] : [to, inside])) {
     if (name === null) continue;
     // What a symbolic link holds is relative to the link's own folder.
-    const base = symbolic && !args.has('--relative') ? reader.paths.resolve('..', name) : folder;
+    const base = symbolic && !args.has('-r --relative') ? reader.paths.resolve('..', name) : folder;
     placements.push({
       of: call.index,
       from: placeOf(reader.paths, source, base).path,
@@ -110,9 +110,31 @@ const CHANGER: BuiltIn = {
 };
 
 function changeMode(call: Call): void {
-  // A mode such as `-x` looks like a flag.
-  const words = call.args.map((word) => (typeof word === 'string' && /^-[rwxXst]+$/.test(word) ? `a${word}` : word));
+  // A mode such as `-x` looks like a flag, and like one may stand anywhere. Every operand is then a file.
+  const end = call.args.indexOf('--');
+  const rest = call.args.filter(
+    (word, at) =>
+      (end >= 0 && at > end) || !/^-[rwxXst][-+=,ugoarwxXst]*$/.test(startOf(word)) || typeof word !== 'string',
+  );
+  const words = rest.length < call.args.length ? ['a-x', ...rest] : rest;
   readDescribed(call, grammarOf(CHANGER), words, ['chmod']);
+}
+
+/** `mkdir -p a/../b` makes `a` too. */
+function makeParents(call: Call, args: Arguments): void {
+  for (const path of args.operands.map(startOf))
+    for (const { index } of path.matchAll(/(?<!\.\.|^\.?)\/\.\.(?=\/|$)/g)) {
+      call.reading.spend(index >> 4);
+      call.touch(WRITE, path.slice(0, index));
+    }
+}
+
+/** `split` and `csplit` count through names, which may come to any that starts and ends like this. */
+function writePieces(call: Call, args: Arguments, prefix: Value): void {
+  if (args.has('--help --version')) return;
+  call.doubt('its input decides which files are written');
+  const counter = call.name === 'csplit' && args.has('-b --suffix-format') ? UNTOLD : { start: '', pattern: '*' };
+  call.touch(WRITE, concatenate([prefix, counter, args.values('--additional-suffix').at(-1) ?? '']));
 }
 
 function dd(call: Call): void {
@@ -136,7 +158,7 @@ export const WRITERS: BuiltIns = {
   },
   'rmdir unlink': { flags: '-pv --parents --verbose --ignore-fail-on-non-empty', operands: 'delete...' },
   shred: { flags: '-fuvxz -n= -s= --force --iterations= --size= --remove=? --verbose --zero', operands: 'write...' },
-  'mkdir mkfifo': { flags: '-pv -m= --parents --verbose --mode=', operands: 'write...' },
+  'mkdir mkfifo': { flags: '-pv -m= --parents --verbose --mode=', operands: 'write...', refine: makeParents },
   touch: {
     flags: '-acfhm -d= -r=list -t= --no-create --date= --no-dereference --reference=list --time=',
     operands: 'write...',
@@ -150,8 +172,23 @@ export const WRITERS: BuiltIns = {
     refine: copy,
   },
   mv: { flags: `-finuv ${TARGET_FLAGS} --no-clobber --update=?`, operands: 'text...', refine: move },
-  ln: { flags: `-fhinsv ${TARGET_FLAGS} --symbolic --no-dereference --relative`, operands: 'text...', refine: link },
+  'ln link': {
+    flags: `-fhinrsv ${TARGET_FLAGS} --symbolic --no-dereference --relative`,
+    operands: 'text...',
+    refine: link,
+  },
   chmod: { read: changeMode },
   'chown chgrp': CHANGER,
   dd: { read: dd },
+  split: {
+    flags: `-#deux -a= -b= -C= -l= -n= -p= -t= --suffix-length= --additional-suffix= --bytes= --line-bytes= --lines=
+      --number= --separator= --numeric-suffixes=? --hex-suffixes=? --filter=unknown`,
+    operands: 'read text',
+    refine: (call, args) => writePieces(call, args, args.operands[1] ?? 'x'),
+  },
+  csplit: {
+    flags: '-ksz -b= -f= -n= --suffix-format= --prefix= --digits=',
+    operands: 'read text...',
+    refine: (call, args) => writePieces(call, args, args.values('-f --prefix').at(-1) ?? 'xx'),
+  },
 };
