@@ -54,6 +54,7 @@ export const FORMATS: readonly Format[] = [
   ['aws-access-key', 'A3T', /[A-Z\d]{17}(?![A-Za-z\d])/y],
   ['amazon-mws-token', 'amzn.mws.', UUID],
   ['google-api-key', 'AIza', /[\w-]{35,}/y],
+  ['google-api-key', 'AQ.A', URL_SAFE_40],
   ['google-oauth-secret', 'GOCSPX-', URL_SAFE_20],
   ['google-oauth-token', 'ya29. ya29.c.', DOTTED_20],
   ['google-refresh-token', '1//0', URL_SAFE_40],
@@ -66,7 +67,7 @@ export const FORMATS: readonly Format[] = [
   ['cloudflare-origin-key', 'v1.0-', /[\da-f]{24}-[\da-f]{100,}/y],
   ['heroku-key', 'HRKU-', URL_SAFE_20],
   ['vercel-token', 'vcp_ vci_ vca_ vcr_ vck_', /[A-Za-z\d]{20,}/y],
-  ['netlify-token', 'nfp_', WORD_32],
+  ['netlify-token', 'nfp_ nfc_ nfo_ nfu_ nfb_', WORD_32],
   ['fly-token', 'fo1_ fm1a_ fm1r_ fm2_', BASE64_32],
   ['render-key', 'rnd_', ALNUM_24],
   ['scalingo-token', 'tk-us-', URL_SAFE_40],
@@ -77,7 +78,7 @@ export const FORMATS: readonly Format[] = [
   ['pulumi-token', 'pul-', HEX_32],
   ['infracost-key', 'ico-', ALNUM_32],
   ['vault-token', 'hvs. hvb. hvr.', URL_SAFE_20],
-  ['doppler-token', 'dp.pt. dp.st. dp.sa. dp.ct. dp.scim. dp.audit.', /(?:[\w-]{1,35}\.)?[A-Za-z\d]{40,}/y],
+  ['doppler-token', 'dp.pt. dp.st. dp.sa. dp.said. dp.ct. dp.scim. dp.audit.', /(?:[\w-]{1,35}\.)?[A-Za-z\d]{40,}/y],
   ['1password-token', 'ops_ey', BASE64_32],
   ['1password-secret-key', 'A3-', /[A-Z\d]{6}-[A-Z\d]{6}-?[A-Z\d]{5}(?:-[A-Z\d]{5}){3}/y],
   ['age-secret-key', 'AGE-SECRET-KEY-1', ALNUM_52],
@@ -93,7 +94,7 @@ export const FORMATS: readonly Format[] = [
   ['atlassian-token', 'ATATT3 ATCTT3', PADDED_32],
   ['sourcegraph-token', 'sgp_', WORD_32],
   ['circleci-token', 'CCIPAT_', WORD_32],
-  ['buildkite-token', 'bkua_ bkaa_', ALNUM_32],
+  ['buildkite-token', 'bkua_ bkaa_ bkaj_ bkar_ bkct_ bkpt_ bkpat_ bkps_', DOTTED_20],
   ['sonar-token', 'squ_ sqp_ sqa_', ALNUM_32],
   ['harness-key', 'pat. sat.', /[\w-]{22}\.[A-Za-z\d]{24}\.[A-Za-z\d]{20,}/y],
   ['octopus-key', 'API-', /[A-Z\d]{26,}/y],
@@ -101,8 +102,8 @@ export const FORMATS: readonly Format[] = [
   ['postman-key', 'PMAK-', URL_SAFE_40],
 
   // Package registries
-  ['npm-token', 'npm_', /\w{36,}/y],
-  ['pypi-token', 'pypi-AgE', URL_SAFE_40],
+  ['npm-token', 'npm_ npms_', /\w{36,}/y],
+  ['pypi-token', 'pypi-', /AgE[\w-]{40,}|[\w-]{85,}/y],
   ['rubygems-key', 'rubygems_', HEX_32],
   ['nuget-key', 'oy2', /[a-z\d]{43}\b/y],
   ['crates-token', 'cio', /[A-Za-z\d]{32}\b/y],
@@ -134,7 +135,7 @@ export const FORMATS: readonly Format[] = [
   ['checkout-key', 'sk_ sk_test_', UUID],
   ['flutterwave-key', 'FLWSECK- FLWSECK_TEST-', URL_SAFE_10],
   ['plaid-token', 'access-sandbox- access-development- access-production-', UUID],
-  ['shopify-token', 'shpat_ shpca_ shppa_ shpss_', ALNUM_32],
+  ['shopify-token', 'shpat_ shpca_ shppa_ shpss_ shpua_', ALNUM_32],
   ['shippo-token', 'shippo_live_ shippo_test_', HEX_32],
   ['easypost-key', 'EZAK EZTK', ALNUM_52],
   ['duffel-token', 'duffel_live_ duffel_test_', PADDED_32],
@@ -149,11 +150,11 @@ export const FORMATS: readonly Format[] = [
 
   // Observability
   ['grafana-token', 'glc_ glsa_ eyJrIjoi', BASE64_32],
-  ['sentry-token', 'sntrys_ sntryu_', BASE64_32],
+  ['sentry-token', 'sntrys_ sntryu_ sntrya_ sntryi_ sntrym_', BASE64_32],
   ['new-relic-key', 'NRAK- NRII- NRJS-', /[\w-]{19,}/y],
   ['dynatrace-token', 'dt0c01. dt0s01. dt0s02. dt0s16.', /[A-Za-z\d]{8,}\.[A-Za-z\d]{40,}/y],
   ['axiom-token', 'xaat-', URL_SAFE_20],
-  ['posthog-key', 'phx_', ALNUM_32],
+  ['posthog-key', 'phx_ phs_ pha_ phr_', ALNUM_32],
   ['launchdarkly-key', 'sdk-', UUID],
 
   // Documents and design
