@@ -9,11 +9,12 @@ export interface Anchor {
 /** Small, since one character beyond ASCII makes its whole block slow to load. */
 const BLOCK = 2048;
 
-// The flags in an index's table. The first two are looked up by `coarseHash`, the others by `fineHash`.
+// The flags in an index's table. The first three are looked up by `coarseHash`, the others by `fineHash`.
 const STARTS_BEFORE = 1;
 const STARTS_HERE = 2;
-const FOUR_AGREE = 4;
-const THREE_AGREE = 8;
+const STARTS_AFTER = 4;
+const FOUR_AGREE = 8;
+const THREE_AGREE = 16;
 
 /** A part of the text as bytes, which are read several times as fast as a string. No search is ever interrupted. */
 const bytes = /* @__PURE__ */ new Uint8Array(BLOCK + 8);
@@ -43,12 +44,12 @@ export class AnchorIndex {
       this.#table[hash] = (this.#table[hash] as number) | bit;
     };
     flag(coarseHash(word), STARTS_HERE);
-    if (text.length > 3) {
-      flag(coarseHash(word >>> 8), STARTS_BEFORE);
-      flag(fineHash(word), FOUR_AGREE);
-    } else {
-      for (let next = 0; next < 32; next++) flag(coarseHash((word >>> 8) | (next << 16)), STARTS_BEFORE);
-      flag(fineHash(word << 8), THREE_AGREE);
+    if (text.length > 3) flag(coarseHash(word >>> 8), STARTS_BEFORE);
+    // A short anchor is seen by two characters alone. Its first two are rarer in words than its last two.
+    else for (let before = 0; before < 32; before++) flag(coarseHash((word << 8) | before), STARTS_AFTER);
+    for (const spelling of anchor.rule.ignoreCase ? inEveryCase(word) : [word]) {
+      if (text.length > 3) flag(fineHash(spelling), FOUR_AGREE);
+      else flag(fineHash(spelling << 8), THREE_AGREE);
     }
     this.#buckets.set(coarseHash(word), [...this.candidatesAt(text, 0), anchor]);
     for (const length of [1, 2, 3]) this.#openings.add(text.slice(0, length).toLowerCase());
@@ -97,22 +98,24 @@ function load(text: string, start: number, end: number): void {
   }
 }
 
-/** The hot loop. It looks at every second place, where either an anchor or its second character stands. */
+/** The hot loop. It looks at every second place, which is where an anchor starts or next to it. */
 function search(table: Uint8Array, block: DataView, length: number, start: number, places: number[]): void {
   for (let at = 0; at <= length; at += 4) {
     const first = table[coarseHash(block.getInt32(at, true))] as number;
     const second = table[coarseHash(block.getInt32(at + 2, true))] as number;
-    // One bit for each of the four places from `at - 1` on.
-    for (let flags = (first & 3) | ((second & 3) << 2); flags !== 0; flags &= flags - 1) {
+    // One bit for each of the five places from `at - 1` on. The last is also the next round's first.
+    for (let flags = (first & 7) | ((second & 7) << 2); flags !== 0; flags &= flags - 1) {
       const place = at + 30 - Math.clz32(flags & -flags);
-      if (place >= 0 && place < length && mayStart(table, block.getInt32(place, true))) places.push(start + place);
+      if (place < 0 || place >= length || !mayStart(table, block.getInt32(place, true))) continue;
+      if (places.at(-1) !== start + place) places.push(start + place);
     }
   }
 }
 
 function mayStart(table: Uint8Array, word: number): boolean {
   const four = (table[fineHash(word)] as number) & FOUR_AGREE;
-  return (four | ((table[fineHash(word << 8)] as number) & THREE_AGREE)) !== 0;
+  const three = (table[fineHash(word << 8)] as number) & THREE_AGREE;
+  return (four | three) !== 0 && ((table[coarseHash(word)] as number) & STARTS_HERE) !== 0;
 }
 
 /** The low bytes of four characters, the first lowest. */
@@ -122,12 +125,17 @@ function wordAt(text: string, at: number): number {
   return word;
 }
 
+/** Every way to write those four characters in upper and lower case. */
+function inEveryCase(word: number): number[] {
+  return [0, 8, 16, 24].reduce((words, shift) => words.flatMap((one) => [one, one ^ (32 << shift)]), [word]);
+}
+
 /** Packs five bits of each of the first three characters, so that case makes no difference. */
 function coarseHash(word: number): number {
   return (word & 0x1f) | ((word >>> 3) & 0x3e0) | ((word >>> 6) & 0x7c00);
 }
 
-/** A multiplicative hash of all four characters in lower case. */
+/** A multiplicative hash of all four characters. */
 function fineHash(word: number): number {
-  return Math.imul(word | 0x20202020, 0x9e3779b1) >>> 17;
+  return Math.imul(word, 0x9e3779b1) >>> 17;
 }
