@@ -23,6 +23,7 @@ for (const [what, text, faster] of [
   ['100-byte message', lines[1234], 1],
   ["1 MB of TypeScript's compiler", megabyteOf('typescript/lib/_tsc.js'), 2],
   ['1 MB of documented declarations', megabyteOf('typescript/lib/lib.dom.d.ts'), 2],
+  ["Node's declarations for `crypto`, full of secrets' names", megabyteOf('@types/node/crypto.d.ts'), 2],
   ['1 MB of logs', lines.join(''), 2],
 ]) {
   const times = await race(

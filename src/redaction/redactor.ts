@@ -1,4 +1,5 @@
 import { CountersignError } from '../core/errors.js';
+import { builtInRules } from './built-in.js';
 import { plainlyCleanTest } from './plain-data.js';
 import { buildRuleSet, type RedactorOptions } from './rule-set.js';
 import { type RuleSet, Scanner } from './scanner.js';
@@ -14,14 +15,6 @@ export interface Redactor {
   value<T>(value: T): RedactedValue<T>;
   /** A stream that gives exactly what `text` gives for the whole input, however that is cut into chunks. */
   stream(): TransformStream<string, string>;
-}
-
-let builtIn: RuleSet | undefined;
-
-function rulesFor(options?: RedactorOptions): RuleSet {
-  if (options) return buildRuleSet(options);
-  builtIn ??= buildRuleSet({});
-  return builtIn;
 }
 
 function checkText(text: unknown, place: string): void {
@@ -58,7 +51,7 @@ function redactStream(rules: RuleSet): TransformStream<string, string> {
 
 /** Creates a redactor for the built-in kinds and the host's own. Throws `invalid_option` for a bad option. */
 export function createRedactor(options?: RedactorOptions): Redactor {
-  const rules = rulesFor(options);
+  const rules = options ? buildRuleSet(options) : builtInRules();
   const text = (input: string): RedactedText => redactText(rules, input);
   const isPlainlyClean = plainlyCleanTest((input) => text(input).findings.length === 0);
   return {
@@ -70,5 +63,5 @@ export function createRedactor(options?: RedactorOptions): Redactor {
 
 /** Replaces each secret in a text with `[redacted:<kind>]`, and keeps its lines. */
 export function redact(text: string): RedactedText {
-  return redactText(rulesFor(), text);
+  return redactText(builtInRules(), text);
 }

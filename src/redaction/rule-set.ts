@@ -1,14 +1,10 @@
 import { CountersignError } from '../core/errors.js';
 import { AnchorIndex } from './anchors.js';
+import { builtInRules } from './built-in.js';
 import { KIND, MARKERS } from './marker.js';
-import { assignmentRule } from './rules/assignments.js';
-import { credentialRules } from './rules/credentials.js';
 import { exactRules } from './rules/exact.js';
 import { isSecretField } from './rules/names.js';
-import { phraseRules } from './rules/phrases.js';
-import { privateKeyRules, startOfKeyLines } from './rules/private-key.js';
-import { type Finding, matchAt } from './rules/rule.js';
-import { tokenRules } from './rules/tokens.js';
+import type { Finding } from './rules/rule.js';
 import type { RuleSet } from './scanner.js';
 
 /** A host's own kind of secret. */
@@ -28,9 +24,6 @@ export interface RedactorOptions {
   /** An environment, such as `process.env`. Its values of 8 or more characters under secret names count as `values`. */
   readonly env?: Readonly<Record<string, string | undefined>>;
 }
-
-/** The unfinished word at a place: a token's lead, or the dashes of a key's header. */
-const WORD_BEFORE = /(?<=(-{4,5} |[\w~.!@#$%^&*+=/-]{0,80}))/y;
 
 function invalid(place: string, problem: string, fix: string): never {
   throw new CountersignError('invalid_option', place, problem, fix);
@@ -66,30 +59,18 @@ function hostPatterns({ rules = [] }: RedactorOptions): RedactionRule[] {
   });
 }
 
-/** Built on first use, and shared by every redactor. */
-let builtIn: AnchorIndex | undefined;
-
 /** Checks a redactor's options and joins them with the built-in rules. */
 export function buildRuleSet(options: RedactorOptions): RuleSet {
   const unknown = Object.keys(options).find((key) => !['rules', 'values', 'env'].includes(key));
   if (unknown) invalid(unknown, 'there is no such option', 'Use `rules`, `values` or `env`.');
   const patterns = hostPatterns(options);
   const exact = exactValues(options).flatMap(exactRules);
-  builtIn ??= new AnchorIndex([
-    ...tokenRules(),
-    ...privateKeyRules,
-    ...credentialRules,
-    ...phraseRules(),
-    assignmentRule,
-  ]);
+  const builtIn = builtInRules();
   const hostKinds = new Set(['known-secret', ...patterns.map(({ kind }) => kind)]);
   return {
-    index: exact.length > 0 ? new AnchorIndex(exact, builtIn) : builtIn,
+    ...builtIn,
+    index: exact.length > 0 ? new AnchorIndex(exact, builtIn.index) : builtIn.index,
     patterns,
-    earliestStart(text, at) {
-      const word = at - (matchAt(WORD_BEFORE, text, at)?.[1]?.length ?? 0);
-      return Math.min(word, startOfKeyLines(text, at));
-    },
     isInMarker: (text, match) => hostKinds.has(match.kind) && isPartOfKind(text, match),
   };
 }

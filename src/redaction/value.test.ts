@@ -65,3 +65,10 @@ test.each([{ path: 'src/a.ts', limit: 3, tags: ['a'] }, { token: 'word', passwor
     expect(value(input).value).toBe(input);
   },
 );
+
+test('hides what lies too deep, and a list of too many objects', () => {
+  const nested = (depth) => JSON.parse('['.repeat(depth) + ']'.repeat(depth));
+  expect(value(nested(1000)).findings).toEqual([]);
+  expect(value(nested(1001)).findings).toMatchObject([{ kind: 'unreadable' }]);
+  expect(value({ id: 1, rows: Array(250_001).fill({}) }).value).toEqual({ id: 1, rows: '[redacted:unreadable]' });
+});

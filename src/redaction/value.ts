@@ -34,17 +34,20 @@ interface Part {
   readonly key: unknown;
   /** The name that it stands under, which the items of a list and the content of a wrapper take on. */
   readonly name: string | undefined;
+  readonly depth: number;
   copy?: unknown;
 }
 
-/** Getters can make up objects for ever. Whatever lies past this many is hidden unread. */
-const MAX_PARTS = 1_000_000;
+/** Getters can make up objects for ever. An object that would lead past this many, or lies this deep, is hidden whole. */
+const MAX_PARTS = 250_000;
+const MAX_DEPTH = 1000;
 
-/** Redacts every string in a value, at any depth and without recursion, and copies only what leads to a secret. */
+/** Redacts every string in a value, without recursion, and copies only what leads to a secret. */
 export function redactValue<T>(value: T, redactText: (text: string) => RedactedText): RedactedValue<T> {
   const findings: ValueFinding[] = [];
   const parts = new Map<unknown, Part>();
   const changed = new Set<Part>();
+  let objects = 0;
 
   const hideWhole = (kind: string, length: number): RedactedText => ({
     text: marker(kind),
@@ -56,17 +59,25 @@ export function redactValue<T>(value: T, redactText: (text: string) => RedactedT
     return name !== undefined && isSecretField(name, result.text) ? hideWhole('secret-field', text.length) : result;
   }
 
+  /** Counts the objects in a container before any is opened, so that too many take no memory. */
+  function admit(container: Container | undefined): Container | undefined {
+    const more = container?.entries.filter((entry) => entry.some(isObject)).length ?? 0;
+    if (objects + more > MAX_PARTS) return undefined;
+    objects += more;
+    return container;
+  }
+
   /** Gives what stands in for one key or value. An object stays for now, and is queued. */
   function visit(item: unknown, holder: Part, key: unknown, name: string | undefined): unknown {
     let result: RedactedText | undefined;
     if (typeof item === 'string') result = redactField(item, name);
     else if (typeof item === 'number' && name !== undefined && /pass(?:word|code)$/i.test(name) && item > 999) {
       result = redactField(String(item), name);
-    } else if (typeof item === 'object' && item !== null) {
+    } else if (isObject(item)) {
       const known = parts.get(item);
-      const container = known || parts.size >= MAX_PARTS ? undefined : tryOpen(item);
+      const container = known || holder.depth >= MAX_DEPTH ? undefined : admit(tryOpen(item));
       if (known) known.holders.push(holder);
-      else if (container) parts.set(item, { container, holders: [holder], key, name });
+      else if (container) parts.set(item, { container, holders: [holder], key, name, depth: holder.depth + 1 });
       else result = hideWhole('unreadable', 0);
     }
     if (!result?.findings.length) return item;
@@ -103,23 +114,33 @@ export function redactValue<T>(value: T, redactText: (text: string) => RedactedT
     holders: [],
     key: undefined,
     name: undefined,
+    depth: 0,
   };
   parts.set(root, root);
   // A Map's iterator also gives what is added on the way, which makes it the queue.
   for (const part of parts.values()) {
     const { entries, shape } = part.container;
+    const inherited = isKubernetesData(part) ? 'secret' : undefined;
     let before: unknown;
     for (const [index, entry] of entries.entries()) {
       const [key, item] = entry;
       if (shape === 'record') entry[0] = visit(key, part, undefined, undefined);
       const name =
-        shape === 'record' ? nameOfField(key, entries) : (nameOfItem(before, index, entries.length) ?? part.name);
+        shape === 'record'
+          ? (inherited ?? nameOfField(key, entries))
+          : (nameOfItem(before, index, entries.length) ?? part.name);
       entry[1] = visit(item, part, entry[0], name);
       before = item;
     }
     if (shape === 'list') redactCommand(part);
   }
   return { value: changed.size === 0 ? value : (copyChanged(root, parts, changed) as T), findings };
+}
+
+/** Every entry of a Kubernetes Secret is a secret, whatever its name. */
+function isKubernetesData({ key, holders }: Part): boolean {
+  if (key !== 'data' && key !== 'stringData') return false;
+  return holders[0]?.container.entries.some(([field, item]) => field === 'kind' && item === 'Secret') === true;
 }
 
 /** A field's key, or in a pair such as `{ name: 'DB_PASSWORD', value }` the name beside it. */
@@ -136,6 +157,10 @@ function nameOfItem(before: unknown, index: number, length: number): string | un
   if (typeof before !== 'string' || !/^[\w-]+$/.test(before)) return undefined;
   const isHeader = index % 2 === 1 && (length === 2 || /^(?:x-.*|.*authorization|(?:set-)?cookie)$/i.test(before));
   return (before.startsWith('--') || isHeader) && classOf(before) ? before : undefined;
+}
+
+function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null;
 }
 
 function tryOpen(value: object): Container | undefined {

@@ -46,6 +46,21 @@ test.each([
 });
 
 test.each([
+  'X-Auth-Token: §',
+  "curl -H 'x-api-key: §' example.com",
+  'token: §',
+  'token = "§"',
+  '{"accessToken":"§"}',
+  'ENV NPM_TOKEN §',
+  'export DEPLOY_TOKEN=§',
+  'run --token §',
+  '/a?token=§',
+])('a weak value is hidden in %s', (template) => {
+  for (const weak of ['Summer2024!', 'abcdefghij', 'copperlantern', 'abc123', '73914628', 'p4ssw0rd'])
+    expect(redact(template.replace('§', weak)).text.replace(/\[redacted:[\w-]+\]/, '§'), weak).toBe(template);
+});
+
+test.each([
   'api_key',
   'secret',
   'secretKey',

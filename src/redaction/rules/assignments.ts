@@ -1,4 +1,4 @@
-import { isExpression, isGenerated, isScrambled, SAMPLE } from './judge.js';
+import { isExpression, isGenerated, isJumble, isScrambled, SAMPLE } from './judge.js';
 import { AT_LINE_END, COLOUR, ESCAPE, NEXT_LINE, QUOTE, sticky } from './layout.js';
 import { isSecretValue, NAME_ANCHORS, type Written } from './names.js';
 import { awaitsLineBelow, nameAt, type Place, placeOf, startsLine } from './places.js';
@@ -6,7 +6,9 @@ import { endOf, type Finding, matchAt, type Rule } from './rule.js';
 import { readsAsWords } from './words.js';
 
 const OPENING = sticky(String.raw`(?:[bru@]|b?r#?)?(${QUOTE})(?:\1\1)?`);
-const SCHEME = /(?:Bearer|Basic|Token|Bot|Api-?Key|Key|SSWS|Splunk|Negotiate|NTLM|OAuth|DPoP|Digest) +/iy;
+const SCHEME = /(?:Bearer|Basic|Token|Bot|Api-?Key|Key|SSWS|Splunk|Negotiate|NTLM|OAuth|DPoP|Digest) +(?![ })])/iy;
+/** After `Authorization`, any word can be a scheme. */
+const ANY_SCHEME = /[A-Z][A-Za-z-]{1,20}\d? (?=[\w+/=.:~-]{16})(?=[\w+/=.:~-]{0,40}\d)/y;
 
 // How far a value runs. None of these can fail, so none backtracks.
 const IN_QUOTES: Readonly<Record<string, RegExp>> = {
@@ -17,6 +19,7 @@ const IN_QUOTES: Readonly<Record<string, RegExp>> = {
 };
 const IN_OTHER_QUOTES = /(?:(?!\\{1,7}["'`]|&quot;)[^\r\n"])*/y;
 const IN_QUERY = /[^\s&#"'`<>\\)\x1b]*/y;
+const IN_BRACKETS = /[^\]]*/y;
 const IN_ELEMENT = /(?:(?!\]\]>|<\/)[^\r\n])*/y;
 const IN_CONNECTION_STRING = sticky(String.raw`(?:(?!\\{1,7}[nr"']|${ESCAPE})[^\s;"'\x60])*`);
 const TO_LINE_END = sticky(String.raw`(?:(?!${AT_LINE_END}|\\{1,7}["'])(?:[^\r\n"'\x60]|(?<==)"[^\s"]{1,999}"))*`);
@@ -31,8 +34,12 @@ const BARE = sticky(
 const ALONE = sticky(`${AT_LINE_END}|"[,}]`);
 const PHRASE = sticky(`[a-z]+(?: [a-z]+){2,23}${AT_LINE_END}`);
 const IN_A_QUERY = /(?<=[?&]|&amp;|%3F|%26)/y;
+/** A command that sets a variable with no sign between name and value. */
+const DECLARED = /(?<=(?:ENV|setenv|setx|set -[gxU]{1,3}|config(?:ure)? set) )/y;
+/** A flag whose argument is a setting, or a variable with a default. */
+const IN_ARGUMENT = sticky(String.raw`(?<=\s--?[\w-]{1,20}[ =]${QUOTE}?|\$\{)`);
 /** The quote closes the string that holds the name, as in `"password=" + password`. */
-const BETWEEN_STRINGS = /^\s*[+,;)}\].]+(?:\s|$)|^[+,.)][\w$.()]+[+,.]$|^[;)]+[a-z}(]/;
+const BETWEEN_STRINGS = /^\s*[+,;)}\].]+(?:[\s\\\x1b]|$)|^[+,.)][\w$.()]+[+,.]$|^[;)]+[a-z}(]/;
 /** A further value under the same name: the next item or line, or the new value in a plan's `"old" -> "new"`. */
 const NEXT_ITEM = sticky(
   String.raw`(?:${QUOTE}?,?${NEXT_LINE}(?:- )?|${QUOTE}(?:, ?| -> ))${QUOTE}?([\w+/=.~-]{10,})(?=${QUOTE}(?! ?:)|${AT_LINE_END})`,
@@ -60,6 +67,10 @@ function isVariable({ name, separator }: Place): boolean {
   return separator === '=' && /^[^a-z]+$|^(?:Password|Pwd)$/.test(name);
 }
 
+function isDeclared(text: string, { separator, nameStart }: Place): boolean {
+  return separator === ' ' && endOf(DECLARED, text, nameStart) !== -1;
+}
+
 function isInElement({ tie, separator }: Place): boolean {
   return tie === 'element' || (tie === 'labelled' && separator.endsWith('>'));
 }
@@ -73,6 +84,7 @@ function isScrambledToLineEnd(text: string, at: number): boolean {
 function barePattern(text: string, place: Place): RegExp {
   if (isQuery(text, place)) return IN_QUERY;
   if (isInElement(place)) return IN_ELEMENT;
+  if (place.separator === ':[') return IN_BRACKETS;
   if (place.nameClass === 'cookie') return TO_LINE_END;
   if (text[place.nameStart - 1] === ';') return IN_CONNECTION_STRING;
   if (place.nameClass !== 'password') return BARE;
@@ -85,7 +97,8 @@ function barePattern(text: string, place: Place): RegExp {
 function readValue(text: string, place: Place): Value {
   const opening = matchAt(OPENING, text, place.at);
   const afterQuote = place.at + (opening?.[0].length ?? 0);
-  const afterScheme = place.nameClass === 'password' ? -1 : endOf(SCHEME, text, afterQuote);
+  let afterScheme = place.nameClass === 'password' ? -1 : endOf(SCHEME, text, afterQuote);
+  if (afterScheme === -1 && /ization$/i.test(place.name)) afterScheme = endOf(ANY_SCHEME, text, afterQuote);
   const start = Math.max(afterQuote, afterScheme);
   const pattern = opening ? (IN_QUOTES[opening[1] as string] ?? IN_OTHER_QUOTES) : barePattern(text, place);
   const window = text.slice(start, start + SAMPLE);
@@ -101,17 +114,28 @@ function belongTogether(text: string, place: Place, { text: value, isQuoted, sta
     return isWholeLine && value.length >= 8 && !/[\s:]/.test(value) && !readsAsWords(value);
   }
   if (tie !== 'beside') return true;
-  if (isFlag(text, place)) return !value.startsWith('-');
-  if (nameClass === 'cookie' || (nameClass === 'hint' && !/^(?:token|key)$/.test(name))) return false;
+  // In a list, what follows a flag may be its help text.
+  if (isFlag(text, place)) return !value.startsWith('-') && !(separator.includes(',') && value.includes(' '));
+  if (isDeclared(text, place)) return true;
+  if (name === 'auth') return /^\w+:\w/.test(value);
+  if (nameClass === 'cookie' || (nameClass === 'hint' && !/^(?:tokens|key)$/.test(name))) return false;
   if (isGenerated(value) && !/[.:]/.test(value) && (/\d/.test(value) || isScrambled(value))) {
     return name !== 'key' || /API $/i.test(text.slice(Math.max(0, place.nameStart - 4), place.nameStart));
   }
-  if (nameClass !== 'password') return false;
-  if (/^PASSWORD$|^[A-Z_]+_PASSWORD$/.test(name) && isQuoted && /^ +$/.test(separator)) return true;
+  if (nameClass !== 'password')
+    return isQuoted && (isJumble(value) || /^\S*(?:\d[!@#$%^&*]|[!@#%^&*?][A-Za-z\d])\S*$/.test(value));
+  if (
+    isQuoted &&
+    /^ +$/.test(separator) &&
+    (/^(?:[A-Z_]+_)?PASSWORD$/.test(name) || (/^-?[a-z]/.test(name) && startsLine(text, place)))
+  )
+    return true;
   const before = text.slice(Math.max(0, place.nameStart - 80), place.nameStart);
-  if (/(?:\blogin \S+\s+|\bENV )$/.test(before) || /^(?:requirepass|masterauth)$/.test(name)) return true;
+  if (/\blogin \S+\s+$/.test(before) || /^-?(?:requirepass|masterauth|auth_pass|bindpw|rootpw)$/.test(name))
+    return true;
+  if (isJumble(value)) return true;
   if (value.length < 6 || /\s/.test(value)) return false;
-  if (isScrambled(value) && (isQuoted || /^\w+$/.test(value))) return true;
+  if (isScrambled(value) && (isQuoted || /^\w+$/.test(value) || separator.endsWith(': '))) return true;
   return /password$/i.test(name) && /[A-Za-z]\d/.test(value) && !/[/(]/.test(value) && /is|\(/.test(separator);
 }
 
@@ -122,7 +146,8 @@ function howWritten(text: string, place: Place, value: Value): Written | undefin
     if (BETWEEN_STRINGS.test(value.text) || /^[a-z]{3,}\(.*\)$/.test(value.text)) return undefined;
     return isSetting ? 'setting' : 'quoted';
   }
-  if (value.hasScheme || (place.nameClass === 'cookie' && place.separator.includes(':'))) return 'setting';
+  if (value.hasScheme || isDeclared(text, place) || (place.nameClass === 'cookie' && place.separator.includes(':')))
+    return 'setting';
   const end = value.start + value.text.length;
   if (isInElement(place)) {
     if (!/^(?:<\/|\]\]>)/.test(text.slice(end, end + 3)) && value.text.length < SAMPLE) return undefined;
@@ -151,14 +176,26 @@ function asSetting({ separator }: Place, value: string): Written | undefined {
 function asWord(text: string, place: Place, value: string, following: string, isAlone: boolean): Written | undefined {
   if (/^\d{1,5}$|^0x[\da-f]{1,8}$|^[\^~<>=]*\d+\.\d+\./i.test(value)) return undefined;
   if (/^[A-Za-z_$][\w$]*$/.test(value) && !isScrambled(value) && !(isGenerated(value) && /\d.*\d.*\d/.test(value))) {
-    const isInCode = /^[,;)}]|^ [=|&?+]/.test(following);
+    const isInCode = /^[,;)}]|^ [=|&?+]/.test(following) && endOf(IN_ARGUMENT, text, place.nameStart) === -1;
     if (isInCode && (place.separator !== '=' || !/\d/.test(value) || value.length < 6)) return undefined;
     if (/pass|secret|token|key/i.test(value) && /[a-z][A-Z]|_/.test(value)) return undefined;
   }
   // Two capitalised words may be a type, as in `password: SecureString`.
   const isPlain = /^[a-z -]+$/.test(value) || /^(?:[A-Z][a-z]{2,}){3,}$/.test(value);
-  if (!isAlone || !isPlain || /pass|pw/.test(value.slice(-8))) return 'bare';
-  return place.separator === '=' || startsLine(text, place) ? 'quoted' : 'bare';
+  return isPlain && !/pass|pw/.test(value.slice(-8)) && isData(text, place, following, isAlone) ? 'quoted' : 'bare';
+}
+
+/** Whether a plain word stands where code would not have the name of a variable, nor prose a word. */
+function isData(text: string, place: Place, following: string, isAlone: boolean): boolean {
+  const { name, nameClass, nameStart, separator, tie } = place;
+  const isLast = isAlone || /^\\?["']/.test(following);
+  if (endOf(IN_ARGUMENT, text, nameStart) !== -1 && !separator.includes(' ')) return true;
+  if (separator === '=') return isLast || /^ \w/.test(following);
+  // Python assigns so, and settings files seldom indent.
+  if (nameClass !== 'password' && separator === ' = ' && text.startsWith('  ', nameStart - 2)) return false;
+  // The name of a variable or a header can follow a log's prefix, but after a word it is part of a sentence.
+  const isKey = /^[^a-z]+$|\w-\w/.test(name) && !/[a-z] /.test(text.slice(nameStart - 2, nameStart));
+  return isLast && (tie === 'labelled' || isKey || startsLine(text, place));
 }
 
 function kindOf(text: string, place: Place): string {
@@ -177,8 +214,8 @@ function secretsAt(text: string, place: Place): Finding[] {
   const value = readValue(text, place);
   if (value.text.length < 4 || !belongTogether(text, place, value)) return [];
   const written = howWritten(text, place, value);
-  // In a query, even a plain `key` or `token` is a credential.
-  const nameClass = /^(?:key|token|auth)$/i.test(place.name) && isQuery(text, place) ? 'credential' : place.nameClass;
+  // In a query, even a plain `key` is mostly a credential.
+  const nameClass = /^(?:key|auth)$/i.test(place.name) && isQuery(text, place) ? 'likely' : place.nameClass;
   if (!written || !isSecretValue(place.name, nameClass, value.text, written)) return [];
 
   const kind = kindOf(text, place);

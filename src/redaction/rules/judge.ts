@@ -11,13 +11,14 @@ const VARIABLE =
 const BLANK = /^(?:<[\w .:|/-]+(?:>\W*)?|\[[A-Za-z _:-]+\]?|\([a-z ]+\)?|[\W_]*|[a-z]+_|[a-z]+[_-]x{3,}|x+|X+|[0-]+)$/;
 const MASK = /\*{3}|•{3}|x{6}|X{6}|\.{3}|…/;
 /** A field of a template. It may be cut off, since a value without quotes ends at a blank. */
-const FIELD = /[$#]\{[\w.]+(?:[}(:[ ]|$)|\{\{\s*[\w.$-]+|^\$?\{\{|<%|\{(?:[A-Za-z_][\w.]*|\d?)\}/g;
+const FIELD = /[$#]\{[\w.#]+(?:[}(:[ ]|$)|\{\{\s*[\w.$-]+|^\$?\{\{|<%|\{(?:[A-Za-z_][\w.]*|\d?)\}/g;
 
 /** Whether a text stands for a value that is filled in elsewhere, or is already masked. */
 export function isPlaceholder(text: string): boolean {
   if (VARIABLE.test(text) || BLANK.test(text) || MASK.test(text)) return true;
   const rest = text.replace(FIELD, '');
-  // A generated password can hold braces by chance.
+  // ODBC puts a password in braces, and a generated one can hold them by chance.
+  if (/^\{\w+\}$/.test(text)) return !isScrambled(text.slice(1, -1));
   return rest !== text && (/^[$#]?\{[{\w]{3}|\s/.test(text) || !isScrambled(rest));
 }
 
@@ -28,7 +29,7 @@ const DESCRIBING = new RegExp(
     'access|auth|refresh|client|private|app|user|db|keys?|tokens?|secrets?|pass|pwd|passwd|password|passphrase|value|' +
     'string|str|text|bytes|number|int|bool|boolean|object|any|unknown|null|nil|none|undefined|true|false|yes|on|off|' +
     'required|optional|empty|unset|set|invalid|missing|incorrect|expired|reset|enabled|disabled|bearer|basic|include|' +
-    'omit|inherit|same|origin|credentials?|username|name|id)$',
+    'omit|inherit|same|origin|credentials?|username|name|id|default|read|write|identifier|punctuation|whitespace)$',
   'i',
 );
 
@@ -65,14 +66,19 @@ export function isScrambled(value: string): boolean {
   return !WELL_FORMED.test(value) && !readsAsWords(value);
 }
 
+/** Whether a value with blanks in it was generated from all of ASCII, as the salts of WordPress are. */
+export function isJumble(value: string): boolean {
+  return value.split(/[!@#%^&*~|]/).length > 4 && value.split(' ').length < value.length / 12 && isScrambled(value);
+}
+
 /** Whether a value without quotes is an expression. Generated characters can take that form, but do not read as words. */
 export function isExpression(value: string): boolean {
   if (/^\(\[|^[a-z][\w$]*\.[a-z]{3}[A-Za-z]*\(|^[\w$.]+\([a-z]{5,}$|^!!?[A-Z]?[a-z]+$/.test(value)) return true;
-  if (/^\[redacted:|^[^"'`/]*[\w)][!@%^][A-Za-z\d]/.test(value)) return false;
+  if (/^\[redacted:|^(?=[^!@%^]*[!@%^])[^"'`/]*[\w)][!@%^][A-Za-z\d]/.test(value)) return false;
   // A regular expression, a comparison, a literal in brackets, a negation, and a number in a list.
   const forms =
-    /^\/[\w-]*[\^[(\\]|\[[,^]?a-z|^\w{1,3}[=!]==?\w|^[[{(][\w\s"'{[(.]*\W*$|^(?:![\w(]|[[{(])[^@#%^]*[.(:,=]|^\d{1,3}[,;:)}]/;
-  if (forms.test(value)) return true;
+    /^\/[\w-]*[\^[(\\]|^\w{1,3}[=!]==?\w|^[[{(][\w\s"'{[(.]*\W*$|^(?:![\w(]|[[{(])[^@#%^]*[.(:,=]|^\d{1,3}[,;:)}]/;
+  if (forms.test(value) || (value.includes('a-z') && /\[[,^]?a-z/.test(value))) return true;
   const head = /^[!&*+~@(-]{0,3}([A-Za-z_$][\w$]*)(?:\??\.#?[A-Za-z_$]|->|::|[([<,;)}?]|\|\||&&|=[^=])/.exec(
     value,
   )?.[1];

@@ -19,6 +19,9 @@ function flag(kind: string, programs: string, toValue: string): Phrase {
 const parameters = (...names: string[]): string =>
   names.flatMap((name) => [`?${name}=`, `&${name}=`, `;${name}=`]).join();
 
+const USER = String.raw`[\w.@-]{1,100}:`;
+const ARGUMENT = String.raw`(?:[^\s|>;\\]{1,200} )`;
+
 /** Where a password stands, although no name says so. A short flag means one only to some programs. */
 const PASSWORDS: readonly Phrase[] = [
   flag(
@@ -26,31 +29,54 @@ const PASSWORDS: readonly Phrase[] = [
     'curl',
     String.raw`(?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])${QUOTE}?(?:\[redacted:[\w-]{1,64}\]|[^\s:"'[]{0,100}):`,
   ),
-  flag('secret-flag', 'mysql,mysqldump,mysqladmin,mariadb', '-p'),
+  flag('secret-flag', 'mysql,mysqldump,mysqladmin,mariadb,7z', '-p'),
   flag(
     'secret-flag',
-    'docker login,podman login,helm registry login,twine upload,az login,oc login,mongosh,mongodump,mongorestore',
+    'docker login,podman login,helm registry login,twine upload,az login,oc login,mongosh,mongodump,mongorestore,cypher-shell',
     '-p ',
   ),
   ['secret-flag', 'sshpass ', '-p ?'],
   flag('secret-flag', 'redis-cli', '-a '),
-  flag('secret-flag', 'sqlcmd,mosquitto_pub,mosquitto_sub', '-P ?'),
+  flag('secret-flag', 'sqlcmd,zip,mosquitto_pub,mosquitto_sub', '-P ?'),
   flag('secret-flag', 'ldapsearch,ldapadd,ldapmodify', '-w '),
+  flag('secret-flag', 'openssl enc,nuget push', '-k '),
   flag('secret-flag', 'gh secret set', '(?:-b|--body)[ =]'),
+  flag('secret-flag', 'smbclient', String.raw`-U ?${QUOTE}?[\w.\\/-]{1,100}%`),
+  ['secret-flag', 'http -a ,https -a ', `${QUOTE}?${USER}`],
+  ['secret-flag', 'htpasswd ,mosquitto_passwd ', `-[a-zA-Z]{0,4}b[a-zA-Z]{0,4} ${ARGUMENT}{1,2}(?![|>])`],
+  ['secret-flag', 'rabbitmqctl ', `(?:add_user|change_password) ${ARGUMENT}`],
+  ['secret-flag', 'mc alias set ', `${ARGUMENT}{3}`],
+  ['secret-flag', '-SecureString ', `(?:-String )?(?=${QUOTE})`],
   [
     'secret-flag',
     'echo ',
     String.raw`(?:-n )?(?=\S{1,200} \| [^\n|;]{0,200}(?:--password-stdin|--with-token|sudo -S))`,
   ],
+  ['secret-flag', 'echo ', String.raw`${QUOTE}?${USER}(?=\S{1,200} ?\| ?(?:sudo )?chpasswd)`],
   [
     'secret-assignment',
     'IDENTIFIED ,identified ',
-    `(?<=IDENTIFIED |(?:create|alter|grant) [^\\n]{0,200})(?:(?:WITH|with) \\w{1,40} )?(?:BY|by) (?=\\\\?["'])`,
+    `(?<=IDENTIFIED |(?:create|alter|grant) [^\\n]{0,200})(?:(?:WITH|with) \\w{1,40} )?(?:BY|by) (?=\\\\?["']|(?<=USER \\w{1,100} IDENTIFIED BY ))`,
   ],
-  ['secret-assignment', 'auth=(,BasicAuth(', `${QUOTE}[^\\s"']{1,100}${QUOTE}, ?(?=${QUOTE})`],
+  // Calls that end in a password, and calls whose second argument is a key.
+  [
+    'secret-assignment',
+    'auth=(,BasicAuth(,DigestAuth(,login(,DriverManager.getConnection(,NetworkCredential(,PasswordCredentials(,PlainCredentials(',
+    String.raw`(?:[^\s,()]{1,200}, ?){1,2}(?=${QUOTE}[^"'\n]{1,200}${QUOTE}\))`,
+  ],
+  [
+    'secret-assignment',
+    'jwt.sign(,jwt.verify(,jwt.encode(,jwt.decode(,Hmac(',
+    String.raw`(?:\{[^{}\n]{0,200}\}|[^\s,(){]{1,100}), ?(?=${QUOTE})`,
+  ],
+  ['secret-assignment', 'mysqli_connect(,Sequelize(', String.raw`(?:[^\s,()]{1,200}, ?){2}(?=${QUOTE})`],
+  ['secret-assignment', 'snmp-server community ', ''],
+  // Kafka's and Bundler's names for a user with a password.
+  ['secret-assignment', '.user.info=', USER],
+  ['secret-assignment', 'BUNDLE_', String.raw`\w{1,60}__\w{1,20}[:=] ?${QUOTE}?${USER}`],
   // A line of `.pgpass`.
   ['url-credentials', ':5432:', String.raw`[\w*-]{1,64}:[\w*-]{1,64}:`],
-  ['url-credentials', 'oracle:thin:', String.raw`\w{1,100}/(?=[^\s@]{1,200}@)`],
+  ['url-credentials', 'oracle:thin:,sqlplus ', String.raw`\w{1,100}/(?=[^\s@]{1,200}@)`],
 ];
 
 /** Where a generated value is a credential. */
@@ -58,11 +84,12 @@ const CREDENTIALS: readonly Phrase[] = [
   flag('secret-flag', 'curl', String.raw`-u ?${QUOTE}?(?=[\w-]{16,200}:(?:[\s"'\\]|$))`),
   flag('cookie', 'curl', String.raw`-b ${QUOTE}?[\w.-]{1,40}=`),
   ['cookie', 'jsessionid=,JSESSIONID=,PHPSESSID=,.sid=', ''],
-  ['url-parameter', parameters('sig', 'code', 'session', 'signature', 'Signature'), ''],
+  ['url-parameter', parameters('sig', 'appid', 'code', 'session', 'signature', 'Signature'), ''],
   ['url-parameter', 'Amz-Signature=,amz-signature=,Goog-Signature=,goog-signature=,oauth_signature=', `${QUOTE}?`],
   ['authorization-header', 'AWS4-HMAC-SHA256 ', String.raw`[^\n]{1,600}?, ?Signature=`],
   ['authorization-header', 'Digest username=', String.raw`[^\n]{0,400}?response=${QUOTE}`],
   ['secret-assignment', '.dockerconfigjson,.dockercfg', `${QUOTE}?: ${QUOTE}?`],
+  ['secret-flag', 'vault login ,sonar.login=,login(key=,Fernet(', `(?:b?${QUOTE})?`],
   // The private members of a JSON Web Key.
   [
     'private-key',

@@ -26,32 +26,40 @@ export interface Place extends Name {
 }
 
 /** The rest of a name after its anchor. */
-const REST_OF_NAME = String.raw`(?:word|wd|phrase|code|orization|[_-]base|-data)?s?(?:[_.-]?(?:${NAME_SUFFIX}))?(?![\w-])`;
+const REST_OF_NAME = String.raw`(?:wor[dt]|wd|phrase|code|orization|ential|[_-]base|-data)?s?(?:[_.-]?(?:${NAME_SUFFIX}))?(?![\w-])`;
 const NAME_END = sticky(REST_OF_NAME, 'i');
+/** The rest of a variable's name that goes on after a secret's, as `API_KEY_MAPS` does. */
+const QUALIFIER = /(?:WORD)?_[A-Z\d]{2,16}(?![\w-])/y;
 /** A name's start. The letter of an escape such as `\n`, and the end of a colour code, are no part of it. */
 const NAME_START = sticky(String.raw`(?<=(?:${COLOUR_CODE}|\\[nrt]|%[\dA-F]{2}|^|[^\w.-])([\w.-]{0,80}?))`);
 
 const SPACE = `${COLOUR}${BLANK}{0,40}${COLOUR}`;
-const CLOSING = String.raw`(?:${QUOTE}\]?|\*\*|\[\d{0,4}\]| \d(?=:))?`;
+const CLOSING = String.raw`(?:${QUOTE}\]?|\](?= =>)|\*\*|\[\d{0,4}\]| \d(?=:))?`;
 const TYPED = String.raw`(?:: ?| )[&\w]{3,12}(?:\?|[[<]\w{3,12}[\]>]| \| \w{4,9})? =(?![=>])`;
 const SIGN = String.raw`(?:${TYPED}|:=|=>|\?=|<-(?= )|=(?![=~>])|:-(?=\w)|:(?![:=])(?:\*\*(?= ))?|%3[Dd]|：)`;
 const YAML_ANCHOR = String.raw`(?:&\w{1,40} )?`;
 /** A bracket or a conversion around a literal, such as `[]byte(` or `Some(`. A brace is one only as JSX writes it. */
-const WRAPPER = String.raw`(?:[\w.:[\]]{0,30}\(|\[ ?|(?<==)\{|ConvertTo-SecureString )(?=${QUOTE})`;
+const WRAPPER = String.raw`(?:[\w.:[\]]{0,30}\(|\[ ?|(?<==)\{)(?=${QUOTE})`;
 const ASSIGNS = `${CLOSING}${SPACE}${SIGN}${SPACE}`;
 const TO_NEXT_FIELD = `(?:${NEXT_LINE}|${BLANK}{0,8})`;
+/** From a name to a later field of the same record, or of the record under it. A few fields may describe it first. */
+const TO_LATER_FIELD = String.raw`${QUOTE}?(?:,|:? ?\{)?(?:${TO_NEXT_FIELD}${QUOTE}?(?:[Tt]ype|sensitive|description)${QUOTE}? {0,8}[:=] ?(?:${QUOTE}[^"'\\\n]{0,120}${QUOTE}|\w{1,12}),?){0,3}`;
+const AFTER_FLAG = String.raw`(?<=--[\w-]{1,40})`;
 
 /** What can stand between a name and its value. The first that fits counts. */
 const SEPARATORS: readonly (readonly [Tie, string])[] = [
-  // Kubernetes, HAR files, XML attributes and Terraform variables; then property lists and multipart forms.
+  // Kubernetes, HAR files, XML attributes, Terraform and parameter stores; then property lists and multipart forms.
   [
     'labelled',
-    `${QUOTE}?(?:,| \\{)?${TO_NEXT_FIELD}${QUOTE}?(?:(?:Parameter)?[Vv]alue|default|content)${QUOTE}? {0,8}[:=] ?`,
+    `${TO_LATER_FIELD}${TO_NEXT_FIELD}(?:--value |${QUOTE}?(?:(?:Parameter)?[Vv]alue|default|content)${QUOTE}? {0,8}[:=] ?)`,
   ],
   ['labelled', `</(?:key|name)>${TO_NEXT_FIELD}<(?:string|value)>`],
   ['labelled', `${QUOTE}${NEXT_LINE}{2}(?=[^\\s\\\\])`],
-  ['below', `${ASSIGNS}(?:[|>][-+]?|[[(])?${NEXT_LINE}(?:- )?`],
+  ['below', `${ASSIGNS}(?:[|>][-+]?|[[(])?${NEXT_LINE}(?:- |string\\(\\d{1,4}\\) )?`],
   ['beside', `${ASSIGNS}${WRAPPER}`],
+  // Go's way to print a header, and a command's arguments as a list.
+  ['assigned', String.raw`:\[(?=[\w+/=.~-]{16,200}\])`],
+  ['beside', `${AFTER_FLAG}(?:${QUOTE},${NEXT_LINE}(?=${QUOTE})|${QUOTE}?${NEXT_LINE}- )`],
   ['assigned', `${ASSIGNS}${YAML_ANCHOR}`],
   ['element', String.raw`(?:${QUOTE}|(?: [\w:]{1,20}=${QUOTE}[^"'<>\n]{0,120}${QUOTE}){1,2})?>(?:<!\[CDATA\[)?`],
   ['beside', String.raw`(?:${QUOTE}, ?|\(| (?:\|\||\?\?|or|[=!]==?) )(?=${QUOTE})`],
@@ -65,17 +73,18 @@ const SEPARATOR = sticky(SEPARATORS.map(([, source]) => `(${source})`).join('|')
  * a very short name. Telling that at one go spares them all the rest.
  */
 const PLAINLY_CODE = sticky(
-  String.raw`(?!${REST_OF_NAME})|s?(?:[);,]|\.(?!${NAME_SUFFIX})|\([^\\"'\x60&]|\[[a-z]| [=!]==? \w| (?:&&|[?+*/{]) |(?::| =) (?:[a-z]{3,20}\.?[A-Za-z]{0,40}\((?:\)|[a-z]{5})|this\.|[\w$]{1,3}[,;)]\s))`,
+  String.raw`(?!${REST_OF_NAME})|s?(?:["']?[);]|,| \*/|\.(?!${NAME_SUFFIX})|\([^\\"'\x60&]|\[[a-z]| [=!]==? \w| (?:&&|[?+*/{]) |(?::| =) (?:[a-z]{3,20}\.?[A-Za-z]{0,40}\((?:\)|[a-z]{5})|this\.|[\w$]{1,3}(?:[,;)]\s| /\*)))`,
   'i',
 );
 /** What stands before a name that is itself the value of a field. */
-const LABEL = sticky(`(?<=(?:name|key|variable)${QUOTE}?[:=> ] {0,4}${QUOTE}?)`, 'i');
+const LABEL = sticky(`(?<=(?:name|key|variable)${QUOTE}?[:=> ] {0,4}${QUOTE}?(?:/[\\w/-]{0,80})?)`, 'i');
+const OPENS_RECORD = sticky(String.raw`${QUOTE}?: ?\{`);
 const LINE_START = sticky(`(?<=(?:^|${LINE_BREAK}|\\0|["'])${MARGIN}(?:- |export |set |ENV )?)`);
 const COLOURS = new RegExp(COLOUR_CODE, 'g');
 
 /** Reads the name that holds the anchor from `at` to `after`, if it is a secret's. */
 export function nameAt(text: string, at: number, after: number): Name | undefined {
-  const nameEnd = endOf(PLAINLY_CODE, text, after) === -1 ? endOf(NAME_END, text, after) : -1;
+  const nameEnd = endOf(endOf(PLAINLY_CODE, text, after) === -1 ? NAME_END : QUALIFIER, text, after);
   if (nameEnd === -1) return undefined;
   const nameStart = at - (matchAt(NAME_START, text, at)?.[1]?.length ?? 0);
   const name = text.slice(nameStart, nameEnd);
@@ -100,13 +109,13 @@ export function startsLine(text: string, { nameStart }: Name): boolean {
   return endOf(LINE_START, text, nameStart) !== -1;
 }
 
-function isLabelled(text: string, { nameStart }: Name): boolean {
-  return endOf(LABEL, text, nameStart) !== -1;
+function isLabelled(text: string, { nameStart, nameEnd }: Name): boolean {
+  return endOf(LABEL, text, nameStart) !== -1 || endOf(OPENS_RECORD, text, nameEnd) !== -1;
 }
 
 const LAST_LINE = String.raw`${COLOUR}${LINE_BREAK}[^\n]{0,512}$`;
-const OPEN_ASSIGNMENT = sticky(`${ASSIGNS}(?:[|>][-+]?|[[(])?${LAST_LINE}`);
-const OPEN_LABEL = sticky(String.raw`(?:${QUOTE}?(?:,| \{)?|</(?:key|name)>)${NEXT_LINE}?${LAST_LINE}`);
+const OPEN_ASSIGNMENT = sticky(`(?:${ASSIGNS}(?:[|>][-+]?|[[(])?|${AFTER_FLAG}${QUOTE}?,?)${LAST_LINE}`);
+const OPEN_LABEL = sticky(`(?:${TO_LATER_FIELD}|</(?:key|name)>)${NEXT_LINE}?${LAST_LINE}`);
 
 /** Whether the text ends in a later line than the name's, which may yet hold its value. */
 export function awaitsLineBelow(text: string, found: Name): boolean {

@@ -1,5 +1,7 @@
+import { HARMLESS } from './harmless.fixture.js';
 import { ORDINARY } from './ordinary.fixture.js';
 import { ALNUM, BASE64, BASE64_URL, createRandom, DIGITS, HEX, type Random, UPPER } from './random.fixture.js';
+import { SESSIONS } from './sessions.fixture.js';
 import { SETTINGS } from './settings.fixture.js';
 import { SHAPES, tokenOf } from './tokens.fixture.js';
 import { TOOLS } from './tools.fixture.js';
@@ -113,7 +115,8 @@ function samples(groups: Readonly<Record<string, readonly string[]>>, seed: numb
 }
 
 /** Every setting, in every carrier, with fresh secrets. */
-export const plantedSamples = (seed: number): Sample[] => samples({ ...SETTINGS, tools: TOOLS }, seed);
+export const plantedSamples = (seed: number): Sample[] =>
+  samples({ ...SETTINGS, tools: TOOLS, sessions: SESSIONS }, seed);
 
 /** Every provider's token, with no name beside it, in every carrier. Its group is its kind. */
 export function tokenSamples(seed: number): Sample[] {
@@ -130,7 +133,7 @@ export function tokenSamples(seed: number): Sample[] {
 }
 
 /** Every look-alike, in every carrier. */
-export const ordinarySamples = (seed: number): Sample[] => samples({ ordinary: ORDINARY }, seed);
+export const ordinarySamples = (seed: number): Sample[] => samples({ ordinary: ORDINARY, harmless: HARMLESS }, seed);
 
 /** Whether no five characters in a row of any of the sample's secrets are left, other than those that stood around it. */
 export function isRemovedWhole({ text, secrets }: Sample, output: string): boolean {

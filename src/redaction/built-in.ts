@@ -1,0 +1,35 @@
+import { AnchorIndex } from './anchors.js';
+import { assignmentRule } from './rules/assignments.js';
+import { credentialRules } from './rules/credentials.js';
+import { kubernetesRules } from './rules/kubernetes.js';
+import { phraseRules } from './rules/phrases.js';
+import { privateKeyRules, startOfKeyLines } from './rules/private-key.js';
+import { matchAt } from './rules/rule.js';
+import { tokenRules } from './rules/tokens.js';
+import type { RuleSet } from './scanner.js';
+
+/** The unfinished word at a place: a token's lead, or the dashes of a key's header. */
+const WORD_BEFORE = /(?<=(-{4,5} |[\w~.!@#$%^&*+=/-]{0,80}))/y;
+
+let builtIn: RuleSet | undefined;
+
+/** The built-in kinds. They are indexed on first use, and shared by every redactor. */
+export function builtInRules(): RuleSet {
+  builtIn ??= {
+    index: new AnchorIndex([
+      ...tokenRules(),
+      ...privateKeyRules,
+      ...credentialRules,
+      ...phraseRules(),
+      ...kubernetesRules,
+      assignmentRule,
+    ]),
+    patterns: [],
+    earliestStart(text, at) {
+      const word = at - (matchAt(WORD_BEFORE, text, at)?.[1]?.length ?? 0);
+      return Math.min(word, startOfKeyLines(text, at));
+    },
+    isInMarker: () => false,
+  };
+  return builtIn;
+}

@@ -1,0 +1,57 @@
+import { NEXT_LINE, QUOTE, sticky } from './layout.js';
+import { endOf, type Finding, matchAt, type Rule } from './rule.js';
+
+/** From one field of a manifest to the next, in YAML or JSON. */
+const GAP = String.raw`${QUOTE}?(?: ?[,{}]){0,2}(?:${NEXT_LINE}(?:\},${NEXT_LINE})?| )?${QUOTE}?`;
+const IS = `${QUOTE}?: ?${QUOTE}?`;
+
+/** kubectl sorts the fields, so the data comes before the kind. People write the kind first. */
+const DATA_FIRST = sticky(`${IS}v1${GAP}data${QUOTE}?:`);
+const KIND_FIRST = sticky(String.raw`(?<=kind: Secret)\b(?:(?!kind: |---|(?<!meta)data:)[^]){0,2000}(data:)?`);
+const KIND_AFTER = sticky(String.raw`${GAP}(?:immutable${IS}\w{4,5}${GAP})?kind${IS}Secret\b`);
+const ENTRY = sticky(
+  String.raw`(?!${GAP}(?:kind|type|immutable|apiVersion|metadata|stringData)${IS})${GAP}[\w.-]{1,253}${IS}([A-Za-z\d+/]+=*|\[redacted:[\w-]{1,64}\]|(?=${QUOTE}))`,
+);
+/** So few lines follow that the next field may be yet to come. */
+const UNFINISHED = /(?:[^\n]{0,512}\n){0,3}[^\n]{0,512}$/y;
+
+/** Reads the entries of `data`, and gives their values and where they end. */
+function readEntries(text: string, from: number): { secrets: Finding[]; end: number } {
+  const secrets: Finding[] = [];
+  for (let end = from; ; ) {
+    const [whole, value] = matchAt(ENTRY, text, end) ?? [];
+    if (!whole) return { secrets, end };
+    end += whole.length;
+    if (value && !value.startsWith('[')) secrets.push({ kind: 'secret-assignment', start: end - value.length, end });
+  }
+}
+
+const dataFirst: Rule = {
+  anchors: ['apiVersion'],
+  byContext: true,
+  waits(text, _at, after) {
+    const data = endOf(DATA_FIRST, text, after);
+    return endOf(UNFINISHED, text, data === -1 ? after : readEntries(text, data).end) !== -1;
+  },
+  match(text, _at, after) {
+    const data = endOf(DATA_FIRST, text, after);
+    const entries = data === -1 ? undefined : readEntries(text, data);
+    return entries && endOf(KIND_AFTER, text, entries.end) !== -1 ? entries.secrets : undefined;
+  },
+};
+
+function readAfterKind(text: string, after: number): ReturnType<typeof readEntries> {
+  const [passed = '', data] = matchAt(KIND_FIRST, text, after) ?? [];
+  return data ? readEntries(text, after + passed.length) : { secrets: [], end: after + passed.length };
+}
+
+const kindFirst: Rule = {
+  // The end of `kind`, since the whole word is all over source code.
+  anchors: ['nd: Secret'],
+  byContext: true,
+  waits: (text, _at, after) => endOf(UNFINISHED, text, readAfterKind(text, after).end) !== -1,
+  match: (text, _at, after) => readAfterKind(text, after).secrets,
+};
+
+/** Every value in the `data` of a Kubernetes Secret, whatever its name. */
+export const kubernetesRules: readonly Rule[] = [dataFirst, kindFirst];
