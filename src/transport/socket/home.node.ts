@@ -1,4 +1,4 @@
-import type { Stats } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, type Stats } from 'node:fs';
 import { lstat, mkdir, realpath } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { CountersignError, messageOf } from '../../core/errors.js';
@@ -11,27 +11,44 @@ export type HomeCode = 'unsafe_home' | 'unsupported_platform';
 export interface SocketPlace {
   /** A folder of this user's that nobody else can write to. Made with mode 0700 if it is missing. */
   readonly home: string;
-  /** The files are `<name>.sock` and `<name>.lock`. `server` by default. */
+  /** The files are `<name>.sock` and `<name>.lock`, and with `autoStart` also `<name>.start` and `<name>.log`. `server` by default. */
   readonly name?: string;
 }
+
+/** The paths of a server's files. */
+export type SocketPaths = Readonly<Record<'socket' | 'lock' | 'start' | 'log', string>>;
 
 const STICKY = 0o1000;
 // The kernel's field for the path, less its terminator. Node cuts a longer path short and binds that.
 const maxPathBytes = (): number => (process.platform === 'linux' ? 107 : 103);
 
 /** The refusal for a path that cannot be trusted. */
-export function unsafe(path: string, problem: string): Refusal<'unsafe_home'> {
+function unsafe(path: string, problem: string): Refusal<'unsafe_home'> {
   return refuse('unsafe_home', `${JSON.stringify(path)} ${problem}`);
 }
 
 /** Refuses anything but this user's own entry of the expected kind. */
-export function checkEntry(path: string, stats: Stats, kind: 'folder' | 'socket' | 'file'): Result<unknown, HomeCode> {
+function checkEntry(path: string, stats: Stats, kind: 'folder' | 'socket' | 'file'): Result<unknown, HomeCode> {
   const matches = { folder: stats.isDirectory(), socket: stats.isSocket(), file: stats.isFile() }[kind];
   if (stats.isSymbolicLink()) return unsafe(path, `is a symbolic link. Use a real ${kind}.`);
   if (!matches) return unsafe(path, `is not a ${kind}. Move it away.`);
   if (stats.uid !== process.geteuid?.()) return unsafe(path, 'belongs to another user. Use a folder of your own.');
   if (kind === 'file' && stats.nlink > 1) return unsafe(path, 'is a hard link. Remove it.');
   return { ok: true };
+}
+
+/** Opens this user's own file to read and append, never through a link. Makes it with mode 0600 if it is missing. */
+export function openOwnFile(path: string): Result<{ readonly fd: number }, HomeCode> {
+  const { O_RDWR, O_APPEND, O_CREAT, O_NOFOLLOW } = constants;
+  try {
+    const fd = openSync(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW, 0o600);
+    const entry = checkEntry(path, fstatSync(fd), 'file');
+    if (!entry.ok) closeSync(fd);
+    return entry.ok ? { ok: true, fd } : entry;
+  } catch (error) {
+    const link = (error as NodeJS.ErrnoException).code === 'ELOOP';
+    return unsafe(path, link ? 'is a symbolic link. Remove it.' : `cannot be opened: ${messageOf(error)}`);
+  }
 }
 
 /**
@@ -67,11 +84,8 @@ export async function safeHome(
   }
 }
 
-/** Checks the home, and gives the paths of the socket and the lock in it. */
-export async function locate({
-  home,
-  name = 'server',
-}: SocketPlace): Promise<Result<{ readonly socket: string; readonly lock: string }, HomeCode>> {
+/** Checks the home, and gives the paths of the server's files in it. */
+export async function locate({ home, name = 'server' }: SocketPlace): Promise<Result<SocketPaths, HomeCode>> {
   if (!/^\w[\w.-]*$/.test(name)) {
     throw new CountersignError('invalid_option', 'name', 'it is not a plain file name', 'Use letters and digits.');
   }
@@ -84,7 +98,8 @@ export async function locate({
       `is longer than the ${maxPathBytes()} bytes that a socket's path may have. Use a shorter home.`,
     );
   }
-  return { ok: true, socket, lock: join(folder.path, `${name}.lock`) };
+  const base = join(folder.path, name);
+  return { ok: true, socket, lock: `${base}.lock`, start: `${base}.start`, log: `${base}.log` };
 }
 
 /** Whether this user's socket is at `path`. Refuses anything else that is there. */

@@ -11,9 +11,6 @@ const server = await listenSocket({
     return sample().service;
   },
 });
-if (!server.ok) {
-  appendFileSync(`${home}/lost`, `${server.code}\n`);
-  process.exit(1);
-}
+if (!server.ok) throw new Error(server.message);
 // In case the test that started it dies.
 setTimeout(() => server.close(), 60_000);

@@ -1,3 +1,4 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { fileURLToPath } from 'node:url';
@@ -89,13 +90,25 @@ test('a second server never starts, even if the lock file was deleted', async ()
   expect(start).not.toHaveBeenCalled();
 });
 
-test('holds the lock from before start until after stop, and frees it when start fails', async () => {
-  const failed = await listen({ start: () => Promise.reject(new Error('no store')) });
+test('holds the lock from before start until after the clean-up, also when start fails', async () => {
+  const steps = [];
+  const step = (name) => () => steps.push([name, tryLock(`${home}/server.lock`)]);
+  const failed = await listen({
+    start({ defer }) {
+      defer(step('undo'));
+      throw new Error('no store');
+    },
+  });
   expect(failed).toMatchObject({ code: 'server_start_failed', message: expect.stringContaining('no store') });
-  const attempts = [];
-  const attempt = () => attempts.push(tryLock(`${home}/server.lock`));
-  await (await listen({ start: () => attempt() && sample().service, stop: attempt })).close();
-  expect(attempts).toEqual([{ ok: true }, { ok: true }]);
+  const server = await listen({
+    start({ defer }) {
+      step('start')();
+      for (const name of ['store', 'workers']) defer(step(name));
+      return sample().service;
+    },
+  });
+  await server.close();
+  expect(steps).toEqual(['undo', 'start', 'workers', 'store'].map((name) => [name, { ok: true }]));
   const lock = tryLock(`${home}/server.lock`);
   expect(await listen({ startMs: 50 })).toMatchObject({ code: 'server_start_failed' });
   lock.release();
@@ -121,6 +134,7 @@ test('bounds connections, and closes idle ones but not waiting ones', async () =
 test.each([
   [['/no/such/program'], 'ENOENT'],
   [[process.execPath, '-e', 'process.exit(3)'], 'status 3'],
+  [['bash', '-c', 'echo "no luck with DB_PASSWORD=hunter22" >&2; exit 1'], 'no luck with DB_PASSWORD=[redacted:'],
 ])('says why %j did not start a server', async (argv, cause) => {
   expect(await connectSocket(manifest, { home, autoStart: { argv } })).toMatchObject({
     code: 'server_start_failed',
@@ -128,7 +142,17 @@ test.each([
   });
 });
 
-test('racing clients end up with one server, and another takes over after kill -9', async () => {
+test('keeps a private log, and writes none through a link', async () => {
+  const autoStart = { argv: ['bash', '-c', 'echo once; exit 1'] };
+  for (const _ of [1, 2])
+    expect((await connectSocket(manifest, { home, autoStart })).message.match(/once/g)).toHaveLength(1);
+  expect([mode(`${home}/server.log`), fs.readFileSync(`${home}/server.log`, 'utf8')]).toEqual([0o600, 'once\nonce\n']);
+  fs.symlinkSync(`${home}/target`, `${home}/other.log`);
+  expect(await connectSocket(manifest, { home, name: 'other', autoStart })).toMatchObject({ code: 'unsafe_home' });
+  expect(fs.existsSync(`${home}/target`)).toBe(false);
+});
+
+test('racing clients spawn one server, and another takes over after kill -9', async () => {
   const argv = [
     process.execPath,
     '--import',
@@ -141,10 +165,13 @@ test('racing clients end up with one server, and another takes over after kill -
     const { client } = await connectSocket(manifest, { home, autoStart: { argv }, startMs: 50_000 });
     return { client, pid: (await client.call('whoami', {})).value.pid };
   };
+  const spawned = vi.fn();
+  subscribe('child_process', spawned);
+  onTestFinished(() => void unsubscribe('child_process', spawned));
   const racers = await Promise.all([connect(), connect(), connect(), connect()]);
   const [{ pid, client }] = racers;
   try {
-    await vi.waitFor(() => expect(lines('lost')).toEqual(Array(3).fill('already_running')), 40_000);
+    expect(spawned).toHaveBeenCalledOnce();
     expect(racers.map((racer) => racer.pid)).toEqual([pid, pid, pid, pid]);
     expect(lines('started')).toEqual([String(pid)]);
   } finally {
@@ -155,4 +182,11 @@ test('racing clients end up with one server, and another takes over after kill -
   const next = await connect();
   process.kill(next.pid, 'SIGKILL');
   expect(next.pid).not.toBe(pid);
+});
+
+test('of servers that are started at once, one serves', async () => {
+  const start = vi.fn(() => sample().service);
+  const servers = await Promise.all([1, 2, 3].map(() => listen({ start })));
+  expect(servers.map(({ code }) => code).sort()).toEqual(['already_running', 'already_running', undefined]);
+  expect(start).toHaveBeenCalledOnce();
 });

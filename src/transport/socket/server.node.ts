@@ -10,7 +10,7 @@ import type { Service } from '../channel/service.js';
 import { streamPort } from '../channel/stream-port.node.js';
 import { readLimits } from '../guards/limits.js';
 import { dial, RETRY_MS } from './dial.node.js';
-import { findSocket, type HomeCode, locate, type SocketPlace } from './home.node.js';
+import { findSocket, type HomeCode, locate, type SocketPaths, type SocketPlace } from './home.node.js';
 import { tryLock } from './lock.node.js';
 
 /** Why a socket server did not start. `already_running` means that another one is serving. */
@@ -19,9 +19,7 @@ export type ListenSocketCode = HomeCode | 'already_running' | 'lock_unavailable'
 /** What `listenSocket` takes. Only this user can connect, so every connection has the one `caller`. */
 export interface ListenSocketOptions<Who extends Caller> extends SocketPlace, ServeChannelOptions<NoInfer<Who>> {
   /** Builds the service. It runs only under the lock, so open the store here. */
-  readonly start: () => Service<Who> | Promise<Service<Who>>;
-  /** Undoes `start`, after the last connection has closed and before the lock is released. */
-  readonly stop?: () => unknown;
+  readonly start: (server: SocketServer) => Service<Who> | Promise<Service<Who>>;
   /** How many connections may be open. 2,048 by default. */
   readonly maxConnections?: number;
   /** Closes a connection that has been silent at least this long with no call open. An hour by default. */
@@ -34,14 +32,16 @@ export interface ListenSocketOptions<Who extends Caller> extends SocketPlace, Se
 export interface SocketServer {
   /** The socket's path. */
   readonly path: string;
-  /** Tells clients `server_stopping`, removes the socket, runs `stop`, then releases the lock. */
+  /** Runs `cleanUp` after the last connection has closed, or `start` has thrown, still under the lock. Last in, first out. */
+  defer(cleanUp: () => unknown): void;
+  /** Tells clients `server_stopping`, removes the socket, runs what was deferred, then releases the lock. */
   close(): Promise<void>;
 }
 
 const LIMITS = { ...CHANNEL_LIMITS, maxConnections: 2048, idleMs: 3_600_000, startMs: 15_000 };
 
 async function becomeOnlyServer(
-  paths: { readonly socket: string; readonly lock: string },
+  paths: SocketPaths,
   startMs: number,
 ): Promise<Result<{ readonly release: () => void }, ListenSocketCode>> {
   for (const deadline = performance.now() + startMs; performance.now() < deadline; await setTimeout(RETRY_MS)) {
@@ -58,6 +58,15 @@ async function becomeOnlyServer(
     if (lock.release) return { ok: true, release: lock.release };
   }
   return refuse('server_start_failed', `Another process holds ${JSON.stringify(paths.lock)} but does not serve.`);
+}
+
+/** From the last to the first, each even if the one before it threw. */
+async function runAll(cleanUps: (() => unknown)[]): Promise<void> {
+  try {
+    await cleanUps.pop()?.();
+  } finally {
+    if (cleanUps.length > 0) await runAll(cleanUps);
+  }
 }
 
 /** Looks at the counters now and then, where `socket.setTimeout` would reset a timer on every read and write. */
@@ -99,7 +108,7 @@ export async function listenSocket<Who extends Caller>(
   const channels = new Set<ServedChannel>();
   const server = createServer();
   server.maxConnections = limits.maxConnections;
-  let started = false;
+  const cleanUps: (() => unknown)[] = [];
 
   const accept = (service: Service<Who>, socket: Socket): void => {
     const channel = serveChannel(service, streamPort(socket), { ...limits, caller: options.caller });
@@ -115,26 +124,33 @@ export async function listenSocket<Who extends Caller>(
       const closed = new Promise((resolve) => server.close(resolve));
       for (const channel of channels) channel.close();
       await closed;
-      if (started) await options.stop?.();
+      await runAll(cleanUps);
     } finally {
       lock.release();
     }
   };
 
-  try {
+  let closing: Promise<void> | undefined;
+  const handle: SocketServer = {
+    path: paths.socket,
+    defer: (cleanUp) => void cleanUps.push(cleanUp),
+    // Not before `start` has ended, which would leave a server that listens without the lock.
+    close: () => (closing ??= starting.then(shutDown)),
+  };
+  const begin = async (): Promise<Result<unknown, ListenSocketCode>> => {
     const stale = await findSocket(paths.socket);
-    if (!stale.ok) return await shutDown().then(() => stale);
+    if (!stale.ok) return stale;
     if (stale.exists) await unlink(paths.socket);
-    const service = await options.start();
-    started = true;
+    const service = await options.start(handle);
     server.on('connection', (socket) => accept(service, socket));
     await bind(server, paths.socket);
-  } catch (error) {
-    await shutDown();
-    return refuse('server_start_failed', `The server did not start: ${messageOf(error)}`);
-  }
-  // A failed accept, as when descriptors run out, costs that one connection.
-  server.on('error', () => {});
-  let closing: Promise<void> | undefined;
-  return { ok: true, path: paths.socket, close: () => (closing ??= shutDown()) };
+    // A failed accept, as when descriptors run out, costs that one connection.
+    server.on('error', () => {});
+    return { ok: true };
+  };
+  const starting = begin().catch((error) =>
+    refuse('server_start_failed', `The server did not start: ${messageOf(error)}`),
+  );
+  const started = await starting;
+  return started.ok ? { ok: true, ...handle } : handle.close().then(() => started);
 }

@@ -1,7 +1,8 @@
-import { access, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { access, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CountersignError } from '../../core/errors.js';
 import { type Result, refuse } from '../../core/result.js';
+import { createRedactor, type Redactor } from '../../redaction/redactor.js';
 import { type HomeCode, safeHome } from './home.node.js';
 
 /** The system's own encryption, such as Electron's `safeStorage`. */
@@ -16,19 +17,21 @@ export interface Keystore {
 
 /** What a vault's calls give. No message holds a secret. */
 export type VaultResult<Fields = unknown> = Promise<
-  Result<Fields, HomeCode | 'no_keystore' | 'not_found' | 'io_failed' | 'failed'>
+  Result<Fields, HomeCode | 'no_keystore' | 'invalid' | 'not_found' | 'io_failed' | 'failed'>
 >;
 
 /** Named secrets, each sealed in a file of its own. A name is up to 64 of `a-z0-9_-`, and any other throws. */
 export interface Vault {
-  /** Seals a secret, and replaces the old one only once the new one is on disk. */
+  /** Seals a secret of 6 to 8,192 characters, and replaces the old one only once the new one is on disk. */
   set(name: string, value: string): VaultResult;
   /** Gives a secret. Never pass this on to an interface. */
   get(name: string): VaultResult<{ /** The secret. */ readonly value: string }>;
   /** Whether there is one, without opening it. */
-  has(name: string): VaultResult<{ /** Whether it is there. */ readonly exists: boolean }>;
+  has(name: string): VaultResult<{ /** Whether it is there. */ readonly value: boolean }>;
   /** Removes a secret, if it is there. */
   delete(name: string): VaultResult;
+  /** The standard redactor, which also knows each secret that can be opened now, and each that this vault is given later. */
+  redactor(): Promise<Redactor>;
 }
 
 /** What `createVault` takes. */
@@ -40,6 +43,11 @@ export interface VaultOptions {
 }
 
 const NO_KEYSTORE = refuse('no_keystore', 'This system has no secure keystore, and secrets are never kept in clear.');
+const BAD_LENGTH = refuse('invalid', 'A secret has 6 to 8,192 characters. Check that all of it was pasted.');
+const SUFFIX = '.sealed';
+const NAME = /^[a-z0-9_-]{1,64}$/;
+/** As for a redactor's `values`: a shorter one would match ordinary text. */
+const fits = (secret: string): boolean => secret.trim().length >= 6 && secret.length <= 8192;
 const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
 
 async function replaceFile(file: string, bytes: Uint8Array): Promise<void> {
@@ -54,13 +62,22 @@ async function replaceFile(file: string, bytes: Uint8Array): Promise<void> {
 
 /** Keeps a host's own secrets out of its database: sealed by a keystore, in files that only their owner can read. */
 export function createVault({ home, keystore }: VaultOptions): Vault {
+  const known = new Set<string>();
+  let built: Redactor | undefined;
+  const current = (): Redactor => (built ??= createRedactor({ values: [...known] }));
+  const learn = (secret: string): void => {
+    if (known.has(secret) || !fits(secret)) return;
+    known.add(secret);
+    built = undefined;
+  };
+
   async function withFile<Fields>(name: string, use: (file: string) => VaultResult<Fields>): VaultResult<Fields> {
-    if (!/^[a-z0-9_-]{1,64}$/.test(name))
+    if (!NAME.test(name))
       throw new CountersignError('invalid_option', 'name', 'it is not a plain name', 'Use up to 64 of a-z0-9_-.');
     const folder = await safeHome(home);
     if (!folder.ok) return folder;
     try {
-      return await use(join(folder.path, `${name}.sealed`));
+      return await use(join(folder.path, name + SUFFIX));
     } catch (error) {
       if (codeOf(error) === 'ENOENT') return refuse('not_found', `No secret is saved as ${name}.`);
       if ('syscall' in Object(error))
@@ -70,9 +87,11 @@ export function createVault({ home, keystore }: VaultOptions): Vault {
     }
   }
 
-  return {
+  const vault: Vault = {
     set: (name, value) =>
       withFile(name, async (file) => {
+        if (!fits(value)) return BAD_LENGTH;
+        learn(value);
         if (!keystore || !(await keystore.isSecure())) return NO_KEYSTORE;
         await replaceFile(file, await keystore.seal(value));
         return { ok: true };
@@ -81,12 +100,25 @@ export function createVault({ home, keystore }: VaultOptions): Vault {
       withFile<{ value: string }>(name, async (file) => {
         const sealed = await readFile(file);
         if (!keystore || !(await keystore.isSecure())) return NO_KEYSTORE;
-        return { ok: true, value: await keystore.open(sealed) };
+        const value = await keystore.open(sealed);
+        learn(value);
+        return { ok: true, value };
       }),
     async has(name) {
       const found = await withFile(name, (file) => access(file).then(() => ({ ok: true })));
-      return found.ok || found.code === 'not_found' ? { ok: true, exists: found.ok } : found;
+      return found.ok || found.code === 'not_found' ? { ok: true, value: found.ok } : found;
     },
     delete: (name) => withFile(name, (file) => rm(file, { force: true }).then(() => ({ ok: true }))),
+    async redactor() {
+      const files = await readdir(home).catch(() => []);
+      const names = files.filter((file) => file.endsWith(SUFFIX)).map((file) => file.slice(0, -SUFFIX.length));
+      await Promise.all(names.filter((name) => NAME.test(name)).map(vault.get));
+      return {
+        text: (text) => current().text(text),
+        value: (value) => current().value(value),
+        stream: () => current().stream(),
+      };
+    },
   };
+  return vault;
 }

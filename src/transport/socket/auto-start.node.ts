@@ -1,0 +1,95 @@
+import { spawn } from 'node:child_process';
+import { closeSync, fstatSync, ftruncateSync, readSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import { type Refusal, type Result, refuse } from '../../core/result.js';
+import { redact } from '../../redaction/redactor.js';
+import { showInvisible } from '../../redaction/visible.js';
+import { RETRY_MS } from './dial.node.js';
+import { type HomeCode, openOwnFile, type SocketPaths } from './home.node.js';
+import { tryLock } from './lock.node.js';
+
+/** The program that runs `listenSocket`. It is started detached, and its output goes to `<name>.log` in the home. */
+export interface AutoStart {
+  /** The program and its arguments. */
+  readonly argv: readonly [string, ...string[]];
+  /** Its folder. This process's by default. */
+  readonly cwd?: string;
+  /** Its whole environment. This process's by default. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+}
+
+type Failed = Refusal<HomeCode | 'lock_unavailable' | 'server_start_failed'>;
+
+/** A longer log is emptied at the next start. */
+const MAX_LOG_BYTES = 1024 * 1024;
+const QUOTED_LENGTH = 1000;
+
+const isUnreachable = (tried: Result<unknown, string>): boolean => !tried.ok && tried.code === 'server_unreachable';
+
+/** The end of what was written after `from`. It is redacted before the cut, which could leave half a secret. */
+function quoteLog(log: number, from: number): string {
+  const bytes = Buffer.alloc(Math.min(MAX_LOG_BYTES, Math.max(0, fstatSync(log).size - from)));
+  readSync(log, bytes, { position: from });
+  return showInvisible(redact(bytes.toString()).text.trim().slice(-QUOTED_LENGTH).toWellFormed());
+}
+
+async function startAndWait<Tried extends Result<unknown, string>>(
+  { argv: [program, ...args], cwd, env }: AutoStart,
+  path: string,
+  startMs: number,
+  attempt: () => Promise<Tried>,
+): Promise<Tried | Failed> {
+  const log = openOwnFile(path);
+  if (!log.ok) return log;
+  try {
+    if (fstatSync(log.fd).size > MAX_LOG_BYTES) ftruncateSync(log.fd);
+    const from = fstatSync(log.fd).size;
+    let failure: string | undefined;
+    const child = spawn(program, args, { cwd, env, detached: true, stdio: ['ignore', log.fd, log.fd] });
+    child.on('error', (error) => {
+      failure = `could not be started: ${error.message}`;
+    });
+    child.on('exit', (code, signal) => {
+      // A clean exit may be a launcher that has left the server behind.
+      if (code !== 0) failure = `ended with ${signal ?? `status ${code}`}`;
+    });
+    child.unref();
+    const deadline = performance.now() + startMs;
+    for (;;) {
+      await setTimeout(RETRY_MS);
+      // Read before trying: ours may have ended because a server that someone ran by hand is serving.
+      const why = failure ?? (performance.now() > deadline && `did not answer within ${startMs} ms of being started`);
+      const tried = await attempt();
+      if (!isUnreachable(tried)) return tried;
+      if (!why) continue;
+      const output = quoteLog(log.fd, from) || 'nothing';
+      return refuse('server_start_failed', `The server ${why}. It wrote to ${JSON.stringify(path)}: ${output}`);
+    }
+  } finally {
+    closeSync(log.fd);
+  }
+}
+
+/**
+ * Tries to connect until a server answers. Only the client that holds the start lock spawns one: a second could load
+ * so slowly that it came up after the first had been stopped, and then serve unasked.
+ */
+export async function startOnce<Tried extends Result<unknown, string>>(
+  program: AutoStart,
+  paths: SocketPaths,
+  startMs: number,
+  attempt: () => Promise<Tried>,
+): Promise<Tried | Failed> {
+  for (const deadline = performance.now() + startMs; performance.now() < deadline; await setTimeout(RETRY_MS)) {
+    const lock = tryLock(paths.start);
+    if (!lock.ok) return lock;
+    try {
+      const tried = await attempt();
+      if (!isUnreachable(tried)) return tried;
+      if (lock.release) return await startAndWait(program, paths.log, startMs, attempt);
+    } finally {
+      lock.release?.();
+    }
+  }
+  return refuse('server_start_failed', `Another client is starting the server, and it took over ${startMs} ms.`);
+}
