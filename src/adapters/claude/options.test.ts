@@ -72,6 +72,16 @@ test.each([
 
 test('bad input is denied, not thrown', async () => {
   const { options } = setUp();
-  expect((await options.hooks.PreToolUse[0].hooks[0](null)).hookSpecificOutput.permissionDecision).toBe('deny');
+  expect((await options.hook(null)).hookSpecificOutput.permissionDecision).toBe('deny');
   expect((await options.canUseTool('Bash', null, { toolUseID: 'a' })).behavior).toBe('deny');
+});
+
+test('one function takes both events, and is not passed to the SDK', async () => {
+  const { options } = setUp();
+  const call = { cwd: '/project', tool_name: 'Read', tool_input: { file_path: '/project/private/a' } };
+  const before = await options.hook({ ...call, hook_event_name: 'PreToolUse' });
+  const after = await options.hook({ ...call, hook_event_name: 'PostToolUse', tool_response: 'DB_PASSWORD=hunter22' });
+  expect(before.hookSpecificOutput.permissionDecision).toBe('deny');
+  expect(after.hookSpecificOutput.updatedToolOutput).toMatch(/^DB_PASSWORD=\[redacted/);
+  expect(Object.keys({ ...options })).toEqual(['permissionMode', 'hooks', 'canUseTool']);
 });

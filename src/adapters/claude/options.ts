@@ -32,6 +32,11 @@ export interface ClaudeOptions {
     input: Record<string, unknown>,
     options: { signal?: AbortSignal; toolUseID: string; agentID?: string },
   ): Promise<ClaudePermission>;
+  /**
+   * The same hooks as one function, for events that reach you some other way, as over HTTP. What is not a valid event
+   * is denied, or after a tool rejects. It is no option of the SDK's, and a spread leaves it out.
+   */
+  hook(event: unknown, options?: { signal: AbortSignal }): Promise<ClaudeHookOutput>;
 }
 
 /** What `guardClaude` takes. */
@@ -97,12 +102,19 @@ export function guardClaude(chat: Conversation, settings: GuardClaudeOptions = {
     return { behavior: 'allow', updatedInput: outcome.value };
   };
 
-  return {
+  async function hook(event: unknown, options?: { signal: AbortSignal }): Promise<ClaudeHookOutput> {
+    const { hook_event_name: name, tool_use_id: id } = Object(event);
+    return name === 'PostToolUse' ? after(event, id) : before(event, id, options);
+  }
+
+  const options: ClaudeOptions = {
     permissionMode: 'default',
     hooks: {
       PreToolUse: [{ hooks: [before], onFailure: 'block' }],
       PostToolUse: [{ hooks: [after], onFailure: 'block' }],
     },
     canUseTool: (...call) => ask(...call).catch((error) => ({ behavior: 'deny', message: failure(error) })),
+    hook,
   };
+  return Object.defineProperty(options, 'hook', { enumerable: false });
 }
