@@ -1,5 +1,8 @@
 export { type HttpApprovalsOptions, httpApprovals } from './transport/approvals/http-client.js';
 export type { ApprovalsClient } from './transport/approvals/protocol.js';
+export { reconnectingApprovals } from './transport/approvals/reconnecting.js';
+export { type ChannelClient, connectChannel } from './transport/channel/client.js';
+export { messagePort } from './transport/channel/port.js';
 export { defineInboxElement, type InboxElement } from './transport/inbox/element.js';
 export { createInbox } from './transport/inbox/inbox.js';
 export type { Inbox, InboxResult, InboxSnapshot, Shown } from './transport/inbox/inbox-api.js';

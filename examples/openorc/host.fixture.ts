@@ -20,9 +20,15 @@ export function tempFolder() {
 }
 
 /** Unlike fetch, this sends any header. */
-export async function statusOf(url, headers) {
-  const [response] = await once(request(url, { method: 'POST', headers, agent: false }).end('{}'), 'response');
+export async function statusOf(url, headers, body = '{}') {
+  const [response] = await once(request(url, { method: 'POST', headers, agent: false }).end(body), 'response');
   return response.resume().statusCode;
+}
+
+/** A tool that the mode hides is an error of the protocol, and not of the tool. */
+function unknownTool(error) {
+  if (!/Tool \w+ not found/.test(error.message)) throw error;
+  return { isError: true, content: [{ text: error.message }] };
 }
 
 /** Agents that only print the configuration that they were given, so that a test can act as them. */
@@ -54,7 +60,7 @@ export async function startHost({ answer, ...options } = {}) {
     await client.connect(new StreamableHTTPClientTransport(new URL(url)));
     onTestFinished(() => client.close());
     const call = async (name, input = {}) => {
-      const { content, isError } = await client.callTool({ name, arguments: input });
+      const { content, isError } = await client.callTool({ name, arguments: input }).catch(unknownTool);
       return { ok: !isError, text: content[0].text };
     };
     const hook = async (tool_name, tool_input) => {

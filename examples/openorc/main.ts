@@ -11,7 +11,7 @@ import { signInForm, throwawayKeystore } from './story/stand-ins.js';
 
 const scriptedReviewer: Approver = async ({ review }) => {
   const by = 'scripted reviewer';
-  const writes = review.title === 'Call Write';
+  const writes = review.title.startsWith('Call Write');
   console.log(`\n${renderText(review)}\nScripted reviewer (there is no terminal): ${writes ? 'reject' : 'approve'}.\n`);
   return writes
     ? { decision: 'reject', by, reason: 'Stay in the project.' }

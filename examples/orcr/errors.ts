@@ -27,9 +27,6 @@ const FAMILIES = {
   state_conflict: { exit: 7, reasons: ['path_in_use', 'ended', 'over_budget'] },
 };
 
-/** Every reason that may cross the socket. */
-export const REASONS = Object.entries(FAMILIES).flatMap(([code, { reasons }]) => [code, ...reasons]);
-
 /** A failure under orcr's names: a coarse `code` with its exit status, and the finer `reason`. */
 export class OrcrError extends Error {
   readonly code: string;

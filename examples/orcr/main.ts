@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type Approver, showInvisible, type Untrusted } from 'countersign';
+import { type Approver, askWaiting, showInvisible, type Untrusted } from 'countersign';
 import { terminalApprover } from 'countersign/node';
 import { renderText } from 'countersign/ui';
 import { hasTerminal, heading } from '../storytelling.js';
@@ -52,7 +52,7 @@ await orcr.run('hello', { cwd, path: 'a/b/c/d/e/f/g/h/i' }).catch(refused);
 
 heading('5. Under the profile "careful", a write blocks the agent until a person answers');
 const writer = await orcr.run('$ echo 1.0 > VERSION', { cwd, name: 'writer', profile: 'careful' });
-while ((await orcr.wait([writer.uuid]))[0]?.status === 'blocked') await orcr.review(reviewer);
+while ((await orcr.wait([writer.uuid]))[0]?.status === 'blocked') must(await askWaiting(orcr.client, reviewer));
 show(await orcr.answer(writer));
 
 heading('6. The audit trail, for that last agent');

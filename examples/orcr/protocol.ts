@@ -1,6 +1,8 @@
 import { approvalsManifest, defineManifest } from 'countersign';
 import * as z from 'zod';
-import { REASONS } from './errors.js';
+
+/** The name of whoever answers over the socket, which only its owner can open. */
+export const OWNER = 'owner';
 
 const agent = z.object({
   uuid: z.string(),
@@ -35,14 +37,15 @@ const run = z.strictObject({
 });
 export type RunRequest = z.infer<typeof run>;
 
-const refusals = REASONS;
+/** Any reason of errors.ts, and any refusal of the gate's. */
+const refusals: string[] = [];
 const unhurried = { refusals, timeoutMs: Number.POSITIVE_INFINITY };
 const agents = z.array(agent);
-const { list, get, reveal, answer } = approvalsManifest.commands;
 
 export const manifest = defineManifest({
   version: 1,
   commands: {
+    ...approvalsManifest.commands,
     'agent.run': { input: run, output: agent, refusals },
     'agent.ls': { input: targets, output: agents, refusals },
     'agent.wait': { input: targets.extend({ timeoutMs }), output: agents, ...unhurried },
@@ -53,10 +56,6 @@ export const manifest = defineManifest({
       output: z.object({ exitCode: z.int().nullable(), stdout: z.string(), stderr: z.string() }),
       ...unhurried,
     },
-    'review.list': list,
-    'review.get': get,
-    'review.reveal': reveal,
-    'review.answer': answer,
     audit: { input: z.strictObject({ after: z.int().min(0) }), output: z.array(z.looseObject({ seq: z.int() })) },
     'audit.verify': { input: z.void(), output: z.looseObject({ count: z.int() }), ...unhurried },
     'server.status': { input: z.void(), output: z.object({ pid: z.int(), working: z.int(), queued: z.int() }) },

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { eventually, otherOrigin, startExample, useChromium } from '../../src/transport/inbox/browser.fixture.js';
+import { eventually, otherOrigin, startExample, useChromium } from '../../scripts/browser.fixture.js';
 
 const openPage = useChromium();
 

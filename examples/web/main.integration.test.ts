@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { listenLoopback } from 'countersign/node';
 import { expect, onTestFinished, test } from 'vitest';
-import { eventually, otherOrigin, startExample, useChromium } from '../../src/transport/inbox/browser.fixture.js';
+import { eventually, otherOrigin, startExample, useChromium } from '../../scripts/browser.fixture.js';
 
 const openPage = useChromium();
 

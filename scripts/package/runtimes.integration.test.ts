@@ -2,7 +2,7 @@ import { copyFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { beforeAll, describe, expect, inject, test } from 'vitest';
-import { otherOrigin, useChromium } from '../../src/transport/inbox/browser.fixture.js';
+import { otherOrigin, useChromium } from '../browser.fixture.js';
 import { run, tool, write } from './project.fixture.js';
 
 const { scratch, installed } = inject('packed');

@@ -11,7 +11,7 @@ test.each(['claude', 'codex'])('%s gets its address, and not on its command line
 test("Claude's address files are for their owner only, and go with the process", async () => {
   const { process, stop } = await (await startHost()).runIn('trusted', { kind: 'claude' });
   const file = process.spawnargs[process.spawnargs.indexOf('--mcp-config') + 1];
-  const modes = [dirname(file), file, `${file}.curl`].map((path) => statSync(path).mode & 0o777);
+  const modes = [dirname(file), file, `${dirname(file)}/curl`].map((path) => statSync(path).mode & 0o777);
   expect(modes).toEqual([0o700, 0o600, 0o600]);
   await stop();
   expect(existsSync(dirname(file))).toBe(false);

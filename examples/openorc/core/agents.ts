@@ -1,7 +1,5 @@
-import type { ChildProcessWithoutNullStreams } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
 import type { Redactor } from 'countersign';
-import { createCommandRunner, type RunAddress, spawnWithAddress } from 'countersign/node';
+import { type AgentProcess, createCommandRunner, type RunAddress, spawnWithAddress } from 'countersign/node';
 import type { Mode } from './vocabulary.js';
 
 /** An agent's CLI. */
@@ -22,27 +20,23 @@ function hookCommand(config: string): string {
 }
 
 /** Starts an agent, and tells it its address in private. Throws where the CLI cannot be held to the mode. */
-export function launch(agent: Agent, mode: Mode, open: () => RunAddress, cwd: string): ChildProcessWithoutNullStreams {
+export function launch(agent: Agent, mode: Mode, open: () => RunAddress, cwd: string): AgentProcess {
   if (agent.kind === 'opencode' && (mode === 'review' || mode === 'trusted'))
     throw new Error(`OpenCode cannot be made to ask, so it does not start in ${mode} mode.`);
   const address = open();
   // A name of its own, so that no other server's tools can pass for the app's.
   const server = `openorc_${crypto.randomUUID().slice(0, 8)}`;
-  const text = `${JSON.stringify({ mcpServers: { [server]: { type: 'http', url: address.url } } })}\n`;
-  const shared = { text, cwd, env: environment() };
-  if (agent.kind !== 'claude') return spawnWithAddress(address, { ...shared, via: 'stdin', argv: agent.argv });
-
-  const argv = (file: string): string[] => {
-    // In the address file's private folder, so both go when the process does.
-    writeFileSync(`${file}.curl`, `url = "${address.url}/file-boundary"\n`, { mode: 0o600 });
-    const hook = {
-      matcher: `^(?!mcp__${server}__)`,
-      hooks: [{ type: 'command', command: hookCommand(`${file}.curl`) }],
-    };
-    const settings = JSON.stringify({ hooks: { PreToolUse: [hook] } });
-    return [...agent.argv, '--mcp-config', file, '--settings', settings];
-  };
-  return spawnWithAddress(address, { ...shared, via: 'file', argv });
+  const config = `${JSON.stringify({ mcpServers: { [server]: { type: 'http', url: address.url } } })}\n`;
+  const place = { cwd, env: environment() };
+  if (agent.kind !== 'claude') return spawnWithAddress(address, { ...place, argv: agent.argv, stdin: config });
+  return spawnWithAddress(address, {
+    ...place,
+    files: { config, curl: `url = "${address.url}/file-boundary"\n` },
+    argv({ config, curl }) {
+      const hook = { matcher: `^(?!mcp__${server}__)`, hooks: [{ type: 'command', command: hookCommand(curl) }] };
+      return [...agent.argv, '--mcp-config', config, '--settings', JSON.stringify({ hooks: { PreToolUse: [hook] } })];
+    },
+  });
 }
 
 const PROMPTS = {

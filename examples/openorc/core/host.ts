@@ -1,10 +1,9 @@
-import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
-import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js';
+import { createMcpHandler } from '@modelcontextprotocol/server';
 import { type Approver, createGate, type Gate } from 'countersign';
 import { guardClaude } from 'countersign/claude';
-import { type Keystore, listenLoopback, nodeWorkspace } from 'countersign/node';
+import { type AgentProcess, type Keystore, listenLoopback, nodeWorkspace } from 'countersign/node';
 import { type Agent, askInBackground, launch } from './agents.js';
 import type { Preview } from './browser.js';
 import { openOrcPolicy } from './policy.js';
@@ -25,7 +24,7 @@ export interface HostOptions {
 
 /** One agent process. It keeps the mode that it started in. */
 export interface Run {
-  readonly process: ChildProcessWithoutNullStreams;
+  readonly process: AgentProcess;
   /** Settles once the process has ended, and all that it left waiting has been withdrawn. */
   readonly ended: Promise<void>;
   /** Passes on what the user wrote. */
@@ -44,20 +43,11 @@ export interface Host {
   close(): Promise<void>;
 }
 
-const GRACE_MS = 2000;
-
+/** A run's address answers the file check, and otherwise speaks MCP. */
 async function serveRun(request: Request, seat: Seat): Promise<Response> {
-  const { pathname } = new URL(request.url);
-  if (request.method !== 'POST') return new Response('Use POST.', { status: 405 });
-  if (pathname === '/file-boundary') {
-    // The hook denies whatever is not a valid request.
-    const event = await request.json().catch(() => undefined);
-    return Response.json(await seat.claude.hooks.PreToolUse[0]?.hooks[0]?.(event, undefined, request));
-  }
-  if (pathname !== '/') return new Response('unknown run', { status: 404 });
-  const transport = new WebStandardStreamableHTTPServerTransport({});
-  await (await mcpServerFor(seat, request.signal)).connect(transport);
-  return transport.handleRequest(request);
+  if (!request.url.endsWith('/file-boundary'))
+    return createMcpHandler(() => mcpServerFor(seat, request.signal)).fetch(request);
+  return Response.json(await seat.claude.hook(await request.json().catch(() => undefined), request));
 }
 
 export async function openHost({ project, preview, approver, ...options }: HostOptions): Promise<Host> {
@@ -83,9 +73,8 @@ export async function openHost({ project, preview, approver, ...options }: HostO
     const child = launch(agent, thread.mode, () => server.open(chat.id), project);
     const log = (line: string): void => void (line && profile.record('event', thread.id, line));
     createInterface(child.stdout).on('line', log);
-    child.on('error', (error) => log(`The agent could not start: ${error.message}`));
-    const closed = new Promise((resolve) => child.on('close', resolve));
-    const ended = Promise.all([closed, text(child.stderr).then(log, () => {})]).then(async () => {
+    const ended = Promise.all([child.done, text(child.stderr).then(log, () => {})]).then(async ([end]) => {
+      if (!end.ok) log(end.message);
       await chat.cancel();
       runs.delete(chat.id);
     });
@@ -97,18 +86,7 @@ export async function openHost({ project, preview, approver, ...options }: HostO
         log(line);
         child.stdin.write(`${line}\n`);
       },
-      async stop() {
-        await chat.cancel();
-        child.kill();
-        const timer = setTimeout(() => {
-          child.kill('SIGKILL');
-          // Something that the agent started may still hold these open.
-          child.stdout.destroy();
-          child.stderr.destroy();
-        }, GRACE_MS);
-        await ended;
-        clearTimeout(timer);
-      },
+      stop: () => Promise.all([chat.cancel(), child.stop()]).then(() => ended),
     };
     runs.set(chat.id, { ...run, thread, chat, claude: guardClaude(chat, { redactor }), threads, profile, preview });
     return run;

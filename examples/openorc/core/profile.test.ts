@@ -23,7 +23,7 @@ test('secrets are replaced before they reach the plain, owner-only SQLite file',
 test('a saved secret is sealed in an owner-only file, and never in the database', async () => {
   const { host, runIn, profile, databaseBytes } = await startHost();
   const value = 'no known shape';
-  await host.profile.saveSecret('memory-api-key', value);
+  await host.profile.secrets.set('memory-api-key', value);
   expect((await (await runIn('trusted')).call('memory_record', { text: `Use ${value}` })).ok).toBe(true);
   const file = join(profile, 'secrets', 'memory-api-key.sealed');
   expect(statSync(file).mode & 0o777).toBe(0o600);
@@ -33,7 +33,7 @@ test('a saved secret is sealed in an owner-only file, and never in the database'
 test('a saved secret is still known after a restart', async () => {
   const [folder, keystore] = [tempFolder(), throwawayKeystore()];
   const first = await openProfile(folder, keystore);
-  await first.saveSecret('slack-bot-token', 'no known shape');
+  await first.secrets.set('slack-bot-token', 'no known shape');
   first.close();
   const second = await openProfile(folder, keystore);
   second.record('event', 'thread', 'no known shape');
@@ -43,6 +43,6 @@ test('a saved secret is still known after a restart', async () => {
 
 test('with no keystore, a secret is refused', async () => {
   const { host, profile } = await startHost({ keystore: undefined });
-  expect(await host.profile.saveSecret('slack-bot-token', 'some token')).toMatchObject({ code: 'no_keystore' });
+  expect(await host.profile.secrets.set('slack-bot-token', 'some token')).toMatchObject({ code: 'no_keystore' });
   expect(readdirSync(join(profile, 'secrets'))).toEqual([]);
 });

@@ -13,35 +13,37 @@ async function waitingRequest(text = 'Hello') {
     () => clock.now,
   );
   onTestFinished(() => relay.close());
-  const post = (path, body, { key } = devices[0]) =>
-    fetch(relay.origin + path, {
+  const post = (command, input, { key } = devices[0]) =>
+    fetch(relay.origin, {
       method: 'POST',
-      headers: { authorization: `Bearer ${key}` },
-      body: JSON.stringify(body),
+      headers: { authorization: `Bearer ${key}`, 'content-type': 'application/json' },
+      body: JSON.stringify({ version: 1, command, input }),
     });
-  const poll = async (device) => (await (await post('/poll', {}, device)).json()).value;
+  const poll = async (device) => (await (await post('poll', {}, device)).json()).value;
   const to = host.threads.open('Other', 'autonomous');
   const sent = (await runIn('review', { owner: 'U1' })).call('thread_send', { to: to.id, text }).catch(() => {});
   await eventually(() => asked).toHaveLength(1);
   const [pages] = await poll();
   const press = async (changed, device) =>
-    (await post('/answer', { button: pages.at(-1).button, user: 'U1', channel: 'C1', allow: true, ...changed }, device))
+    (await post('answer', { button: pages.at(-1).button, user: 'U1', channel: 'C1', allow: true, ...changed }, device))
       .status;
   return { host, relay, devices, clock, poll, pages, press, sent, to, review: asked[0] };
 }
 
 test('turns away a caller with no known key, or with any Origin', async () => {
   const { relay, devices } = await waitingRequest();
-  const [url, authorization] = [`${relay.origin}/poll`, `Bearer ${devices[0].key}`];
-  expect(await statusOf(url, { authorization })).toBe(200);
+  const [url, authorization] = [relay.origin, `Bearer ${devices[0].key}`];
+  const poll = JSON.stringify({ version: 1, command: 'poll', input: {} });
+  const status = (headers) => statusOf(url, { 'content-type': 'application/json', ...headers }, poll);
+  expect(await status({ authorization })).toBe(200);
   for (const headers of [
     {},
     { authorization: `Bearer ${issueDeviceKey().key}` },
     { authorization, origin: relay.origin },
   ])
-    expect(await statusOf(url, headers)).toBe(403);
+    expect(await status(headers)).toBe(403);
   devices.shift();
-  expect(await statusOf(url, { authorization })).toBe(403);
+  expect(await status({ authorization })).toBe(403);
 });
 
 test('a button works once, for its own device, person and channel', async () => {
@@ -74,7 +76,7 @@ test('a button dies when the request is changed', async () => {
   const { action } = (await host.gate.get(review.id)).proposal;
   const changed = { ...action, input: { ...action.input, text: 'Something else' } };
   expect((await host.gate.amend(review.id, { by: 'tester', digest: review.digest, action: changed })).ok).toBe(true);
-  expect([await press(), to.unread]).toEqual([403, []]);
+  expect([await press(), to.unread]).toEqual([409, []]);
 });
 
 test('the whole request is paged, with the button under the last page', async () => {

@@ -1,4 +1,4 @@
-import { createService, type Device, defineManifest, type Gate, type Handlers, type Review } from 'countersign';
+import { createService, type Device, defineManifest, type Gate, type Handlers, type Review, refuse } from 'countersign';
 import { type LocalServer, listenRelay } from 'countersign/node';
 import { renderText } from 'countersign/ui';
 import * as z from 'zod';
@@ -27,12 +27,10 @@ const manifest = defineManifest({
     poll: {
       input: z.strictObject({}),
       output: z.array(z.array(z.strictObject({ text: z.string(), button: z.string().optional() }))),
-      refusals: ['rejected'],
     },
     answer: {
       input: z.strictObject({ button: z.string(), user: z.string(), channel: z.string(), allow: z.boolean() }),
-      output: z.null(),
-      refusals: ['rejected'],
+      output: z.void(),
     },
   },
 });
@@ -56,32 +54,24 @@ export function listenTeamRelay(gate: Gate, devices: () => Iterable<TeamDevice>,
   }
 
   const handlers: Handlers<typeof manifest.commands, { role: string; device: TeamDevice }> = {
-    async poll(_input, { caller: { device }, refuse }) {
+    async poll(_input, { caller: { device } }) {
       const listed = await gate.list({ status: 'pending', limit: 1000 });
-      if (!listed.ok) return refuse('rejected', listed.message);
+      if (!listed.ok) return listed;
       const own = listed.proposals.filter(({ requester }) => requester === device.owner).slice(-PER_POLL);
       const shown = await Promise.all(own.reverse().map(({ id }) => gate.review(id)));
       return shown.flatMap((found) => (found.ok ? [pagesOf(found.review, device)] : []));
     },
-    async answer({ button: id, user, channel, allow }, { caller: { device }, refuse }) {
+    answer({ button: id, user, channel, allow }, { caller: { device } }) {
       const button = live(device).find((known) => known.id === id);
       if (!button || user !== device.owner || channel !== device.channel)
-        return refuse('rejected', 'This button is not yours, or no longer works.');
+        return refuse('not_granted', 'This button is not yours, or no longer works.');
       buttons = buttons.filter((other) => other !== button);
       const { id: proposal, digest } = button.review;
       const by = `${user} on Slack`;
-      const answered = await (allow ? gate.approve(proposal, { by, digest }) : gate.reject(proposal, { by }));
-      return answered.ok ? null : refuse('rejected', answered.message);
+      return allow ? gate.approve(proposal, { by, digest }) : gate.reject(proposal, { by });
     },
   };
-  const service = createService({ manifest, handlers, grants: { device: ['poll', 'answer'] } });
-
-  return listenRelay(
-    async (request, { device }) => {
-      const input = request.method === 'POST' ? await request.json().catch(() => undefined) : undefined;
-      const outcome = await service.call({ role: 'device', device }, new URL(request.url).pathname.slice(1), input);
-      return Response.json(outcome, { status: outcome.ok ? 200 : outcome.code === 'invalid_input' ? 400 : 403 });
-    },
-    { devices, maxBodyBytes: 256_000 },
-  );
+  const service = createService({ manifest, handlers, grants: { device: 'all' } });
+  const options = { devices, maxBodyBytes: 256_000 };
+  return listenRelay((request, { device }) => service.fetch({ role: 'device', device }, request), options);
 }

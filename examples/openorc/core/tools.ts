@@ -1,4 +1,4 @@
-import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { McpServer } from '@modelcontextprotocol/server';
 import type { Conversation, ToolAction } from 'countersign';
 import type { ClaudeOptions } from 'countersign/claude';
 import * as z from 'zod';

@@ -4,4 +4,3 @@ export type Mode = (typeof MODES)[number];
 
 /** The secrets that the app itself keeps. No agent's login is among them. */
 export const SECRETS = ['slack-bot-token', 'slack-app-token', 'memory-api-key'] as const;
-export type SecretName = (typeof SECRETS)[number];

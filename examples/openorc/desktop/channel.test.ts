@@ -33,10 +33,7 @@ test('takes only its own commands with valid input, and gives no secret back', a
   await client.call('setMode', { thread: thread.id, mode: 'planning' });
   expect(thread.mode).toBe('planning');
   expect(await client.call('hasSecret', 'slack-bot-token')).toEqual({ ok: true, value: false });
-  expect(await client.call('saveSecret', { name: 'slack-bot-token', value: 'some token' })).toEqual({
-    ok: true,
-    value: null,
-  });
+  expect(await client.call('saveSecret', { name: 'slack-bot-token', value: 'some token' })).toEqual({ ok: true });
   expect(await client.call('hasSecret', 'slack-bot-token')).toEqual({ ok: true, value: true });
   expect(await client.call('readSecret', 'slack-bot-token')).toMatchObject({ code: 'unknown_command' });
 });

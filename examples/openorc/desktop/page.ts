@@ -1,7 +1,6 @@
 // The window's script. It is bundled, and runs in Chromium.
-import { connectChannel, messagePort } from 'countersign';
-import { createInbox, defineInboxElement } from 'countersign/ui';
-import { manifest } from './manifest.js';
+import { connectChannel, createInbox, defineInboxElement, messagePort } from 'countersign/ui';
+import type { manifest } from './manifest.js';
 
 /** The fixed functions that the shell gives the page. */
 declare const openorcSend: (frame: string) => Promise<void>;
@@ -19,7 +18,7 @@ const port = messagePort({
   postMessage: (frame) => void openorcSend(frame),
   addEventListener: (type, listener) => document.addEventListener(type, listener),
 });
-const connection = await connectChannel(manifest, port);
+const connection = await connectChannel<typeof manifest.commands>({ version: 1 }, port);
 if (!connection.ok) throw new Error(connection.message);
 defineInboxElement();
 for (const element of document.querySelectorAll('countersign-inbox')) element.inbox = createInbox(connection.client);

@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
+import { useBrowser } from '../../../scripts/browser.fixture.js';
 import { eventually, startHost } from '../host.fixture.js';
-import { permissionStates, serveSite, useChromium } from './chromium.fixture.js';
 import { openPreview } from './preview.js';
+import { permissionStates, serveSite } from './web.fixture.js';
 
-const browser = useChromium();
+const browser = useBrowser();
 const HTML = `<input aria-label="Email"><input aria-label="Password" type="password">
 <button onclick="document.title = 'clicked'">Sign in</button>
 <a href="/file">Download</a><a href="/popup" target="_blank">Popup</a>`;

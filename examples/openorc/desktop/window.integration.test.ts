@@ -1,18 +1,19 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { useBrowser } from '../../../scripts/browser.fixture.js';
 import { eventually, startHost } from '../host.fixture.js';
-import { permissionStates, serveSite, useChromium } from './chromium.fixture.js';
+import { permissionStates, serveSite } from './web.fixture.js';
 import { openWindow } from './window.js';
 
-const browser = useChromium();
+const browser = useBrowser();
 
 async function start() {
   const [started, opened] = [await startHost(), []];
-  const { page, sandbox, close } = await openWindow(browser(), started.host, {
+  const { page, mount, close } = await openWindow(browser(), started.host, {
     user: 'the user',
     openLink: (url) => opened.push(url),
   });
   onTestFinished(close);
-  return { ...started, sandbox, opened, page, home: page.url() };
+  return { ...started, mount, opened, page, home: page.url() };
 }
 
 const addFrame = (page, src) =>
@@ -38,7 +39,7 @@ async function notifyAndCopy() {
 test('a person approves in the inbox, on a page with no Node, also after a reload', async () => {
   const { page, runIn, host } = await start();
   const recorded = (await runIn('review')).call('memory_record', { text: 'A fact' });
-  await page.getByText('A fact').waitFor();
+  await page.getByRole('heading', { name: 'A fact' }).waitFor();
   await page.reload();
   // The inbox ignores a click on a card that has only just appeared.
   await eventually(async () => {
@@ -77,11 +78,11 @@ test('loads only its own files, never leaves them, and hands on only web links',
 });
 
 test('the app has two permissions, and an MCP app gets nothing but JSON-RPC', async () => {
-  const { page, sandbox, opened } = await start();
+  const { page, mount, opened } = await start();
   expect(await page.evaluate(permissionStates)).toEqual({ notifications: 'granted', 'clipboard-write': 'granted' });
   await page.evaluate("heard = []; addEventListener('message', ({ data }) => heard.push(data))");
   const html = `<script>parent.postMessage('stray', '*'); parent.postMessage({ jsonrpc: '2.0', method: origin }, '*')</script>`;
-  await addFrame(page, sandbox.mount({ html }).url);
+  await addFrame(page, mount({ html }).url);
   await eventually(() => page.evaluate('heard')).toEqual([{ jsonrpc: '2.0', method: 'null' }]);
   const view = page.frames().at(-1);
   expect(view.url()).toMatch(/\/view$/);

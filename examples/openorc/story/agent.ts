@@ -53,7 +53,8 @@ async function work(): Promise<void> {
     await client.connect(new StreamableHTTPClientTransport(new URL(url)));
   for await (const line of lines) {
     const { tool, input } = JSON.parse(line);
-    console.log(JSON.stringify(await (tool === 'Write' ? write(input) : callApp(tool, input))));
+    const replying = tool === 'Write' ? write(input) : callApp(tool, input);
+    console.log(JSON.stringify(await replying.catch(({ message }: Error): Reply => ({ ok: false, text: message }))));
   }
   await client.close();
 }

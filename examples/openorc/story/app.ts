@@ -1,12 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkWebLink, connectChannel, findDebugSwitch, issueDeviceKey, messagePort } from 'countersign';
+import { listenAppSandbox } from 'countersign/node';
 import { heading, say } from '../../storytelling.js';
 import type { Host } from '../core/host.js';
 import { listenTeamRelay } from '../core/relay.js';
 import { serveWindow } from '../desktop/channel.js';
 import { manifest } from '../desktop/manifest.js';
-import { listenAppSandbox } from '../desktop/mcp-apps.js';
 import { buildApp } from '../release/build.js';
 import { checkRelease } from '../release/check.js';
 import { offerUpdate } from '../release/update.js';
@@ -30,8 +30,10 @@ export async function tellServers(host: Host, folder: string): Promise<void> {
   heading('7. Each of the other local servers has a credential of its own');
   const { key, keyHash } = issueDeviceKey();
   const relay = await listenTeamRelay(host.gate, () => [{ keyHash, owner: 'U1', channel: 'C1' }]);
-  const poll = async (headers: HeadersInit): Promise<number> =>
-    (await fetch(`${relay.origin}/poll`, { method: 'POST', headers, body: '{}' })).status;
+  const body = JSON.stringify({ version: 1, command: 'poll', input: {} });
+  const poll = async (sent: object): Promise<number> =>
+    (await fetch(relay.origin, { method: 'POST', headers: { 'content-type': 'application/json', ...sent }, body }))
+      .status;
   const authorization = `Bearer ${key}`;
   say('The team relay', {
     withKey: await poll({ authorization }),
@@ -40,8 +42,8 @@ export async function tellServers(host: Host, folder: string): Promise<void> {
   });
   await relay.close();
 
-  const sandbox = await listenAppSandbox('http://app.localhost');
-  const app = sandbox.mount({ html: '<p>A chart' });
+  const sandbox = await listenAppSandbox();
+  const app = sandbox.mount({ html: '<p>A chart' }, 'http://app.localhost');
   if (!app.ok) throw new Error(app.message);
   say('An MCP app', {
     itsPath: (await fetch(app.url)).status,

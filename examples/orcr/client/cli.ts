@@ -1,9 +1,9 @@
 import { parseArgs } from 'node:util';
-import { redact, showInvisible, type Untrusted } from 'countersign';
+import { askWaiting, redact, showInvisible, type Untrusted } from 'countersign';
 import { terminalApprover } from 'countersign/node';
 import { defaultHome } from '../config.js';
 import { must, OrcrError } from '../errors.js';
-import type { Agent } from '../protocol.js';
+import { type Agent, OWNER } from '../protocol.js';
 import { serve } from '../server/server.js';
 import { failureOf, Orcr } from './orcr.js';
 
@@ -60,9 +60,9 @@ async function main(): Promise<void> {
       agents.forEach(print);
       process.exitCode = exitOf(agents);
     },
-    async review(orcr) {
+    async review({ client }) {
       if (!process.stdin.isTTY || !process.stderr.isTTY) throw new OrcrError('invalid_request', 'It needs a terminal.');
-      await orcr.review(terminalApprover());
+      must(await askWaiting(client, terminalApprover({ by: OWNER }))).answers.forEach(must);
     },
     async audit({ client }) {
       for (let after: number | undefined = 0; after !== undefined; ) {

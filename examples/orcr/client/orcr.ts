@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { type Approver, type ChannelClient, type Untrusted, untrusted } from 'countersign';
+import { type ChannelClient, type Untrusted, untrusted } from 'countersign';
 import { connectSocket } from 'countersign/node';
 import { defaultHome, ORCR, readConfig } from '../config.js';
 import { must, OrcrError } from '../errors.js';
@@ -59,20 +59,5 @@ export class Orcr {
 
   async ask(prompt: string, options: RunOptions): Promise<Untrusted> {
     return await this.answer(await this.run(prompt, options));
-  }
-
-  /** Puts each waiting request to a person. */
-  async review(approver: Approver): Promise<void> {
-    const { client } = this;
-    for (const review of must(await client.call('review.list', { of: 'waiting' })).value.reviews) {
-      const { id } = review;
-      const proposal = must(await client.call('review.get', { id })).value;
-      const reveal = async () =>
-        ({ ok: true, review: must(await client.call('review.reveal', { id })).value }) as const;
-      const given = await approver({ review, proposal, reveal, signal: new AbortController().signal });
-      if (given.decision === 'defer') continue;
-      const { by: _by, ...answer } = given; // The server knows who is on the socket.
-      must(await client.call('review.answer', { id, ...answer }));
-    }
   }
 }

@@ -1,5 +1,6 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { askWaiting } from 'countersign';
 import { expect, test } from 'vitest';
 import { Orcr } from '../client/orcr.js';
 import { started } from '../support.fixture.js';
@@ -43,7 +44,7 @@ test('a command that the gate cannot bind refuses to start under a limit', async
 });
 
 test('a person answers what a profile asks about, and the audit trail has it all', async () => {
-  const { orcr, actor, end, kill, cwd, client, statuses } = await started({ profiles });
+  const { actor, end, kill, cwd, client, statuses } = await started({ profiles });
   const { shell, agent } = await actor('a', { profile: 'careful' });
   for (const [file, decision] of [
     ['yes', 'approve'],
@@ -51,7 +52,11 @@ test('a person answers what a profile asks about, and the audit trail has it all
   ]) {
     const ran = shell(`touch ${file}`);
     expect(await end(agent)).toMatchObject({ blocked_kind: 'question' });
-    await orcr.review(async ({ review: { digest } }) => ({ decision, by: 'test', ...(file === 'yes' && { digest }) }));
+    await askWaiting(client, async ({ review: { digest } }) => ({
+      decision,
+      by: 'test',
+      ...(file === 'yes' && { digest }),
+    }));
     expect((await ran).ok).toBe(file === 'yes');
     await expect.poll(statuses, { timeout: 30_000 }).toEqual({ a: 'working' });
   }
@@ -65,11 +70,11 @@ test('a person answers what a profile asks about, and the audit trail has it all
 });
 
 test('an "always allow" holds for that agent alone', async () => {
-  const { orcr, actor, end } = await started({ profiles });
+  const { client, actor, end } = await started({ profiles });
   const [a, b] = [await actor('a', { profile: 'careful' }), await actor('b', { profile: 'careful' })];
   const first = a.shell('echo 1 > VERSION');
   await end(a.agent);
-  await orcr.review(async ({ review: { digest, offers } }) => {
+  await askWaiting(client, async ({ review: { digest, offers } }) => {
     return { decision: 'approve', by: 'test', digest, always: { offer: offers[0].id, lasts: 'conversation' } };
   });
   expect([(await first).ok, (await a.shell('echo 1 > VERSION')).ok]).toEqual([true, true]);

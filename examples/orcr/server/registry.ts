@@ -64,11 +64,15 @@ export class Registry {
     return written;
   }
 
-  /** Gives the agents once all have ended or are blocked, or as they stand when the signal aborts. */
-  async settled(uuids: readonly string[], signal: AbortSignal): Promise<Agent[]> {
+  /** Gives the agents once all have ended or are blocked, or as they stand when the caller goes or time is up. */
+  async settled(uuids: readonly string[], gone: AbortSignal, timeoutMs?: number): Promise<Agent[]> {
+    const late = new AbortController();
+    const timer = timeoutMs && setTimeout(() => late.abort(), timeoutMs);
+    const signal = AbortSignal.any([gone, late.signal]);
     const current = (): Agent[] => uuids.map((uuid) => this.get(uuid));
     while (!signal.aborted && current().some(({ status }) => status === 'queued' || status === 'working'))
       await once(this.#changes, 'change', { signal }).catch(() => {});
+    clearTimeout(timer);
     return current();
   }
 }

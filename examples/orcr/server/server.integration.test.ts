@@ -9,7 +9,11 @@ test('tells an unreachable server from one that cannot start', async () => {
   const { home } = folders();
   await expect(Orcr.connect({ home, start: false })).rejects.toMatchObject({ reason: 'server_unreachable', exit: 2 });
   writeFileSync(join(home, 'orcr.db'), 'This is not a database. '.repeat(100));
-  await expect(Orcr.connect({ home })).rejects.toMatchObject({ reason: 'server_start_failed', exit: 2 });
+  await expect(Orcr.connect({ home })).rejects.toMatchObject({
+    reason: 'server_start_failed',
+    exit: 2,
+    message: expect.stringContaining('not a database'),
+  });
 });
 
 test('racing clients start one server, and another replaces it after a crash', async () => {
@@ -25,7 +29,7 @@ test('racing clients start one server, and another replaces it after a crash', a
   });
 
   const racers = await Promise.all([Orcr.connect({ home }), Orcr.connect({ home })]);
-  await eventually(() => expect(alive()).toHaveLength(1));
+  expect(spawned).toHaveLength(1);
   const [winner] = alive();
   for (const { client } of racers) expect((await client.call('server.status')).value.pid).toBe(winner.pid);
   const agent = await racers[0].run('echo once >>count; sleep 60', { name: 'a', cwd, provider: 'bash' });

@@ -2,8 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
-import { type Admission, type Admitter, type Approver, createAdmission, redact, type Ticket } from 'countersign';
+import {
+  type Admission,
+  type Admitter,
+  type Approver,
+  createAdmission,
+  type RunResult,
+  redact,
+  type Ticket,
+} from 'countersign';
 import { type CommandResult, createProcessOwner, type ProcessOwner, runCommand } from 'countersign/node';
 import { must, OrcrError } from '../errors.js';
 import type { Agent, RunRequest } from '../protocol.js';
@@ -77,7 +84,6 @@ export class Supervisor {
     const timer = timeoutMs && setTimeout(() => live.stop.abort('timeout'), timeoutMs);
     const recorded = this.registry.update(uuid, agent).then(() => recordLaunch(agent, seat, executable, prompt));
     const admitted = (parent?.ticket ?? this.admission).admit({ key: provider, signal: live.stop.signal });
-    const refusal = Promise.race([admitted, setImmediate()]);
     live.ended = this.#work(live, recorded, admitted)
       .then((end) => this.registry.update(uuid, { status: 'ended', ...end }))
       .catch(console.error)
@@ -95,8 +101,7 @@ export class Supervisor {
     parent?.children.push(family);
 
     await recorded;
-    const early = await refusal;
-    if (early?.ok === false && early.code === 'over_budget') await live.ended.then(() => must(early));
+    if (admitted.initially === 'refused') must(await live.ended.then(() => admitted));
     return this.registry.get(uuid);
   }
 
@@ -132,7 +137,7 @@ export class Supervisor {
   }
 
   /** Runs an agent's command through its gate. Where a person must answer, the agent is blocked until one does. */
-  async shell(token: string, command: string, hungUp: AbortSignal): Promise<CommandResult> {
+  shell(token: string, command: string, hungUp: AbortSignal): Promise<RunResult<CommandResult>> {
     const live = this.caller(token) as Live;
     const approver: Approver = async ({ signal }) => {
       if (live.asking++ === 0) this.#mark(live, 'question');
@@ -140,13 +145,12 @@ export class Supervisor {
       if (--live.asking === 0) this.#mark(live, undefined);
       return { decision: 'defer' };
     };
-    const ran = await live.seat.chat.run(
+    return live.seat.chat.run(
       { kind: 'shell', command, cwd: live.agent.cwd },
       // With the agent's token, a command that calls orcr starts a child of this agent.
       (action, call) => runCommand({ ...action, env: live.env }, call),
       { approver, signal: AbortSignal.any([hungUp, live.stop.signal]) },
     );
-    return must(ran).value;
   }
 
   /** Ends these agents, or all of them, and resolves once their processes are gone. */

@@ -1,3 +1,4 @@
+export { askWaiting, type WaitingRequest } from './ask.js';
 export { type ApprovalsHandlerOptions, approvalsHandler } from './handler.js';
 export { type HttpApprovalsOptions, httpApprovals } from './http-client.js';
 export {

@@ -78,7 +78,7 @@ class Calls {
 
   constructor(
     private readonly port: Port,
-    private readonly commands: Commands,
+    private readonly commands: Commands | undefined,
     private readonly maxFrameLength: number,
   ) {}
 
@@ -148,8 +148,9 @@ class Calls {
     this.#waiting.set(id, waiting);
     this.port.send(text);
     // The server keeps the same deadline; this one is for a server that hangs.
-    const ms = this.commands[name]?.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-    if (!stream && this.#waiting.has(id)) waiting.timer = setTimeout(() => this.#abandon(id, timedOut(name, ms)), ms);
+    const ms = this.commands && (this.commands[name]?.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+    if (ms && !stream && this.#waiting.has(id))
+      waiting.timer = setTimeout(() => this.#abandon(id, timedOut(name, ms)), ms);
     return id;
   }
 
@@ -178,14 +179,18 @@ class Calls {
   }
 }
 
-/** Shakes hands with the server at the other end of a port. Refuses with `unsupported_version`, `timeout` or `closed`. */
+/**
+ * Shakes hands with the server at the other end of a port. Refuses with `unsupported_version`, `timeout` or `closed`.
+ * A page can do without the schemas: pass only `{ version }` and the commands' type. Then the server alone keeps time.
+ */
 export function connectChannel<C extends Commands>(
-  manifest: Manifest<C>,
+  manifest: Manifest<C> | Pick<Manifest, 'version'>,
   port: Port,
   options: ConnectChannelOptions = {},
 ): Promise<Connection<C>> {
   const { maxFrameLength, handshakeMs } = readLimits(CLIENT_LIMITS, options);
-  const calls = new Calls(port, defineManifest(manifest).commands, maxFrameLength);
+  const commands = 'commands' in manifest ? defineManifest(manifest).commands : undefined;
+  const calls = new Calls(port, commands, maxFrameLength);
   return new Promise((connected) => {
     const timer = setTimeout(() => close(refuse('timeout', `No handshake within ${handshakeMs} ms.`)), handshakeMs);
     let settle: (reason: Refusal<ChannelCode>) => void;

@@ -93,3 +93,11 @@ test('carries large calls both ways at once', async () => {
   const results = await Promise.all(texts.map((text) => client.call('echo', text)));
   expect(results.map(({ value }) => value)).toEqual(texts);
 });
+
+test('serves a client that knows only the version, and keeps time for it', async () => {
+  const { client } = await serve().connect({ version: 1 });
+  expect([await client.call('echo', 'x'), await client.call('slow')]).toMatchObject([
+    { value: 'x' },
+    { code: 'timeout' },
+  ]);
+});

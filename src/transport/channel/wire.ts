@@ -30,7 +30,7 @@ export function tooLarge(what: string, limit: number): Refusal<'frame_too_large'
 
 /** What an end of a channel is told. */
 interface WireOptions {
-  readonly manifest: Manifest;
+  readonly manifest: Pick<Manifest, 'version'>;
   readonly maxFrameLength: number;
   readonly side: 'client' | 'server';
   /** The versions agree. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { checkRemoteSources, contentSecurityPolicy } from './index.js';
+import { checkRemoteSources, contentSecurityPolicy } from './csp.js';
 
 test('is strict by default, and a list replaces one directive', () => {
   const policy = contentSecurityPolicy({ 'connect-src': ['ipc:', 'http://ipc.localhost', 'ws://localhost:1420'] });

@@ -1,4 +1,4 @@
-export { type CspOptions, type CspSources, checkRemoteSources, contentSecurityPolicy } from './csp.js';
+export { type CspOptions, type CspSources, contentSecurityPolicy } from './csp.js';
 export { type Device, findDevice, type IssuedDeviceKey, issueDeviceKey } from './device-keys.js';
 export {
   checkWebLink,

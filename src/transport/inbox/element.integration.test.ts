@@ -3,8 +3,8 @@ import { approvalsHandler } from 'countersign';
 import { serveInbox, toNodeHandler } from 'countersign/node';
 import { build } from 'esbuild';
 import { expect, onTestFinished, test } from 'vitest';
+import { eventually, otherOrigin, useChromium } from '../../../scripts/browser.fixture.js';
 import { ok, rewrite, setup, shell, tool } from '../../gate/gate.fixture.js';
-import { eventually, otherOrigin, useChromium } from './browser.fixture.js';
 
 const openPage = useChromium();
 const SETTLED_MS = 1500;

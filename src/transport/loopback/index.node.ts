@@ -1,5 +1,6 @@
+export type { AgentProcess } from './agent-process.node.js';
+export { type AppSandbox, listenAppSandbox, type McpApp } from './app-sandbox.node.js';
 export { type DownloadServer, listenDownload } from './download.node.js';
-export { type FileServer, listenFiles, type Share, type SharedFile } from './files.node.js';
 export type { LocalServer, LocalServerOptions } from './local-server.node.js';
 export { type LoopbackServer, listenLoopback, type RunAddress, type RunContext } from './loopback.node.js';
 export { type MountOptions, toNodeHandler, type WebHandler } from './mount.node.js';

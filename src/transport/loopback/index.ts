@@ -1,2 +1,1 @@
-export { pageFetch } from './page-fetch.js';
 export { isRunRequest } from './run-request.js';

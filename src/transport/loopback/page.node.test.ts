@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { closing, send, serve } from './http.fixture.js';
-import { pageFetch } from './index.js';
 import { listenPage } from './index.node.js';
+import { pageFetch } from './page-fetch.js';
 
 const assets = { '/': { type: 'text/html', body: '<p>inbox' } };
 const bearer = (token) => ({ authorization: `Bearer ${token}` });

@@ -1,31 +1,33 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { CountersignError } from '../../core/errors.js';
+import { readLimits } from '../guards/limits.js';
 import { TOKEN_LENGTH } from '../guards/tokens.js';
+import { type AgentProcess, ownProcess } from './agent-process.node.js';
 import type { RunAddress } from './loopback.node.js';
 
 /** How a child process is started and told its address. */
-export type SpawnWithAddressOptions = {
-  /** What the child reads, such as a configuration that holds the address. By default the address and a newline. */
-  readonly text?: string;
+export type SpawnWithAddressOptions<Name extends string = string> = {
   /** The child's folder. This process's by default. */
   readonly cwd?: string;
   /** The child's whole environment. This process's by default. */
   readonly env?: Readonly<Record<string, string | undefined>>;
+  /** How long it has between SIGTERM and SIGKILL. 2 seconds by default. */
+  readonly graceMs?: number;
 } & (
   | {
-      /** Writes the text to standard input, and leaves that open. */
-      readonly via: 'stdin';
+      /** Written to standard input, which stays open. By default the address and a newline. */
+      readonly stdin?: string;
       /** The program and its arguments. */
       readonly argv: readonly string[];
     }
   | {
-      /** Writes the text to a file with mode 0600, in a folder with mode 0700. */
-      readonly via: 'file';
-      /** The program and its arguments, given that file's path. */
-      readonly argv: (file: string) => readonly string[];
+      /** Texts by file name, each written with mode 0600 in a folder with mode 0700. */
+      readonly files: Readonly<Record<Name, string>>;
+      /** The program and its arguments, given the path of each file. */
+      readonly argv: (paths: Readonly<Record<NoInfer<Name>, string>>) => readonly string[];
     }
 );
 
@@ -48,44 +50,52 @@ function makeFolder(): string {
   return folder;
 }
 
+function writeFiles<Name extends string>(folder: string, files: Readonly<Record<Name, string>>): Record<Name, string> {
+  const paths = Object.entries<string>(files).map(([name, text]) => {
+    if (!/^\w[\w.-]*$/.test(name))
+      throw new CountersignError('invalid_option', 'files', 'a name is not plain', 'Use one such as mcp.json.');
+    writeFileSync(join(folder, name), text, { mode: 0o600, flag: 'wx' });
+    return [name, join(folder, name)];
+  });
+  return Object.fromEntries(paths);
+}
+
 /**
- * Starts a child process and hands it a run's address, by standard input or by a file that only this user can read.
- * When the child ends or fails to start, the file is removed and the address closed. Throws `invalid_option` if the
- * address is in the arguments, which every account can list, or the environment, which every descendant inherits.
+ * Starts a child process in a group of its own, and hands it a run's address by standard input or by files that only
+ * this user can read. When the child ends or fails to start, the files are removed and the address closed. Its group
+ * ends with it, and with this process. Throws `invalid_option` if the address is in the arguments, which every account
+ * can list, or the environment, which every descendant inherits.
  */
-export function spawnWithAddress(
+export function spawnWithAddress<Name extends string>(
   address: RunAddress,
-  options: SpawnWithAddressOptions,
-): ChildProcessWithoutNullStreams {
-  const { text = `${address.url}\n`, cwd, env = process.env } = options;
+  options: SpawnWithAddressOptions<Name>,
+): AgentProcess {
   let folder: string | undefined;
-  const cleanUp = (): void => {
+  const revoke = (): void => {
     address.close();
     if (folder) removeFolder(folder);
   };
   try {
+    if (process.platform === 'win32')
+      throw new CountersignError('invalid_option', 'spawnWithAddress', 'Windows has no process groups', 'Use WSL.');
+    const { cwd, env = process.env } = options;
+    const { graceMs } = readLimits({ graceMs: 2000 }, options);
     let argv: readonly string[];
-    if (options.via === 'file') {
+    if ('files' in options) {
       folder = makeFolder();
-      const file = join(folder, 'address');
-      writeFileSync(file, text, { mode: 0o600, flag: 'wx' });
-      argv = options.argv(file);
+      argv = options.argv(writeFiles(folder, options.files));
     } else argv = options.argv;
     const token = address.url.slice(-TOKEN_LENGTH);
     for (const [place, values] of Object.entries({ argv, env: Object.values(env) })) {
       if (!values.some((value) => String(value).includes(token))) continue;
-      throw new CountersignError('invalid_option', place, "it holds the run's address", 'Put the address in text.');
+      throw new CountersignError('invalid_option', place, "it holds the run's address", 'Put it in stdin or files.');
     }
     const [program = '', ...args] = argv;
-    const child = spawn(program, args, { cwd, env });
-    // A child that never started does not exit, but it does close.
-    child.once(child.pid === undefined ? 'close' : 'exit', cleanUp);
-    // A child may end without reading its input; its exit status tells the host.
-    child.stdin?.on('error', () => {});
-    if (options.via !== 'file') child.stdin?.write(text);
+    const child = ownProcess(spawn(program, args, { cwd, env, detached: true }), graceMs, revoke);
+    if (!('files' in options)) child.stdin?.write(options.stdin ?? `${address.url}\n`);
     return child;
   } catch (error) {
-    cleanUp();
+    revoke();
     throw error;
   }
 }

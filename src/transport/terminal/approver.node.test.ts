@@ -1,12 +1,12 @@
 import { PassThrough } from 'node:stream';
-import { sha256 } from 'countersign';
+import { askWaiting, localApprovals, sha256 } from 'countersign';
 import { terminalApprover } from 'countersign/node';
 import { afterEach, expect, test, vi } from 'vitest';
 import { ok, refusal, setup, tool } from '../../gate/gate.fixture.js';
 
 afterEach(() => vi.unstubAllEnvs());
 
-function terminal(options = {}, isTTY = true) {
+function terminal(options = {}, isTTY = true, gateOptions = {}) {
   const input = Object.assign(new PassThrough(), {
     isTTY,
     isRaw: false,
@@ -22,12 +22,14 @@ function terminal(options = {}, isTTY = true) {
     screen.prompts++;
   };
   const type = (keys) => prompted().then(() => input.write(keys));
+  const approver = terminalApprover({ input, output, by: 'reviewer', ...options });
   return {
+    approver,
     input,
     screen,
     type,
     prompted,
-    ...setup({ approver: terminalApprover({ input, output, by: 'reviewer', ...options }) }),
+    ...setup({ approver, ...gateOptions }),
   };
 }
 
@@ -87,4 +89,29 @@ test('piped input is no person', async () => {
   const { chat, input, handler } = terminal({}, false);
   input.write('a\n');
   expect(await chat.run(tool('pay'), handler)).toMatchObject(refusal('pending'));
+});
+
+test.each([
+  ['is not among those who may approve', { named: ['ada'] }, undefined],
+  ['asked for this, so someone else', { count: 1 }, 'Reviewer'],
+])('tells someone who %s, and leaves it open', async (why, approvers, requester) => {
+  const config = { rules: [{ verdict: 'ask', tool: 'pay', approvers }] };
+  const { chat, screen, type, handler } = terminal({}, true, { config, chat: { requester } });
+  const running = chat.run(tool('pay'), handler);
+  await type('a\r');
+  await type('\x04');
+  expect(await running).toMatchObject(refusal('pending'));
+  expect(screen.text).toContain(`reviewer ${why}`);
+});
+
+test.each([
+  ['t', 'applied'],
+  ['d', 'failed'],
+  ['l', 'unknown'],
+])('%s makes an unknown outcome %s', async (key, outcome) => {
+  const { gate, approved, approver, type, status } = terminal();
+  const [proposal, stop] = [await approved(tool('pay')), new AbortController()];
+  expect(await gate.apply(proposal.id, () => new Promise(() => stop.abort()), stop)).toMatchObject(refusal('unknown'));
+  await Promise.all([askWaiting(localApprovals(gate, { by: 'reviewer' }), approver), type(`${key}\r`)]);
+  expect(await status(proposal)).toBe(outcome);
 });

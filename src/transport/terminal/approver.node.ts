@@ -1,7 +1,9 @@
 import type { ReadStream, WriteStream } from 'node:tty';
-import type { Always, Answer, ApprovalRequest, Approver } from '../../gate/options.js';
+import type { Always, Approver } from '../../gate/options.js';
+import { mayApprove, samePerson } from '../../gate/steps/quorum.js';
 import type { Review } from '../../proposals/review.js';
 import { showInvisible } from '../../redaction/visible.js';
+import type { WaitingRequest } from '../approvals/ask.js';
 import { renderText } from '../render/text.js';
 import { type Ask, type Terminal, withKeyboard } from './keyboard.node.js';
 
@@ -20,58 +22,104 @@ export interface TerminalApproverOptions {
 interface Choice {
   readonly keys: readonly string[];
   readonly label: string;
-  readonly does: 'approve' | 'reject' | 'reveal';
+  readonly does: 'approve' | 'reject' | 'reveal' | 'defer' | 'applied' | 'failed';
   readonly always?: Always;
 }
 
-function choicesFor(review: Review, phrase: string | undefined): Choice[] {
-  const words = { mode: ['Switch mode', 'Stay'], consent: ['Agree', 'Decline'] } as Record<
-    string,
-    [string, string] | undefined
-  >;
-  const [yes, no] = words[review.kind] ?? ['Apply', 'Reject with a reason'];
-  const offers = phrase === undefined ? review.offers : [];
-  return [
-    { keys: phrase === undefined ? ['a', 'apply', 'y', 'yes'] : [phrase.toLowerCase()], label: yes, does: 'approve' },
-    { keys: ['r', 'reject', 'n', 'no'], label: no, does: 'reject' },
-    ...(review.hidden ? [{ keys: ['v'], label: 'View the hidden secrets', does: 'reveal' } as const] : []),
-    ...offers.map(
-      ({ id, label }, index): Choice => ({
-        keys: [`${index + 1}`],
-        label: `${label}, in this conversation`,
-        does: 'approve',
-        always: { offer: id, lasts: 'conversation' },
-      }),
-    ),
-  ];
+/** What stands under a card. */
+interface Menu {
+  readonly notice?: string;
+  readonly choices: readonly Choice[];
 }
 
-function show({ output }: Terminal, review: Review, choices: readonly Choice[]): void {
+type Given = Awaited<ReturnType<Approver>>;
+
+const DEFER = { decision: 'defer' } as const;
+const LEAVE: Choice = { keys: ['l', 'leave'], label: 'Leave it open', does: 'defer' };
+const REVEAL: Choice = { keys: ['v'], label: 'View the hidden secrets', does: 'reveal' };
+const UNKNOWN: Menu = {
+  notice: 'This started, and its end was not seen. Check what happened; nothing runs again either way.',
+  choices: [
+    { keys: ['t'], label: 'It took effect', does: 'applied' },
+    { keys: ['d'], label: 'It did not take effect', does: 'failed' },
+    LEAVE,
+  ],
+};
+const WORDS: Partial<Record<Review['kind'], [string, string]>> = {
+  mode: ['Switch mode', 'Stay'],
+  consent: ['Agree', 'Decline'],
+};
+
+/** Why this person's approval would not count, if it would not. */
+function obstacle({ review, proposal }: WaitingRequest, by: string): string | undefined {
+  const { approvers, approvals, requester, status } = proposal;
+  if (review.digest === '') return 'This cannot be shown, so it cannot be approved here.';
+  if (status !== 'pending') return undefined;
+  if (approvals.some((given) => samePerson(given.by, by))) return `${by} has approved this. It needs someone else too.`;
+  if (mayApprove(by, approvers, requester)) return undefined;
+  return samePerson(by, requester)
+    ? `${by} asked for this, so someone else must approve it.`
+    : `${by} is not among those who may approve this.`;
+}
+
+function menuFor(request: WaitingRequest, by: string, phrase: string | undefined): Menu {
+  const { review } = request;
+  if (request.resolve) return UNKNOWN;
+  const [yes, no] = WORDS[review.kind] ?? ['Apply', 'Reject with a reason'];
+  const reject: Choice = { keys: ['r', 'reject', 'n', 'no'], label: no, does: 'reject' };
+  const notice = obstacle(request, by);
+  if (notice) return { notice, choices: [LEAVE, reject] };
+  const keys = phrase === undefined ? ['a', 'apply', 'y', 'yes'] : [phrase.toLowerCase()];
+  const offers = (phrase === undefined ? review.offers : []).map(
+    ({ id, label }, index): Choice => ({
+      keys: [`${index + 1}`],
+      label: `${label}, in this conversation`,
+      does: 'approve',
+      always: { offer: id, lasts: 'conversation' },
+    }),
+  );
+  return { choices: [{ keys, label: yes, does: 'approve' }, reject, ...(review.hidden ? [REVEAL] : []), ...offers] };
+}
+
+function show({ output }: Terminal, review: Review, { notice, choices }: Menu): void {
   const color = !process.env.NO_COLOR && process.env.TERM !== 'dumb';
   const key = (text = ''): string => (color ? `\x1b[1m${text}\x1b[0m` : text);
-  const menu = choices.map(({ keys, label }) => `  ${key(keys[0])}  ${label}`);
-  output.write(`\n${[renderText(review, { color, width: output.columns || undefined }), ...menu].join('\n')}\n`);
+  const lines = [
+    renderText(review, { color, width: output.columns || undefined }),
+    ...(notice ? [showInvisible(notice)] : []),
+    ...choices.map(({ keys, label }) => `  ${key(keys[0])}  ${label}`),
+  ];
+  output.write(`\n${lines.join('\n')}\n`);
 }
 
 async function converse(
   terminal: Terminal,
-  request: ApprovalRequest,
-  choices: readonly Choice[],
+  request: WaitingRequest,
+  menu: Menu,
   by: string,
   ask: Ask,
-): Promise<Answer | undefined> {
+): Promise<Given | undefined> {
   for (;;) {
     const typed = await ask('Your answer, then Enter: ');
     if (typed === undefined) return undefined;
-    const choice = typed === '' ? undefined : choices.find(({ keys }) => keys.includes(typed.toLowerCase()));
-    if (choice?.does === 'approve')
-      return { decision: 'approve', by, digest: request.review.digest, always: choice.always };
-    if (choice?.does === 'reject')
-      return { decision: 'reject', by, reason: (await ask('Reason for the agent (optional): '))?.slice(0, 10_000) };
-    if (choice?.does !== 'reveal') continue;
-    const revealed = await request.reveal();
-    if (revealed.ok) show(terminal, revealed.review, choices);
-    else terminal.output.write(`${showInvisible(revealed.message)}\n`);
+    const choice = typed === '' ? undefined : menu.choices.find(({ keys }) => keys.includes(typed.toLowerCase()));
+    switch (choice?.does) {
+      case 'approve':
+        return { decision: 'approve', by, digest: request.review.digest, always: choice.always };
+      case 'reject':
+        return { decision: 'reject', by, reason: (await ask('Reason for the agent (optional): '))?.slice(0, 10_000) };
+      case 'applied':
+      case 'failed':
+        await request.resolve?.(choice.does);
+        return DEFER;
+      case 'defer':
+        return DEFER;
+      case 'reveal': {
+        const revealed = await request.reveal();
+        if (revealed.ok) show(terminal, revealed.review, menu);
+        else terminal.output.write(`${showInvisible(revealed.message)}\n`);
+      }
+    }
   }
 }
 
@@ -81,6 +129,7 @@ const queues = new WeakMap<ReadStream, Promise<unknown>>();
 /**
  * An approver that shows a card in the terminal, in colour unless `NO_COLOR` is set. Typed-ahead input never answers it,
  * and Ctrl-C or Ctrl-D rejects. Without a terminal nobody is asked, and the proposal stays pending: piped input is no person.
+ * Someone whose approval would not count is told why, and can only reject the proposal or leave it open.
  */
 export function terminalApprover(options: TerminalApproverOptions = {}): Approver {
   return (request) => {
@@ -89,17 +138,19 @@ export function terminalApprover(options: TerminalApproverOptions = {}): Approve
       output = process.stderr,
       by = process.env.USER || process.env.USERNAME || 'terminal',
     } = options;
-    if (!input.isTTY || !output.isTTY) return Promise.resolve({ decision: 'defer' });
-    const prompt = async (): ReturnType<Approver> => {
+    if (!input.isTTY || !output.isTTY) return Promise.resolve(DEFER);
+    const prompt = async (): Promise<Given> => {
       const { review, signal } = request;
-      if (signal.aborted) return { decision: 'defer' };
+      if (signal.aborted) return DEFER;
       const terminal = { input, output };
-      const choices = choicesFor(review, options.phrase?.(review));
-      show(terminal, review, choices);
-      const answer = await withKeyboard(terminal, signal, (ask) => converse(terminal, request, choices, by, ask));
-      if (answer === undefined)
-        output.write(signal.aborted ? '\nThis no longer needs your answer.\n' : '\nRejected.\n');
-      return answer ?? { decision: 'reject', by };
+      const menu = menuFor(request, by, options.phrase?.(review));
+      show(terminal, review, menu);
+      const answer = await withKeyboard(terminal, signal, (ask) => converse(terminal, request, menu, by, ask));
+      if (answer) return answer;
+      // Someone who was not asked to approve has not said no by walking away.
+      const leaves = menu.choices.includes(LEAVE);
+      output.write(`\n${signal.aborted ? 'This no longer needs your answer.' : leaves ? 'Left open.' : 'Rejected.'}\n`);
+      return leaves ? DEFER : { decision: 'reject', by };
     };
     const turn = (queues.get(input) ?? Promise.resolve()).then(prompt, prompt);
     queues.set(input, turn);

@@ -12,16 +12,22 @@ const QUIET = [
   '--disable-quic',
 ];
 
-/** Starts Chromium for a test file: the one in `CHROMIUM`, or on PATH. Gives a function that opens a page. */
-export function useChromium() {
+/** Starts Chromium for a test file: the one in `CHROMIUM`, or on PATH. Gives a function that gives it. */
+export function useBrowser() {
   let browser;
   beforeAll(async () => {
     const executablePath = process.env.CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim();
     browser = await chromium.launch({ executablePath, args: QUIET });
   });
   afterAll(() => browser?.close());
+  return () => browser;
+}
+
+/** The same, but gives a function that opens a page, and fails the test if that page has errors. */
+export function useChromium() {
+  const browser = useBrowser();
   return async (url, options) => {
-    const context = await browser.newContext(options);
+    const context = await browser().newContext(options);
     const page = await context.newPage();
     const errors = [];
     page.on('pageerror', (error) => errors.push(error.message));

@@ -1,7 +1,7 @@
 import { type Refusal, refuse } from '../../core/result.js';
 import type { Review } from '../../proposals/review.js';
-import { HEARTBEAT_MS } from '../approvals/constants.js';
-import type { ApprovalsClient } from '../approvals/protocol.js';
+import { HEARTBEAT_MS } from './constants.js';
+import type { ApprovalsClient } from './protocol.js';
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 10_000;

@@ -1,0 +1,88 @@
+import type { Refusal, Result } from '../../core/result.js';
+import type { ApprovalRequest, Approver } from '../../gate/options.js';
+import type { Review } from '../../proposals/review.js';
+import type { CallOptions, CommandResult } from '../channel/manifest.js';
+import { follow } from './follow.js';
+import type { ApprovalCommands, ApprovalsClient } from './protocol.js';
+import { isWaiting } from './statuses.js';
+
+/** What `askWaiting` puts to an approver. */
+export interface WaitingRequest extends ApprovalRequest {
+  /** Set where the outcome is `unknown`, which no answer settles. Call it with what the person found, then defer. */
+  readonly resolve?: ((outcome: 'applied' | 'failed') => Promise<unknown>) | undefined;
+}
+
+type Answered = CommandResult<ApprovalCommands['answer']>;
+type Asker = (request: WaitingRequest) => ReturnType<Approver>;
+
+/** Gives what the server said to the answer, or nothing where none was given. */
+async function askAbout(
+  client: ApprovalsClient,
+  approver: Asker,
+  review: Review,
+  signal: AbortSignal,
+): Promise<Answered | undefined> {
+  const { id } = review;
+  const found = await client.call('get', { id });
+  if (!found.ok) return found;
+  let resolved: Answered | undefined;
+  const resolve: WaitingRequest['resolve'] = async (outcome) => {
+    resolved = await client.call('resolve', { id, outcome });
+  };
+  const reveal: WaitingRequest['reveal'] = async () => {
+    const shown = await client.call('reveal', { id });
+    return shown.ok ? { ok: true, review: shown.value } : (shown as Refusal);
+  };
+  const request = { review, proposal: found.value, signal, reveal, ...(review.status === 'unknown' && { resolve }) };
+  const given = await approver(request);
+  if (given.decision === 'defer' || signal.aborted) return resolved;
+  const { by: _, ...answer } = given;
+  return client.call('answer', { id, ...answer });
+}
+
+/**
+ * Puts each proposal that waits for a person to an approver, oldest first and once each, as `gate.ask` does for one.
+ * Answers are recorded under the connection's name, whatever `by` the approver gives. If it throws, so does this.
+ * @example await askWaiting(httpApprovals(url), terminalApprover())
+ */
+export async function askWaiting(
+  client: ApprovalsClient,
+  approver: (request: WaitingRequest) => ReturnType<Approver>,
+  { signal }: CallOptions = {},
+): Promise<
+  Result<{ /** For each answer, the review afterwards or why it did not count. */ answers: Answered[] }, string>
+> {
+  const waiting = new Map<string, Review>();
+  const cards = new Map<string, AbortController>();
+  const note = (review: Review): void => {
+    if (isWaiting(review)) waiting.set(review.id, review);
+    else waiting.delete(review.id);
+  };
+  const done = new AbortController();
+  const stopped = signal ? AbortSignal.any([signal, done.signal]) : done.signal;
+  try {
+    const problem = await new Promise<Refusal<string> | undefined>((resolve) => {
+      const changed = (reviews: readonly Review[], reset: boolean): void => {
+        if (reset) waiting.clear();
+        reviews.forEach(note);
+        for (const [id, card] of cards) if (!waiting.has(id)) card.abort();
+        resolve(undefined);
+      };
+      follow(client, { cursor: undefined, changed, lost: resolve }, stopped).then(() => resolve(undefined));
+    });
+    if (problem) return problem;
+    const answers: Answered[] = [];
+    for (;;) {
+      const review = [...waiting.values()].find(({ id }) => !cards.has(id));
+      if (!review || stopped.aborted) return { ok: true, answers };
+      const card = new AbortController();
+      cards.set(review.id, card);
+      const answered = await askAbout(client, approver, review, AbortSignal.any([stopped, card.signal]));
+      if (answered) answers.push(answered);
+      // An amendment is asked about next, even if the watch has not yet told of it.
+      if (answered?.ok) note(answered.value);
+    }
+  } finally {
+    done.abort();
+  }
+}

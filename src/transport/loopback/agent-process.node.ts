@@ -1,0 +1,57 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { setTimeout } from 'node:timers/promises';
+import { type Result, refuse } from '../../core/result.js';
+import { safePath } from '../../gate/process/environment.node.js';
+import { livingGroups, type Session, signalGroup } from '../../gate/process/session.node.js';
+import { guardGroup } from '../../gate/process/watchdog.node.js';
+
+/** A child process that leads a group of its own. Read its output as it comes. */
+export interface AgentProcess extends ChildProcessWithoutNullStreams {
+  /** Resolves once it has ended and the rest of its group has been stopped, or with why it never started. Never rejects. */
+  readonly done: Promise<Result<unknown, 'failed'>>;
+  /** Closes its address, and stops the whole group: SIGTERM, then SIGKILL. Gives `done`. */
+  stop(): AgentProcess['done'];
+}
+
+const POLL_MS = 25;
+
+async function stopGroups(session: Session, graceMs: number): Promise<void> {
+  const signalAll = (signal: NodeJS.Signals): void => {
+    for (const group of new Set([session.leader, ...livingGroups(session)])) signalGroup(group, signal);
+  };
+  signalAll('SIGTERM');
+  const deadline = performance.now() + graceMs;
+  while (livingGroups(session).length > 0 && performance.now() < deadline) await setTimeout(POLL_MS);
+  signalAll('SIGKILL');
+}
+
+/** Looks after a child that was just spawned `detached`. `revoke` is called when it ends or is told to. */
+export function ownProcess(child: ChildProcessWithoutNullStreams, graceMs: number, revoke: () => void): AgentProcess {
+  const failed = new Promise<Error>((resolve) => child.on('error', resolve));
+  // A child may end without reading its input; its exit status tells the host.
+  child.stdin?.on('error', () => {});
+  if (child.pid === undefined) {
+    const done = failed
+      .then(({ message }) => refuse('failed', `The agent could not start: ${message}`))
+      .finally(revoke);
+    return Object.assign(child, { done, stop: () => done });
+  }
+
+  const session = { leader: child.pid, startedAt: performance.now() };
+  const release = guardGroup(child.pid, safePath(process.env.PATH));
+  const closed = new Promise((resolve) => child.once('close', resolve));
+  let stopping: Promise<void> | undefined;
+  const end = (): Promise<void> => {
+    stopping ??= stopGroups(session, graceMs);
+    revoke();
+    return stopping;
+  };
+  const done = new Promise((resolve) => child.once('exit', () => resolve(end()))).then(async () => {
+    release();
+    // A descendant that left the session can hold the pipes for ever.
+    await Promise.race([closed, setTimeout(graceMs, undefined, { ref: false })]);
+    for (const stream of child.stdio) stream?.destroy();
+    return { ok: true } as const;
+  });
+  return Object.assign(child, { done, stop: () => end().then(() => done) });
+}

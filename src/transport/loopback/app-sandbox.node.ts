@@ -1,0 +1,107 @@
+import { type Result, refuse } from '../../core/result.js';
+import { checkRemoteSources, contentSecurityPolicy } from '../guards/csp.js';
+import { newToken } from '../guards/tokens.js';
+import { type LocalServer, type LocalServerOptions, listenLocal } from './local-server.node.js';
+import { type PlainResponse, sendResponse, sendText } from './response.node.js';
+
+/** An MCP server's interface, and the public hosts that it says it needs. None of it is trusted. */
+export interface McpApp {
+  /** Its document. */
+  readonly html: string;
+  /** The origins that it may call. */
+  readonly connect?: unknown;
+  /** The origins from which it may load scripts, styles, images and fonts. */
+  readonly resources?: unknown;
+}
+
+/** A server for interfaces that must run apart from the page that frames them. */
+export interface AppSandbox extends LocalServer {
+  /** Serves an app for the page at the origin `parent` to frame. Throws `invalid_option` for one that no strict policy can name. */
+  mount(
+    app: McpApp,
+    parent: string,
+  ): Result<
+    {
+      /** The frame's address, which cannot be guessed. */
+      readonly url: string;
+      /** From then on it gets 404. */
+      close(): void;
+    },
+    'too_large' | 'unsafe_source'
+  >;
+}
+
+const MAX_APPS = 64;
+const MAX_LENGTH = 5 * 1024 * 1024;
+const HTML = 'text/html; charset=utf-8';
+const HEADERS = {
+  'cache-control': 'no-store',
+  // The address is the credential.
+  'referrer-policy': 'no-referrer',
+  'x-content-type-options': 'nosniff',
+  'permissions-policy': 'camera=(), microphone=(), geolocation=()',
+};
+
+const PROXY = `<!doctype html><title>MCP app</title><script defer src="proxy.js"></script>
+<iframe sandbox="allow-scripts" title="MCP app"></iframe>`;
+const proxyScript = (parent: string): string => `
+const host = ${JSON.stringify(parent)};
+const frame = document.querySelector('iframe');
+addEventListener('message', ({ source, origin, data }) => {
+  if (data?.jsonrpc !== '2.0') return;
+  if (source === frame.contentWindow) parent.postMessage(data, host);
+  else if (source === parent && origin === host) frame.contentWindow.postMessage(data, '*');
+});
+frame.src = 'view';`;
+
+function file(type: string, body: string, csp: string): PlainResponse {
+  return { headers: { ...HEADERS, 'content-type': type, 'content-security-policy': csp }, body };
+}
+
+/**
+ * Serves MCP apps on a port of their own. Each runs in a sandboxed frame with no origin, reaches only the hosts that it
+ * declared, and sits behind a page that passes nothing but JSON-RPC to and from its parent.
+ */
+export async function listenAppSandbox(options: LocalServerOptions = {}): Promise<AppSandbox> {
+  const apps = new Map<string, Map<string, PlainResponse>>();
+  const server = await listenLocal((incoming, outgoing, path) => {
+    const [, token = '', name = ''] = /^\/([^/]+)\/([^?]+)/.exec(path) ?? [];
+    const found = incoming.method === 'GET' ? apps.get(token)?.get(name) : undefined;
+    if (found) sendResponse(outgoing, found);
+    else sendText(outgoing, 404, '');
+  }, options);
+
+  const mount: AppSandbox['mount'] = ({ html, connect = [], resources = [] }, parent) => {
+    if (apps.size >= MAX_APPS || html.length > MAX_LENGTH)
+      return refuse('too_large', `At most ${MAX_APPS} apps of ${MAX_LENGTH} characters each can be open.`);
+    const [connects, loads] = [checkRemoteSources(connect), checkRemoteSources(resources)];
+    if (!connects.ok) return connects;
+    if (!loads.ok) return loads;
+    const code = ["'unsafe-inline'", ...loads.sources];
+    const viewCsp = contentSecurityPolicy(
+      {
+        'script-src': code,
+        'style-src': code,
+        'img-src': ['data:', ...loads.sources],
+        'font-src': loads.sources,
+        'connect-src': connects.sources,
+        'frame-ancestors': [server.origin, parent],
+      },
+      { allowInline: true, allowRemote: true },
+    );
+    const proxyCsp = contentSecurityPolicy(
+      { 'frame-src': ["'self'"], 'frame-ancestors': [parent] },
+      { allowRemote: true },
+    );
+    const token = newToken('csr_');
+    const files = {
+      proxy: file(HTML, PROXY, proxyCsp),
+      'proxy.js': file('text/javascript', proxyScript(parent), proxyCsp),
+      view: file(HTML, html, `${viewCsp}; sandbox allow-scripts`),
+    };
+    apps.set(token, new Map(Object.entries(files)));
+    return { ok: true, url: `${server.origin}/${token}/proxy`, close: () => void apps.delete(token) };
+  };
+
+  return { ...server, mount };
+}
