@@ -235,7 +235,7 @@ const UNFINISHED_LINE = /[^\n]{0,768}$/y;
 const UNFINISHED_LIST = sticky(String.raw`${QUOTE}?,?${COLOUR}\r?\n(?:[^\n]{0,256}[\w+/=.~-]*)$`);
 /** In a sentence, only the next word can be the value. */
 const SENTENCE =
-  / (?:is )?(?!is |or |for |provided|created|generated|issued|bearer|basic|token|bot|key|api|digest|oauth|ssws|splunk|negotiate|ntlm|dpop)[a-z]+[,.]? [a-z]/y;
+  / (?:is )?(?!is |to |or |for |provided|created|generated|issued|bearer|basic|token|bot|key|api|digest|oauth|ssws|splunk|negotiate|ntlm|dpop)[a-z]+[,.]? [a-z]/y;
 
 /** A value after a secret's name: in env, JSON, YAML, TOML, INI, XML and source code, and in headers, queries and flags. */
 export const assignmentRule: Rule = {

@@ -120,7 +120,7 @@ function isHintedSecret(name: string, value: string): boolean {
 function isCredential(name: string, isSure: boolean, value: string, written: Written): boolean {
   // Nobody issues or chooses `access_token_123`.
   if (describes(value.replace(/[_-](?:123|456|789)+$/, ''), '')) return false;
-  if (/^[\d_]+$|^0x[\da-f]{1,8}$/i.test(value) && !(isSure && written === 'setting' && /^\d+$/.test(value)))
+  if (/^[\d_.]+$|^(?:0x|#)[\da-f]{1,8}$/i.test(value) && !(isSure && written === 'setting' && /^\d+$/.test(value)))
     return /^\d{8,}$/.test(value) && /(?:key|token)$/i.test(name);
   if (written === 'setting' && (isSure ? /^\w[^(){}=]*\w$/ : /^\w+:\w/).test(value)) return true;
   // Patterns, dotted names and brackets are more often code.

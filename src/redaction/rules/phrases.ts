@@ -35,6 +35,8 @@ const PASSWORDS: readonly Phrase[] = [
     'docker login,podman login,helm registry login,twine upload,az login,oc login,mongosh,mongodump,mongorestore,cypher-shell',
     '-p ',
   ),
+  // With any program, a user and then what can be no port, path or plain name.
+  ['secret-flag', '-u ,-U ', String.raw`${ARGUMENT}-[pP] (?=${QUOTE}?[A-Za-z\d]{0,40}(?:[a-z][A-Z\d]|\d[A-Za-z]))`],
   ['secret-flag', 'sshpass ', '-p ?'],
   flag('secret-flag', 'redis-cli', '-a '),
   flag('secret-flag', 'sqlcmd,zip,mosquitto_pub,mosquitto_sub', '-P ?'),
@@ -61,7 +63,7 @@ const PASSWORDS: readonly Phrase[] = [
   // Calls that end in a password, and calls whose second argument is a key.
   [
     'secret-assignment',
-    'auth=(,BasicAuth(,DigestAuth(,login(,DriverManager.getConnection(,NetworkCredential(,PasswordCredentials(,PlainCredentials(',
+    'auth=(,BasicAuth(,DigestAuth(,login(,DriverManager.getConnection(,NetworkCredential(,PasswordCredentials(,PlainCredentials(,.withCredentials(',
     String.raw`(?:[^\s,()]{1,200}, ?){1,2}(?=${QUOTE}[^"'\n]{1,200}${QUOTE}\))`,
   ],
   [

@@ -64,7 +64,7 @@ const SEPARATORS: readonly (readonly [Tie, string])[] = [
   ['element', String.raw`(?:${QUOTE}|(?: [\w:]{1,20}=${QUOTE}[^"'<>\n]{0,120}${QUOTE}){1,2})?>(?:<!\[CDATA\[)?`],
   ['beside', String.raw`(?:${QUOTE}, ?|\(| (?:\|\||\?\?|or|[=!]==?) )(?=${QUOTE})`],
   ['beside', String.raw` (?:is )?(?:provided|created|generated|issued|for|FOR)\b[^\r\n:=]{0,60}[:=] `],
-  ['beside', ` is:? |${BLANK}{1,40}(?:[|│] {1,40})?`],
+  ['beside', ` (?:is:?|to) |${BLANK}{1,40}(?:[|│] {1,40})?`],
 ];
 const SEPARATOR = sticky(SEPARATORS.map(([, source]) => `(${source})`).join('|'));
 

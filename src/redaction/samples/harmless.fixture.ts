@@ -233,4 +233,8 @@ export const HARMLESS: readonly string[] = [
   'Authorization: `Bearer ${this.#apiKey}`',
   'const DEFAULT_TOKEN_LIMIT = 1_048_576;',
   'UNEXPECTED_TOKEN=0x10100,',
+  "Token: '#000080',",
+  "'CPAN::HTTP::Credentials' => '1.9600',",
+  'docker run -u 1000 -p 8080:80 app',
+  'psql -U app -p 5432',
 ];

@@ -243,4 +243,8 @@ export const SESSIONS: readonly string[] = [
   'username: ada / password: «human»',
   'token:«human»',
   'ENV API_KEY «digits»',
+  'mongoimport -u app -p «pw» --db shop a.json',
+  'ipmitool -H bmc -U admin -P «human» power status',
+  '.withCredentials("ada", "«pw»")',
+  'Setting NEXUS_PASS to «key»',
 ];
