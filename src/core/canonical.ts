@@ -61,7 +61,8 @@ function write(value: unknown, depth: number): string {
 
 /**
  * Serialises plain JSON in the canonical form of RFC 8785. A property whose value is `undefined` counts as absent.
- * @throws `not_json` for anything that JSON would lose or change: a `Map`, a `Date`, `NaN`, a hole, a cycle.
+ * @throws `not_json` for anything that JSON would lose or change: a `Map`, a `Date`, `NaN`, a hole, a cycle, or nesting
+ * over 200 deep.
  */
 export function canonicalJson(value: unknown): string {
   try {

@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { closeSync, openSync, readSync, realpathSync } from 'node:fs';
 import { isAbsolute, relative, resolve, sep } from 'node:path';
 import { CountersignError, messageOf } from '../../core/errors.js';
 import { definePolicy, type Policy } from '../policy.js';
@@ -6,15 +6,31 @@ import { MAX_FILE_LENGTH } from './document.js';
 import { coveringPathPattern } from './literal.js';
 import { type ParsePolicyOptions, parsePolicy } from './parse.js';
 
+/** Up to `most` bytes of a file. Its size cannot be asked first: a link to a device has none, and no end. */
+function readStart(file: string, most: number): Uint8Array {
+  const handle = openSync(file, 'r');
+  try {
+    const bytes = Buffer.allocUnsafe(most);
+    for (let length = 0; ; ) {
+      const count = readSync(handle, bytes, length, most - length, null);
+      if (count === 0) return bytes.subarray(0, length);
+      length += count;
+    }
+  } finally {
+    closeSync(handle);
+  }
+}
+
 /** The text of a policy, settings or cases file. Throws `invalid_policy` where there is none to be had. */
 export function readTextFile(file: string, name: string = file): string {
   const fail = (problem: string, fix: string): never => {
     throw new CountersignError('invalid_policy', name, problem, fix);
   };
   try {
-    if (statSync(file).size > MAX_FILE_LENGTH)
+    const bytes = readStart(file, MAX_FILE_LENGTH + 1);
+    if (bytes.length > MAX_FILE_LENGTH)
       fail(`the file is larger than ${MAX_FILE_LENGTH} bytes`, 'Split it into layers.');
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch (error) {
     if (error instanceof CountersignError) throw error;
     const { code } = error as NodeJS.ErrnoException;

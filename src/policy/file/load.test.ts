@@ -1,3 +1,4 @@
+import { execFileSync, spawn } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -43,4 +44,12 @@ test('names the cause where there is no text to read', () => {
   expect(load('wide.json')).toThrow('wide.json: the file is not UTF-8. Save it as UTF-8.');
   expect(load('none.json')).toThrow('none.json: there is no such file');
   expect(load('.')).toThrow('EISDIR');
+});
+
+test('stops reading a file that has no size and no end', () => {
+  const root = folder();
+  execFileSync('mkfifo', ['pipe'], { cwd: root });
+  const writer = spawn('bash', ['-c', 'exec yes >pipe'], { cwd: root, stdio: 'ignore' });
+  onTestFinished(() => writer.kill());
+  expect(() => loadPolicy(join(root, 'pipe'), { root, trusted: false })).toThrow('larger than 8388608 bytes');
 });
