@@ -25,6 +25,7 @@ test.each([
   ['[!A-Z]*', 'notes'],
   ['[[:upper:]]*', 'Notes'],
   ['[A-z]', '_'],
+  ['*/a', '\u200c/a'],
   ['stra?e', 'straße'],
 ])('folding does not cost a generous %s its match of %s', (pattern, path) => {
   expect(indexOf([pattern], { generous: true }).find(path)).toEqual([pattern]);

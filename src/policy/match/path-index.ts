@@ -98,6 +98,9 @@ function either(first: NamePattern, second: NamePattern): NamePattern {
   return { ...first, test: (name) => matchesName(first, name) || matchesName(second, name) };
 }
 
+/** A name of nothing but characters that folding drops is still a name. */
+const folded = (path: string): string =>
+  NOT_ASCII.test(path) ? path.replace(/[^/]+/g, (name) => foldName(name) || name) : path.toLowerCase();
 const composed = (name: string): string => (NOT_ASCII.test(name) ? name.normalize('NFC') : name);
 
 /** How a path index compares. */
@@ -124,7 +127,7 @@ export class PathIndex<T> {
     private readonly paths: Paths,
     private readonly options: PathIndexOptions,
   ) {
-    this.normalise = options.fold ? foldName : composed;
+    this.normalise = options.fold ? folded : composed;
   }
 
   add(pattern: string, value: T): void {
