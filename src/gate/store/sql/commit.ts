@@ -6,12 +6,13 @@ import { keyOf } from './key.js';
 import { BY_KEY, keyValues, parseRecord } from './reads.js';
 import { checkFormat } from './schema.js';
 
-const KEYS_AT_ONCE = 20;
+export const KEYS_AT_ONCE = 20;
+// Each write ends in a condition, so that another can be added.
 const INSERT = `INSERT INTO countersign_rows (version, status, owner, tag, due, body, kind, scope, id, created)
-  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+  SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ? WHERE 1 = 1`;
 const UPDATE = `UPDATE countersign_rows SET version = ?, status = ?, owner = ?, tag = ?, due = ?, body = ? WHERE ${BY_KEY}`;
 const DELETE = `DELETE FROM countersign_rows WHERE ${BY_KEY}`;
-const APPEND = 'INSERT INTO countersign_audit (scope, seq, body) VALUES (?, ?, ?)';
+const APPEND = 'INSERT INTO countersign_audit (scope, seq, body) SELECT ?, ?, ? WHERE 1 = 1';
 
 /** Selects the store's format, the scope's last record, and each key's version as `v0`, `v1` and so on. */
 function selectState(scope: string, keys: readonly RowKey[]): Statement {
@@ -21,12 +22,21 @@ function selectState(scope: string, keys: readonly RowKey[]): Statement {
   return [sql, ...keys.flatMap(keyValues), keyOf(scope)];
 }
 
+/** The version that each row must have for a batch to go through, with 0 for one that must not exist. */
+export function versionsNeeded({ put = [], remove = [], expect = [] }: Batch): (RowKey & { version: number })[] {
+  return [
+    ...put.map(({ kind, scope, id, version }) => ({ kind, scope, id, version: version - 1 })),
+    ...remove,
+    ...expect,
+  ];
+}
+
 /** Gives the scope's last record as stored, or `undefined` if any row has another version than the batch needs. */
-function* checkVersions({ scope, put = [], remove = [], expect = [] }: Batch): Program<SqlRow | undefined> {
-  const needed = [...put.map((row) => ({ ...row, version: row.version - 1 })), ...remove, ...expect];
+function* checkVersions(batch: Batch): Program<SqlRow | undefined> {
+  const needed = versionsNeeded(batch);
   for (;;) {
     const keys = needed.splice(0, KEYS_AT_ONCE);
-    const state = yield selectState(scope, keys);
+    const state = yield selectState(batch.scope, keys);
     // A newer release may upgrade the store while this one runs.
     checkFormat(state);
     if (keys.some(({ version }, at) => Number(state[0]?.[`v${at}`] ?? 0) !== version)) return undefined;
@@ -48,12 +58,9 @@ function writeOf(row: Row): Statement {
   return version === 1 ? [INSERT, ...values, row.created] : [UPDATE, ...values];
 }
 
-/** `Store.commit`. It runs in a transaction that holds the scope's lock, so what it has checked cannot change. */
-export function* commitBatch(batch: Batch, dialect: Dialect): Program<StoredRecord[] | undefined> {
+/** The records that a batch adds after `head`, and the statements that write all of it. */
+export function writesOf(batch: Batch, head: ChainHead | undefined): { records: StoredRecord[]; writes: Statement[] } {
   const { scope, put = [], remove = [], audit = [] } = batch;
-  const last = yield* checkVersions(batch);
-  if (!last) return undefined;
-  const head: ChainHead | undefined = last.seq ? { seq: Number(last.seq), hash: parseRecord(last).hash } : undefined;
   const records: StoredRecord[] = [];
   for (const entry of audit) records.push(deepFreeze(chainRecord(scope, records.at(-1) ?? head, entry)));
   const writes = [
@@ -61,6 +68,15 @@ export function* commitBatch(batch: Batch, dialect: Dialect): Program<StoredReco
     ...remove.map((key): Statement => [DELETE, ...keyValues(key)]),
     ...records.map((record): Statement => [APPEND, keyOf(scope), record.seq, JSON.stringify(record)]),
   ];
+  return { records, writes };
+}
+
+/** `Store.commit`. It runs in a transaction that holds the scope's lock, so what it has checked cannot change. */
+export function* commitBatch(batch: Batch, dialect: Dialect): Program<StoredRecord[] | undefined> {
+  const last = yield* checkVersions(batch);
+  if (!last) return undefined;
+  const head = last.seq ? { seq: Number(last.seq), hash: parseRecord(last).hash } : undefined;
+  const { records, writes } = writesOf(batch, head);
   for (const write of dialect.combine(writes)) yield write;
   return records;
 }

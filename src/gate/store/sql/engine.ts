@@ -1,3 +1,5 @@
+import type { Batch, Store } from '../store.js';
+
 /** What can be bound to a `?`. */
 export type SqlValue = string | number | null;
 
@@ -32,6 +34,8 @@ export interface Engine {
    * With `announce`, a commit wakes the scope's watchers.
    */
   write<T>(options: { scope: string; announce: boolean }, program: () => Program<T>): Promise<T>;
+  /** Commits by a quicker way where there is one, and otherwise by `inTurn`. */
+  commit?(batch: Batch, inTurn: () => ReturnType<Store['commit']>): ReturnType<Store['commit']>;
   /** Sets up the connection, once the database is known to be empty or usable. */
   configure?(): Promise<void>;
   watch(scope: string, listener: () => void): Promise<() => void>;

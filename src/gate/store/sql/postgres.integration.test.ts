@@ -28,6 +28,7 @@ test('fails while the server is down, and carries on after its crash with nothin
   const unused = (await open({ connectionString })).store;
   const listener = vi.fn();
   onTestFinished(await store.watch('', listener));
+  await store.commit({ scope: '', audit: entries(1) });
   await store.commit(batch);
   await server.crash();
   await expect(store.commit({ scope: '', put: [row('b')] })).rejects.toThrow();
@@ -60,7 +61,7 @@ test.each([
   ['store_damaged', 'DROP TABLE countersign_audit'],
 ])('gives %s after %s, and writes nothing', async (code, sql) => {
   const { connectionString, pool, store } = await open();
-  await store.get(row('a'));
+  await store.commit({ scope: '', audit: entries(1) });
   await pool.query(sql);
   for (const either of [store, (await open({ connectionString })).store])
     await expect(either.commit(batch)).rejects.toMatchObject({ code });
@@ -98,6 +99,45 @@ test('carries on where sessions lose their prepared statements, as behind a pool
     await pool.query('DISCARD ALL');
   }
   expect(await verifyAudit(store)).toMatchObject({ ok: true, count: 3 });
+});
+
+test('a commit that follows its own is one statement, which wakes watchers too', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => vi.useRealTimers());
+  const { pool, store } = await open({ max: 1 });
+  await store.commit(batch);
+  const client = await pool.connect();
+  const query = vi.spyOn(client, 'query');
+  client.release();
+  let wake = () => {};
+  const stop = await store.watch('', () => wake());
+  const next = { ...batch, put: [row('a', { version: 2 }), row('b')] };
+  await Promise.all([new Promise((resolve) => (wake = resolve)), store.commit(next)]);
+  stop();
+  expect(query).toHaveBeenCalledOnce();
+  expect(await verifyAudit(store)).toMatchObject({ ok: true, count: 2 });
+});
+
+test.each([
+  ['changes a row that it writes', { put: [row('a', { version: 2 })] }, { put: [row('a', { version: 2 })] }],
+  ['changes a row that it expects', { put: [row('a', { version: 2 })] }, { expect: [row('a')] }],
+  ['removes a row that it writes', { remove: [row('a')] }, { put: [row('a', { version: 2 })] }],
+  ['inserts the same row', { put: [row('b')] }, { put: [row('b')] }],
+  ['extends the chain', { audit: entries(1) }, {}, 3],
+])("sees a commit between a statement's snapshot and its lock, which %s", async (_, theirs, ours, count = 1) => {
+  // This stand-in for the server's own function holds the statement up at that very point.
+  const { connectionString, pool, store } = await open({ options: '-c search_path=public,pg_catalog' });
+  await pool.query(`CREATE FUNCTION pg_try_advisory_xact_lock(topic bigint) RETURNS boolean LANGUAGE sql
+    AS 'SELECT pg_advisory_xact_lock(1); SELECT pg_catalog.pg_try_advisory_xact_lock(topic)'`);
+  await store.commit(batch);
+  const holder = await pool.connect();
+  await holder.query('SELECT pg_advisory_lock(1)');
+  const committing = store.commit({ scope: '', audit: entries(1), ...ours });
+  await eventually(async () => expect((await pool.query('SELECT FROM pg_locks WHERE NOT granted')).rowCount).toBe(1));
+  expect(await (await open({ connectionString })).store.commit({ scope: '', ...theirs })).toBeDefined();
+  holder.release(true);
+  expect((await committing) !== undefined).toBe(count > 1);
+  expect(await verifyAudit(store)).toMatchObject({ ok: true, count });
 });
 
 test('refuses a single client', () => {

@@ -1,8 +1,9 @@
 import { sha256 } from '../../../core/digest.js';
 import { CountersignError } from '../../../core/errors.js';
-import type { Store } from '../store.js';
+import type { Store, StoredRecord } from '../store.js';
 import type { Dialect, Engine, Program, SqlRow, SqlValue } from './engine.js';
-import { CHANNEL, createListener } from './postgres-listener.js';
+import { begin, combine, commitAtOnce, fitsAtOnce, topicOf } from './postgres-commit.js';
+import { createListener } from './postgres-listener.js';
 import { sqlStore } from './sql-store.js';
 
 /** What a store needs of a connection from the pool. */
@@ -31,49 +32,29 @@ export interface PostgresPool {
 const DAMAGE: readonly unknown[] = ['42P01', '42703', 'XX001', 'XX002'];
 // A prepared statement is missing, or already there: a pooler is sharing sessions between connections.
 const LOST_STATEMENT: readonly unknown[] = ['26000', '42P05'];
+// unique_violation, serialization_failure: another writer came first, and nothing was committed.
+const OVERTAKEN: readonly unknown[] = ['23505', '40001'];
 
 const MAX_PREPARED = 100;
-const WRITES_AT_ONCE = 50;
+const MAX_SCOPES = 1000;
 
 const dialect: Dialect = {
   keyType: 'text COLLATE "C"',
   tables: `SELECT tablename AS name FROM pg_tables
     WHERE schemaname = ANY (current_schemas(false)) AND tablename LIKE 'countersign%'`,
-  // Each statement is a round trip, made while the scope's lock is held.
-  combine: (writes) =>
-    Array.from({ length: Math.ceil(writes.length / WRITES_AT_ONCE) }, (_, at) => {
-      const some = writes.slice(at * WRITES_AT_ONCE, (at + 1) * WRITES_AT_ONCE);
-      const parts = some.map(([sql], part) => `write${part} AS (${sql})`);
-      return [`WITH ${parts.join(', ')} SELECT`, ...some.flatMap(([, ...values]) => values)];
-    }),
+  combine,
 };
 
 const codeOf = (error: unknown): unknown => (error as { code?: unknown } | undefined)?.code;
 const ignore = (): void => {};
-
-/** A number that stands for a scope in locks and notifications. Scopes that share one only wait for each other. */
-const topicOf = (scope: string): string => String(Number.parseInt(sha256(`countersign ${scope}`).slice(0, 13), 16));
-
-function begin(scope: string, announce: boolean): string {
-  const topic = topicOf(scope);
-  return [
-    // Whatever the server's default, each statement must see what the lock's last holder wrote.
-    'BEGIN ISOLATION LEVEL READ COMMITTED',
-    // A host that freezes while it holds the lock must not stop the others.
-    "SET LOCAL idle_in_transaction_session_timeout = '30s'",
-    // A claim that a crash of the server could undo is no claim.
-    "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'",
-    `SELECT pg_advisory_xact_lock(${topic})`,
-    // Sent only if the transaction commits.
-    ...(announce ? [`NOTIFY ${CHANNEL}, '${topic}'`] : []),
-  ].join('; ');
-}
 
 function postgresEngine(pool: PostgresPool): Engine {
   const listen = createListener(pool);
   // Planning a statement costs more than running it, so the usual ones are prepared.
   const prepared = new Map<string, { text: string; name: string }>();
   let canPrepare = true;
+  /** The last record that this process wrote to each scope. It is only ever a guess at the chain's end. */
+  const lastWritten = new Map<string, StoredRecord>();
 
   function queryOf(sql: string): { text: string; name?: string } {
     const known = prepared.get(sql);
@@ -124,6 +105,19 @@ function postgresEngine(pool: PostgresPool): Engine {
         await client.query({ text: result === undefined ? 'ROLLBACK' : 'COMMIT' });
         return result;
       }),
+    async commit(batch, inTurn) {
+      const last = fitsAtOnce(batch) ? lastWritten.get(batch.scope) : undefined;
+      const atOnce =
+        last &&
+        (await borrow((client) => run(client, commitAtOnce(batch, last))).catch((error) => {
+          if (!OVERTAKEN.includes(codeOf(error))) throw error;
+        }));
+      const records = atOnce || (await inTurn());
+      const newest = records?.at(-1);
+      if (lastWritten.size > MAX_SCOPES) lastWritten.clear();
+      if (newest) lastWritten.set(batch.scope, newest);
+      return records;
+    },
     watch: (scope, listener) => listen(topicOf(scope), listener),
     isDamage: (error) => DAMAGE.includes(codeOf(error)),
   };

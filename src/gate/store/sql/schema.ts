@@ -5,7 +5,7 @@ import type { Dialect, Program, SqlRow } from './engine.js';
  * The format that this release writes. A store also records the oldest format whose code may still use it, so a later
  * release that only adds to the schema can run beside this one.
  */
-const FORMAT = 1;
+export const FORMAT = 1;
 const OLDEST = { format: 1, release: '0.1.0' };
 const TABLES = ['countersign_meta', 'countersign_rows', 'countersign_audit'];
 

@@ -40,9 +40,9 @@ export function sqlStore(engine: Engine): Store {
     commit: (batch) =>
       use(() => {
         checkBatch(batch);
-        return engine.write({ scope: batch.scope, announce: Boolean(batch.audit?.length) }, () =>
-          commitBatch(batch, dialect),
-        );
+        const options = { scope: batch.scope, announce: Boolean(batch.audit?.length) };
+        const inTurn = () => engine.write(options, () => commitBatch(batch, dialect));
+        return engine.commit?.(batch, inTurn) ?? inTurn();
       }),
   };
 }

@@ -91,6 +91,14 @@ describe.each(drivers)('%s', (_, Database) => {
     expect(db.prepare('PRAGMA journal_mode').all()[0].journal_mode).toBe(mode.toLowerCase());
   });
 
+  test('flushes all that a commit rests on, whatever the handle was set to', async () => {
+    const { db, store } = open();
+    db.exec('PRAGMA synchronous = OFF; CREATE TABLE own (a)');
+    await store.commit(batch);
+    const setting = (name) => db.prepare(`PRAGMA ${name}`).all()[0][name];
+    expect(['journal_mode', 'synchronous', 'fullfsync'].map(setting)).toEqual(['delete', 3, 1]);
+  });
+
   test("neither joins nor ends the host's own transaction", async () => {
     const { db, store } = open();
     await store.get(row('a'));

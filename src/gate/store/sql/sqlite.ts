@@ -92,8 +92,8 @@ function sqliteEngine(db: SqliteDatabase): Engine {
   function configure(): void {
     // The journal mode belongs to the file, so it is chosen only for a database that holds nothing of the host's.
     if (execute(['SELECT 1 FROM sqlite_master LIMIT 1']).length === 0) db.exec('PRAGMA journal_mode = WAL');
-    // Below FULL a power cut can undo a claim. It is set even where it reads FULL: some builds lower a default in WAL.
-    db.exec(`PRAGMA synchronous = ${Number(execute(['PRAGMA synchronous'])[0]?.synchronous) > 2 ? 'EXTRA' : 'FULL'}`);
+    // Or a power cut could undo a claim: FULL does not flush the removal of a rollback journal, nor fsync a Mac's disk.
+    db.exec('PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON');
     // So that contents which the gate drops leave the file too.
     db.exec('PRAGMA secure_delete = ON');
   }
@@ -142,7 +142,7 @@ function sqliteEngine(db: SqliteDatabase): Engine {
 
 /**
  * A store in a SQLite database, for any number of processes on one machine. It creates its `countersign_` tables on
- * first use, and sets `synchronous = FULL` and `secure_delete` on the handle. The handle stays yours to close.
+ * first use, and sets `synchronous = EXTRA`, `fullfsync` and `secure_delete` on the handle. The handle stays yours to close.
  * @example createGate({ policy, store: sqliteStore(new DatabaseSync('approvals.db')) })
  */
 export function sqliteStore(db: SqliteDatabase): Store {
