@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import {
-  type ApprovalsCaller,
   approvalsService,
+  type Caller,
   createGate,
   createService,
   definePolicy,
+  type Reviewer,
   refuse,
   type Service,
   verifyAudit,
@@ -19,7 +20,7 @@ import { Registry } from './registry.js';
 import { Supervisor } from './supervisor.js';
 
 /** Runs only under the lock. */
-async function start(home: string, config: Config, server: SocketServer): Promise<Service<ApprovalsCaller>> {
+async function start(home: string, config: Config, server: SocketServer): Promise<Service<Reviewer & Caller>> {
   const store = openSqlite(join(home, 'orcr.db'));
   server.defer(store.close);
   const registry = new Registry(store);

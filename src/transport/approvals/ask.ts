@@ -1,7 +1,7 @@
 import type { Refusal, Result } from '../../core/result.js';
 import type { ApprovalRequest, Approver } from '../../gate/options.js';
 import type { Review } from '../../proposals/review.js';
-import type { CallOptions, CommandResult } from '../channel/manifest.js';
+import type { CallOptions, CallResult } from '../channel/manifest.js';
 import { follow } from './follow.js';
 import type { ApprovalCommands, ApprovalsClient } from './protocol.js';
 import { isWaiting } from './statuses.js';
@@ -12,7 +12,7 @@ export interface WaitingRequest extends ApprovalRequest {
   readonly resolve?: ((outcome: 'applied' | 'failed') => Promise<unknown>) | undefined;
 }
 
-type Answered = CommandResult<ApprovalCommands['answer']>;
+type Answered = CallResult<ApprovalCommands['answer']>;
 type Asker = (request: WaitingRequest) => ReturnType<Approver>;
 
 /** Gives what the server said to the answer, or nothing where none was given. */

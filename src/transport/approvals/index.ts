@@ -10,7 +10,6 @@ export {
 } from './protocol.js';
 export { type ReconnectingApprovals, reconnectingApprovals } from './reconnecting.js';
 export {
-  type ApprovalsCaller,
   type ApprovalsServiceOptions,
   approvalsService,
   localApprovals,

@@ -1,14 +1,14 @@
 import type { Refusal, RefusalCode } from '../../core/result.js';
 import type { Gate, ProposalResult } from '../../gate/gate-api.js';
 import type { Review } from '../../proposals/review.js';
-import type { CommandContext } from '../channel/invocation.js';
+import type { Caller, CommandContext } from '../channel/invocation.js';
 import type { CallOptions } from '../channel/manifest.js';
 import { createService, type Handlers, type Service, type ServiceOptions } from '../channel/service.js';
 import { type ApprovalCommands, type ApprovalsClient, approvalsManifest } from './protocol.js';
 import { listReviews, sendableReview } from './reviews.js';
 import { watchProposals } from './watch.js';
 
-/** A person, as your own authentication knows them. */
+/** A person, as your own authentication knows them. As the `caller` of a channel or a socket, they need a `role`. */
 export interface Reviewer {
   /** Their name in approvals and in the audit trail, and the one that a rule's `approvers` must match. */
   readonly by: string;
@@ -18,27 +18,21 @@ export interface Reviewer {
   readonly role?: 'reviewer' | 'viewer' | undefined;
 }
 
-/** The `caller` of a channel or a socket that serves approvals. */
-export interface ApprovalsCaller extends Reviewer {
-  /** A `viewer` can only look, and cannot reveal secrets. */
-  readonly role: 'reviewer' | 'viewer';
-}
-
 /** What `approvalsService` takes. */
 export interface ApprovalsServiceOptions {
   /** Gets what was thrown; the client gets only `failed`. By default it goes to `console.error`. */
   readonly onError?: (error: unknown) => void;
 }
 
-type Context = CommandContext<ApprovalsCaller, RefusalCode>;
+type Context = CommandContext<Reviewer & Caller, RefusalCode>;
 
 const LOOKING = ['list', 'watch', 'review', 'get'] as const;
 
 const personOf = ({ caller }: Context): Reviewer => ({ by: caller.by, scope: caller.scope });
 
-export const callerOf = (reviewer: Reviewer): ApprovalsCaller => ({ ...reviewer, role: reviewer.role ?? 'reviewer' });
+export const callerOf = (reviewer: Reviewer): Reviewer & Caller => ({ ...reviewer, role: reviewer.role ?? 'reviewer' });
 
-function handlersFor(gate: Gate): Handlers<ApprovalCommands, ApprovalsCaller> {
+function handlersFor(gate: Gate): Handlers<ApprovalCommands, Reviewer & Caller> {
   async function review({ id }: { readonly id: string }, context: Context): Promise<Review | Refusal> {
     const sized = await sendableReview(gate, context.caller.scope, id);
     return sized.ok ? sized.review : sized;
@@ -86,7 +80,7 @@ function handlersFor(gate: Gate): Handlers<ApprovalCommands, ApprovalsCaller> {
 export function approvalsService(
   gate: Gate,
   { onError }: ApprovalsServiceOptions = {},
-): Service<ApprovalsCaller> & Pick<ServiceOptions<ApprovalCommands, ApprovalsCaller>, 'handlers' | 'grants'> {
+): Service<Reviewer & Caller> & Pick<ServiceOptions<ApprovalCommands, Reviewer & Caller>, 'handlers' | 'grants'> {
   const handlers = handlersFor(gate);
   const grants = { viewer: LOOKING, reviewer: [...LOOKING, 'reveal', 'answer', 'resolve', 'revert'] } as const;
   return { ...createService({ manifest: approvalsManifest, handlers, grants, onError }), handlers, grants };

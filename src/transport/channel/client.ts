@@ -5,8 +5,8 @@ import { readLimits } from '../guards/limits.js';
 import { CANCELLED, timedOut } from './invocation.js';
 import {
   type CallOptions,
+  type CallResult,
   type ChannelCode,
-  type CommandResult,
   type Commands,
   DEFAULT_TIMEOUT_MS,
   defineManifest,
@@ -28,12 +28,12 @@ export interface ChannelClient<C extends Commands = Commands> {
   call<Name extends Exclude<keyof C, StreamName<C>> & string>(
     name: Name,
     ...rest: Arguments<StandardSchemaV1.InferInput<C[Name]['input']>>
-  ): Promise<CommandResult<C[Name]>>;
+  ): Promise<CallResult<C[Name]>>;
   /** Reads a streaming command, from the first `next()`. A refusal is the last item. Leaving the loop cancels it. */
   stream<Name extends StreamName<C> & string>(
     name: Name,
     ...rest: Arguments<StandardSchemaV1.InferInput<C[Name]['input']>>
-  ): AsyncGenerator<CommandResult<C[Name]>, void>;
+  ): AsyncGenerator<CallResult<C[Name]>, void>;
   /** Settles, with the reason, once either end has closed. */
   readonly closed: Promise<Refusal<ChannelCode>>;
   /** Cancels whatever is open and closes the port. */

@@ -2,16 +2,15 @@ export { type ChannelClient, type ConnectChannelOptions, type Connection, connec
 export type { Caller, CommandContext } from './invocation.js';
 export {
   type CallOptions,
+  type CallResult,
   type ChannelCode,
   type Command,
-  type CommandResult,
   type Commands,
   type DriftSubject,
   defineManifest,
   findDrift,
   type Manifest,
-  type Outcome as CommandOutcome,
 } from './manifest.js';
 export { type MessagePortLike, messagePort, type Port, type PortListener } from './port.js';
-export { type ChannelLimits, type ServeChannelOptions, type ServedChannel, serveChannel } from './serve.js';
+export { type ServeChannelOptions, type ServedChannel, serveChannel } from './serve.js';
 export { createService, type Handlers, type Service, type ServiceOptions } from './service.js';

@@ -51,13 +51,13 @@ export type DeclaredCode<C extends Command> = C extends { refusals: readonly (in
   : RefusalCode;
 
 /** What a call gives, and what a stream gives for each item. */
-export type CommandResult<C extends Command = Command> = Result<
+export type CallResult<C extends Command = Command & { refusals: string[] }> = Result<
   { /** The command's output. */ readonly value: StandardSchemaV1.InferOutput<C['output']> },
   ChannelCode | DeclaredCode<C>
 >;
 
 /** A result whose command is not known to the compiler. */
-export type Outcome = Result<{ /** The command's output. */ readonly value: unknown }, string>;
+export type Outcome = CallResult;
 
 /** Options of one call or stream. */
 export interface CallOptions {

@@ -6,18 +6,14 @@ import type { Port } from './port.js';
 import type { Service } from './service.js';
 import { BAD_FRAME, type Frame, MAX_FRAME_LENGTH, NOT_JSON, openWire, tooLarge, WINDOW } from './wire.js';
 
-/** The limits of one connection. */
-export interface ChannelLimits {
+/** What `serveChannel` takes. */
+export interface ServeChannelOptions<Who extends Caller> {
+  /** Who is at the other end of this port. Every command on it runs for them. */
+  readonly caller: Who;
   /** The longest frame in either direction, in characters. 16 Mi by default. */
   readonly maxFrameLength?: number;
   /** How many calls and streams may be open at once. More get `busy`. 1,024 by default. */
   readonly maxInFlight?: number;
-}
-
-/** What `serveChannel` takes. */
-export interface ServeChannelOptions<Who extends Caller> extends ChannelLimits {
-  /** Who is at the other end of this port. Every command on it runs for them. */
-  readonly caller: Who;
 }
 
 /** The serving end of a channel. */

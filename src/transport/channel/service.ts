@@ -5,6 +5,7 @@ import { answerRequest } from './http.js';
 import { CANCELLED, type Caller, type CommandContext, Invocation, type Route } from './invocation.js';
 import {
   type CallOptions,
+  type CallResult,
   type ChannelCode,
   type Command,
   type Commands,
@@ -13,7 +14,6 @@ import {
   findDrift,
   grantedTo,
   type Manifest,
-  type Outcome,
 } from './manifest.js';
 
 type Success<Output> =
@@ -52,9 +52,9 @@ export interface Service<Who extends Caller = Caller> {
   /** The commands. */
   readonly manifest: Manifest;
   /** Runs a command for a caller. Name and input may be untrusted. Never rejects. */
-  call(caller: Who, name: string, input: unknown, options?: CallOptions): Promise<Outcome>;
+  call(caller: Who, name: string, input: unknown, options?: CallOptions): Promise<CallResult>;
   /** Runs a streaming command. A refusal is the last item. Leaving the loop stops the handler. */
-  stream(caller: Who, name: string, input: unknown, options?: CallOptions): AsyncGenerator<Outcome, void>;
+  stream(caller: Who, name: string, input: unknown, options?: CallOptions): AsyncGenerator<CallResult, void>;
   /**
    * Answers a POST of `{ version, command, input }` with the result as JSON, or for a stream with server-sent events.
    * Who is calling is for you to establish.

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { manifest, sample } from '../channel/sample.fixture.js';
+import { findSocket } from './home.node.js';
 import { connectSocket, listenSocket, safeHome } from './index.node.js';
 import { tryLock } from './lock.node.js';
 
@@ -65,6 +66,16 @@ test.each(
   expect(await listen({ start })).toMatchObject({ code: 'unsafe_home' });
   expect(await connectSocket(manifest, { home })).toMatchObject({ code: 'unsafe_home' });
   expect(start).not.toHaveBeenCalled();
+});
+
+test("takes another user's socket for neither a server nor a stale one", async () => {
+  const { path } = await listen();
+  const spy = vi.spyOn(process, 'geteuid').mockReturnValue(process.getuid() + 1);
+  onTestFinished(() => spy.mockRestore());
+  expect(await findSocket(path)).toMatchObject({
+    code: 'unsafe_home',
+    message: expect.stringContaining('another user'),
+  });
 });
 
 test('accepts a home that others can only read', async () => {
