@@ -99,9 +99,11 @@ test('the model and the card both say how an unknown outcome is resolved', async
 });
 
 test('a saved consent is asked for once, for that very subject and scope, until it is revoked', async () => {
-  const { gate, chat, open } = setup();
+  const { gate, chat, open, approve } = setup();
   const endpoint = { stage: 'endpoint', summary: 'Use it?', subject: 'https://a.example:443', saved: true };
   await chat.consent(endpoint, undefined, { approver: async () => ({ decision: 'reject', by: 'reviewer' }) });
+  const { proposal } = ok(await approve((await chat.consent(endpoint)).proposal));
+  ok(await gate.resolve(proposal.id, { by: 'reviewer', outcome: 'cancelled' }));
   expect(await chat.consent(endpoint)).toMatchObject(refusal('pending'));
   ok(await chat.consent(endpoint, undefined, { approver: approving }));
   ok(await open().conversation({ mode: 'plan' }).consent(endpoint));

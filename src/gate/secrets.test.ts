@@ -139,13 +139,13 @@ describe('with no option set', () => {
     expect(JSON.stringify(result) + (await dump(store))).not.toContain(secret);
   });
 
-  test('an edit that finds a secret does not store it', async () => {
+  test('an edit that guesses at a secret, or takes one out, does not store it', async () => {
     const before = 'const password = "zz0madeUp9";\n';
-    const { store, propose } = setup({ files: { 'a.js': before }, store: durable() });
-    await propose({
-      kind: 'edit',
-      changes: [{ path: 'a.js', base: sha256(before), edits: [{ find: '"zz0madeUp9"', replace: 'process.env.PW' }] }],
-    });
+    const { chat, store, propose } = setup({ files: { 'a.js': before }, store: durable() });
+    const editing = (edit) => ({ kind: 'edit', changes: [{ path: 'a.js', base: sha256(before), edits: [edit] }] });
+    const guess = editing({ find: '"zz0madeUp9"', replace: 'process.env.PW' });
+    expect((await chat.propose(guess, { callId: 'c' })).code).toBe('no_match');
+    await propose(editing({ startLine: 1, endLine: 1, replace: 'const password = process.env.PW;' }));
     expect(await dump(store)).not.toContain('zz0madeUp9');
   });
 

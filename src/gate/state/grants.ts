@@ -3,9 +3,11 @@ import type { Engine } from '../../policy/engine.js';
 import type { Rule } from '../../policy/rule.js';
 import type { NamedRule, Rules } from '../../policy/rule-set.js';
 import type { ConsentAction } from '../../proposals/proposal.js';
+import type { GrantEvent } from '../events.js';
 import type { Runtime } from '../runtime.js';
-import type { Seat } from './conversations.js';
-import type { Held } from './ledger.js';
+import { IDLE_MS, type Seat } from './conversations.js';
+import { fresh, type Held } from './ledger.js';
+import type { HeldProposal } from './proposals.js';
 
 /** An "always allow" that a person chose, or a consent that is `saved`. It never lifts an `ask` or `deny` rule, nor anything that a mode denies. */
 export interface Grant {
@@ -41,6 +43,41 @@ export function compiled(engine: Engine, rules: readonly NamedRule[]): Rules {
   if (cache.size === CACHED) cache.clear();
   cache.set(key, known);
   return known;
+}
+
+/** The row and the event that make a grant. */
+export interface Granting {
+  readonly row: HeldGrant;
+  readonly event: GrantEvent;
+}
+
+export function granting(
+  runtime: Runtime,
+  held: HeldProposal,
+  what: Pick<Grant, 'label' | 'rules' | 'consent' | 'conversation' | 'by'>,
+): Granting {
+  const { root, conversation } = held.data.terms;
+  const [id, at, owner] = [runtime.newId(), runtime.clock.now(), what.conversation];
+  const data: Grant = { ...what, id, root, at };
+  const row = fresh({
+    kind: 'grant',
+    scope: held.scope,
+    id,
+    status: 'granted',
+    owner: owner ?? '',
+    created: at,
+    due: owner ? at + IDLE_MS : null,
+    data,
+  });
+  return { row, event: { type: 'granted', at, conversation, title: what.label, by: what.by, grant: id } };
+}
+
+/** The grant that keeps a consent which a person gave. A grant is stored in clear, so none is made for one with a secret. */
+export function saveConsent(runtime: Runtime, held: HeldProposal): Granting | undefined {
+  const { terms, approvals, actionKey } = held.data;
+  const by = approvals.at(-1)?.by;
+  if (terms.action?.kind !== 'consent' || !terms.action.saved || terms.secret || by === undefined) return undefined;
+  return granting(runtime, held, { label: terms.title, rules: [], consent: actionKey, by });
 }
 
 /** Whether a person gave this very consent before, to be kept. */

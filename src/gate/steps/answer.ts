@@ -1,12 +1,10 @@
 import * as z from 'zod';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import { showPlace } from '../../policy/problem.js';
-import type { GrantEvent } from '../events.js';
 import type { Always, Answer } from '../options.js';
 import { forStorage, type Runtime } from '../runtime.js';
-import { IDLE_MS } from '../state/conversations.js';
-import type { Grant, HeldGrant } from '../state/grants.js';
-import { attempt, fresh, RETRY, type Retry } from '../state/ledger.js';
+import { type Granting, granting } from '../state/grants.js';
+import { attempt, RETRY, type Retry } from '../state/ledger.js';
 import { CANCELLED, checkIntact, type HeldProposal, isOpen, move, whyClosed } from '../state/proposals.js';
 import { courtOf } from './apply.js';
 import { draftOf, proposalOf } from './draft.js';
@@ -62,33 +60,6 @@ function tooLate(held: HeldProposal): Refusal | undefined {
   return refuse('already_answered', `This was already ${how}.${withdraw}`);
 }
 
-/** The row and the event that make a grant. */
-interface Granting {
-  readonly row: HeldGrant;
-  readonly event: GrantEvent;
-}
-
-function granting(
-  runtime: Runtime,
-  held: HeldProposal,
-  what: Pick<Grant, 'label' | 'rules' | 'consent' | 'conversation' | 'by'>,
-): Granting {
-  const { root, conversation } = held.data.terms;
-  const [id, at, owner] = [runtime.newId(), runtime.clock.now(), what.conversation];
-  const data: Grant = { ...what, id, root, at };
-  const row = fresh({
-    kind: 'grant',
-    scope: held.scope,
-    id,
-    status: 'granted',
-    owner: owner ?? '',
-    created: at,
-    due: owner ? at + IDLE_MS : null,
-    data,
-  });
-  return { row, event: { type: 'granted', at, conversation, title: what.label, by: what.by, grant: id } };
-}
-
 async function takeOffer(
   runtime: Runtime,
   held: HeldProposal,
@@ -104,13 +75,6 @@ async function takeOffer(
   return { ok: true, ...granting(runtime, held, { label: chosen.label, rules: chosen.rules, conversation, by }) };
 }
 
-/** A grant is stored in clear, so a consent that holds a secret is not saved. */
-function saveConsent(runtime: Runtime, held: HeldProposal, by: string): Granting | undefined {
-  const { action, secret, title } = held.data.terms;
-  if (action?.kind !== 'consent' || !action.saved || secret) return undefined;
-  return granting(runtime, held, { label: title, rules: [], consent: held.data.actionKey, by });
-}
-
 async function approve(runtime: Runtime, held: HeldProposal, answer: Extract<Answer, { decision: 'approve' }>): Step {
   const { approvers, requester } = held.data.terms;
   if (!mayApprove(answer.by, approvers, requester)) {
@@ -122,11 +86,10 @@ async function approve(runtime: Runtime, held: HeldProposal, answer: Extract<Ans
   if (held.data.approvals.some((given) => samePerson(given.by, answer.by))) {
     return refuse('already_answered', `${answer.by} has already approved this, and it needs someone else too.`);
   }
-  const offer = answer.always && (await takeOffer(runtime, held, answer.by, answer.always));
-  if (offer === RETRY || (offer && !offer.ok)) return offer;
+  const grant = answer.always && (await takeOffer(runtime, held, answer.by, answer.always));
+  if (grant === RETRY || (grant && !grant.ok)) return grant;
   const approvals = [...held.data.approvals, { by: answer.by, at: runtime.clock.now() }];
   const status = isQuorate(approvals, approvers, requester) ? 'approved' : 'pending';
-  const grant = offer ?? (status === 'approved' ? saveConsent(runtime, held, answer.by) : undefined);
   const type = status === 'approved' ? status : 'answered';
   return done(
     await move(runtime, held, status, {

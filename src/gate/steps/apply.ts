@@ -4,6 +4,7 @@ import type { ModeAction, ProposedAction } from '../../proposals/proposal.js';
 import type { Runtime } from '../runtime.js';
 import { withCheckpoint } from '../state/checkpoints.js';
 import { conversationEvent, getConversation, seatOf } from '../state/conversations.js';
+import { saveConsent } from '../state/grants.js';
 import { RETRY, type Retry, revise } from '../state/ledger.js';
 import { CANCELLED, checkIntact, EXPIRED, exactOf, type HeldProposal, move, whyClosed } from '../state/proposals.js';
 import { assess, Court, inDoubt } from './assess.js';
@@ -136,8 +137,12 @@ export async function apply(
   if (work.signal?.aborted) return CANCELLED;
   if (statusNow(runtime, held) === 'expired') return refused(runtime, held, EXPIRED);
   if (checked.action.kind === 'mode') return switchMode(court, held, checked.action);
+  // Saved with the claim, so that an approval which is withdrawn leaves nothing behind.
+  const saved = saveConsent(runtime, held);
   const claimed = await move(runtime, withCheckpoint(runtime, held, checked.planned), 'running', {
     expect: court.seat.lineage,
+    put: saved && [saved.row],
+    events: saved && [saved.event],
   });
   return claimed ? execute(court, { ...checked, held: claimed }, work) : RETRY;
 }
