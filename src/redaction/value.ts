@@ -165,7 +165,9 @@ function isObject(value: unknown): value is object {
 
 function tryOpen(value: object): Container | undefined {
   try {
-    return open(value);
+    // Entries take many times the memory of a list, so a long one is counted first.
+    const isLong = Array.isArray(value) && value.length > MAX_PARTS;
+    return isLong && Object.values(value).filter(isObject).length > MAX_PARTS ? undefined : open(value);
   } catch {
     return undefined;
   }

@@ -44,7 +44,8 @@ const PASSWORDS: readonly Phrase[] = [
   flag('secret-flag', 'openssl enc,nuget push', '-k '),
   flag('secret-flag', 'gh secret set', '(?:-b|--body)[ =]'),
   flag('secret-flag', 'smbclient', String.raw`-U ?${QUOTE}?[\w.\\/-]{1,100}%`),
-  ['secret-flag', 'http -a ,https -a ', `${QUOTE}?${USER}`],
+  // HTTPie. Its name as an anchor would stop the search at every URL.
+  ['secret-flag', '-a ', `(?<=https? -a )${QUOTE}?${USER}`],
   ['secret-flag', 'htpasswd ,mosquitto_passwd ', `-[a-zA-Z]{0,4}b[a-zA-Z]{0,4} ${ARGUMENT}{1,2}(?![|>])`],
   ['secret-flag', 'rabbitmqctl ', `(?:add_user|change_password) ${ARGUMENT}`],
   ['secret-flag', 'mc alias set ', `${ARGUMENT}{3}`],
