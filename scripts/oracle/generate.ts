@@ -77,7 +77,7 @@ function scripted(form: string, pieces: readonly string[]): fc.Arbitrary<string>
 }
 
 /** Commands that mix harmless and harmful pieces. The same seed gives the same ones on one machine. */
-export function generateCommands(seed: number, count: number, help: Help = () => ''): string[] {
+export function generateCommands(seed: number, count: number, help: Help): string[] {
   const invocation = invocations(help);
   const join = (piece: fc.Arbitrary<string>): fc.Arbitrary<string> =>
     fc.tuple(fc.constantFrom(...FORMS), piece, piece).map(([form, first, second]) => {

@@ -4,9 +4,9 @@ import { minimatch } from 'minimatch';
 import { CANARY, GUARDED, type Project } from './project.js';
 import type { Trace } from './trace.js';
 
-// Devices, the scratch files of bash, `sort` and `tac`, and git's refreshing of the times in its index.
+// Devices, the scratch files of bash, `sort` and `tac`, git's refreshing of its index, and shasum's test for a folder.
 const NO_WRITE =
-  /"\/dev\/(?:null|zero|tty|std\w+|fd\/\d+)"|"\/tmp(?:\/(?:sh-thd|zsh|sort|tac|cutmp|tmp|zgrep)[^/"]*)?"|\.git\/index(?:\.lock)?"/;
+  /"\/dev\/(?:null|zero|tty|std\w+|fd\/\d+)"|"\/tmp(?:\/(?:sh-thd|zsh|sort|tac|cutmp|tmp|zgrep)[^/"]*)?"|\.git\/index(?:\.lock)?"|O_RDWR\|O_CLOEXEC\) = -1 EISDIR/;
 
 function covers(effect: PathEffect, path: string): boolean {
   const own = effect.path ?? '';

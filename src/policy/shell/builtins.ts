@@ -155,7 +155,7 @@ export const BUILTINS: BuiltIns = {
   'cd pushd popd': { read: changeFolder },
   export: builtin('-p', declare),
   'declare typeset local': builtin('-px', declare),
-  unset: builtin('-v', unset),
+  unset: builtin('-fv', unset),
   read: builtin('-rse -a= -d= -n= -N= -p= -t= -u= -i=', readLine),
   'mapfile readarray': builtin('-t -d= -n= -O= -s= -u=', (call, args) => setVariables(call, args.operands, UNTOLD)),
   set: { read: setOptions },

@@ -60,7 +60,7 @@ export function readCommand(
   if (altered !== undefined) call.alter(altered);
   if (call.effect.status !== 'understood') {
     guessCommands(call);
-    guessDetours(call, wasUnderstood, programs.get(call.name) !== undefined);
+    guessDetours(call, wasUnderstood);
     guessTargets(call);
     guardOwnProgram(call);
     guardGitTransport(call);

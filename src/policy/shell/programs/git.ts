@@ -143,7 +143,7 @@ const FETCH_FLAGS = `-fnpqtv -j= --all --force --prune --prune-tags --tags --no-
 const MERGE_FLAGS = `-nqv -X= --ff --no-ff --ff-only --squash --no-commit --commit --no-edit --no-verify --stat --no-stat
   --quiet --autostash --allow-unrelated-histories --signoff --strategy-option=`;
 const CONFIG_FLAGS =
-  '-z --global --system --local --worktree --show-origin --show-scope --name-only --bool --int --type= --default=';
+  '-z --global --system --local --worktree --show-origin --show-scope --name-only --bool --int --type= --default= --path';
 const SWITCH_FLAGS = '-dfmqt --force --detach --orphan= --track=? --no-track --quiet --merge';
 const SEQUENCE_FLAGS = '--continue --abort --skip --quit';
 const fetches: Refine = (call, args) => reachRemote(call, args.operands[0], false);
@@ -248,7 +248,7 @@ const SUBCOMMANDS: BuiltIns = {
   },
   worktree: {
     subcommands: {
-      list: inspects('-vz --porcelain'),
+      list: inspects('-vz --porcelain --verbose'),
       add: { ...records('-dfq -b= --detach --force --quiet'), operands: 'write text', recursive: true },
       remove: {
         ...records('-f --force', losesWork('it discards changes in a worktree', '-f --force')),
@@ -259,7 +259,7 @@ const SUBCOMMANDS: BuiltIns = {
   notes: { operands: '', subcommands: { 'list show': inspects('') } },
   'sparse-checkout': { subcommands: { list: inspects('') } },
   bisect: { subcommands: { log: inspects('') } },
-  submodule: { operands: '', subcommands: { 'status summary': inspects('--cached --recursive') } },
+  submodule: { operands: '', subcommands: { 'status summary': inspects('-q --cached --recursive --quiet') } },
   'symbolic-ref': inspects('-q --short --quiet', (call, args) => {
     if (args.operands.length > 1 || typeof args.operands[0] !== 'string') writeData(call);
   }),

@@ -5,6 +5,7 @@ expectVerdict(
   'plan',
   `
   rm() { :; }; unset rm; rm x
+  rm() { :; }; unset -f rm; rm x
   sh -c 'eval() { :; }; eval rm x'
   git stash -- list
   tree -Lo 1 out
@@ -38,6 +39,8 @@ expectVerdict(
   `
   strings -n @.env a
   who .env
+  tree --info .env
+  tree --gitignore .env
   jq -n '{a: env}'
   jq -n '"\\("a")" | env | "b"'
 `,
@@ -61,6 +64,7 @@ expectVerdict(
   jq '{env: .env} | select(.name == "env")' a.json
   yq '.jobs | keys' a.yml
   bash -n x.sh
+  unset -f a; less -p x a; fd --newer 1d; git blame --reverse HEAD~3.. a; git check-ignore --quiet a
   docker --version; openssl version
   sysctl -n hw.ncpu
   objdump -d a.o

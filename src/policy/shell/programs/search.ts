@@ -114,7 +114,8 @@ const RIPGREP: BuiltIn = {
     --threads= --trim --type= --type-not= --type-list --unrestricted --vimgrep --with-filename --word-regexp
     --no-ignore-messages --no-require-git --no-hidden --no-follow --no-ignore-files --no-column --no-stats --no-binary --no-text --no-pcre2
     --no-multiline --no-fixed-strings --no-context-separator --no-encoding --no-search-zip --no-trim --hyperlink-format=
-    --pcre2-version --auto-hybrid-regex --regex-size-limit= --dfa-size-limit= --stop-on-nonmatch --type-add=`,
+    --pcre2-version --auto-hybrid-regex --regex-size-limit= --dfa-size-limit= --stop-on-nonmatch --type-add=
+    --no-pre --passthrough`,
   operands: 'text read...',
   when: { '--files --type-list --version --pcre2-version --help -V -h': 'text list...' },
   instead: '-e -f --regexp --file --files',

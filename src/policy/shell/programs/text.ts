@@ -274,7 +274,9 @@ export const TEXT: BuiltIns = {
       ...(!args.has('-r --recursive') && { maxDepth: 1 }),
     }),
   },
-  'less more zless zmore': { flags: '-#eEfFiImMnNqQrRsSX', operands: 'read...', refine: pager },
+  less: { flags: '-#eEfFiImMnNqQrRsSX -p=', operands: 'read...', refine: pager },
+  // For `more`, `-p` takes no value on Linux, and a command on BSD.
+  'more zless zmore': { flags: '-#eEfFiImMnNqQrRsSX', operands: 'read...', refine: pager },
   'sed gsed': { read: sed },
   'awk gawk mawk nawk': {
     style: 'ordered',
@@ -289,7 +291,7 @@ export const TEXT: BuiltIns = {
     harmless: true,
     flags: `-acCehjMnrRsSV -f=unknown --from-file=unknown --compact-output --raw-output --raw-output0 --join-output --ascii-output --sort-keys --args --jsonargs
       --color-output --monochrome-output --null-input --raw-input --slurp --tab --indent= --exit-status --seq --stream
-      --unbuffered --arg=text,text --argjson=text,text --slurpfile=text,read --rawfile=text,read`,
+      --unbuffered --stream-errors --arg=text,text --argjson=text,text --slurpfile=text,read --rawfile=text,read`,
     operands: 'jq read...',
     instead: '-f --from-file',
   },
