@@ -1,6 +1,6 @@
 import { asSchema, type FlexibleSchema, jsonSchema } from 'ai';
 import type { RefusalCode, Result } from '../../core/result.js';
-import type { Conversation } from '../../gate/conversation-api.js';
+import type { Conversation, RunOptions } from '../../gate/conversation-api.js';
 import { type GatedCall, outcomeText } from '../shared/call.js';
 import { fileNewCall, findCall } from '../shared/call-id.js';
 import { parsedCall } from '../shared/parsed-call.js';
@@ -91,7 +91,7 @@ function callOf(
 export function guardTool(chat: Conversation, name: string, source: SdkTool | ReadyTool, pause: boolean): Guarded {
   const own = isReadyTool(source) ? undefined : source;
   // Both are keyed by the input, which the SDK hands from one hook to the next as the same object.
-  const callIds = new WeakMap<object, string>();
+  const filings = new WeakMap<object, RunOptions>();
   const notes = new WeakMap<object, string>();
 
   async function asks(input: unknown, options: CallOptions): Promise<boolean> {
@@ -112,7 +112,8 @@ export function guardTool(chat: Conversation, name: string, source: SdkTool | Re
       const call = callOf(chat, name, source, input, options);
       if (!call.ok) return false;
       const filed = await fileNewCall(chat, call.action, options.toolCallId, wanted);
-      callIds.set(Object(input), filed.callId);
+      // Where the store has just failed, nothing is filed, and the run must still ask.
+      filings.set(Object(input), { callId: filed.callId, ask: wanted });
       return standingOf(filed, wanted).waiting !== undefined;
     },
 
@@ -124,8 +125,8 @@ export function guardTool(chat: Conversation, name: string, source: SdkTool | Re
       // The gate would run what the policy allows, and knows nothing of the tool's own wish to ask.
       if (resumed && standingOf(resumed, true).waiting && (await asks(input, options)))
         throw new ToolRefusal(UNAPPROVED.code, UNAPPROVED.message);
-      const callId = resumed?.callId ?? callIds.get(Object(input));
-      const outcome = await runNow(call, { callId, signal: options.abortSignal });
+      const filing = resumed ? { callId: resumed.callId } : filings.get(Object(input));
+      const outcome = await runNow(call, { ...filing, signal: options.abortSignal });
       if (!outcome.ok) throw new ToolRefusal(outcome.code, outcome.message);
       if (!own) return outcomeText(outcome);
       if (outcome.note !== undefined) notes.set(Object(input), outcome.note);

@@ -1,7 +1,8 @@
 import * as v7 from 'ai';
 import * as v6 from 'ai-v6';
+import { memoryStore } from 'countersign';
 import { guardTools, ToolRefusal } from 'countersign/ai';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { resultsOf, scriptedModel } from '../../../scripts/trials/models/ai.js';
 import { approving, tool } from '../../gate/gate.fixture.js';
@@ -87,6 +88,14 @@ describe.each([
       expect(ran).toHaveLength(1);
     },
   );
+
+  test(`${method}: a tool's own needsApproval outlasts a failure of the store`, async () => {
+    const store = memoryStore();
+    vi.spyOn(store, 'get').mockRejectedValueOnce(new Error('down'));
+    const { turn, ran } = agent({ store, more: { needsApproval: true } });
+    expect((await turn([user], [[call('count')]])).told[0]).toContain('none is recorded');
+    expect(ran).toEqual([]);
+  });
 
   test(`${method}: a tool that is added unwrapped does not run`, async () => {
     const { guard, turn, execute, ran } = agent();

@@ -31,7 +31,7 @@ export function builtInHooks<Request extends object, Value>(
   { chat, pause }: Setting,
   tool: BuiltIn<Request, Value>,
 ): Hooks<Request, Value> {
-  const unpaused = new WeakMap<Request, { call: Result<GatedCall<Value>>; callId: string }>();
+  const unpaused = new WeakMap<Request, { call: Result<GatedCall<Value>>; callId: string; ask?: boolean }>();
   const woken = new Map<string, Set<string>>();
 
   /** Only the Responses API has these tools, and it never gives a call id twice. */
@@ -47,7 +47,8 @@ export function builtInHooks<Request extends object, Value>(
     async needsApproval(context, request, callId = '') {
       const { call, asks, standing } = await file(context, request, callId);
       if (standing.waiting && (pause || asks)) return true;
-      unpaused.set(request, { call, callId });
+      // Where the store has just failed, nothing is filed, and the run must still ask.
+      unpaused.set(request, { call, callId, ask: asks });
       return false;
     },
 
@@ -71,7 +72,7 @@ export function builtInHooks<Request extends object, Value>(
         else woken.delete(key);
         known = { call: await tool.callOf(request), callId };
       }
-      return known.call.ok ? runNow(known.call, { callId: known.callId }) : known.call;
+      return known.call.ok ? runNow(known.call, { callId: known.callId, ask: known.ask }) : known.call;
     },
   };
 }

@@ -3,9 +3,9 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { applyPatchTool, shellTool, tool } from '@openai/agents';
-import { createGate, definePolicy } from 'countersign';
+import { createGate, definePolicy, memoryStore } from 'countersign';
 import { guardTools, workspaceEditor } from 'countersign/openai-agents';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, test, vi } from 'vitest';
 import { SECRET } from '../shared/desk.fixture.js';
 import { agentWith, done } from './agent.fixture.js';
 
@@ -89,4 +89,15 @@ test('an unwrapped tool is noticed beside the shell tool alone', async () => {
   const patch = guardTools(gate.conversation({ mode: 'work' }), [applyPatchTool({ editor: workspaceEditor })]);
   const both = agentWith({ tools: [...guard.tools, ...patch.tools] }, [done]);
   expect((await both.reload(await both.run())).getInterruptions()).toEqual([]);
+});
+
+test("the tool's own needsApproval outlasts a failure of the store", async () => {
+  const [store, run] = [memoryStore(), vi.fn()];
+  vi.spyOn(store, 'get').mockRejectedValueOnce(new Error('down'));
+  const chat = createGate({ policy: definePolicy({ root }), store }).conversation({ mode: 'work' });
+  const guard = guardTools(chat, [shellTool({ shell: { run }, needsApproval: true })]);
+  const agent = agentWith(guard, [[calling('a', 'ls')], done]);
+  await agent.run();
+  expect(agent.told()[0]).toContain('none is recorded');
+  expect(run).not.toHaveBeenCalled();
 });
