@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { hasGit, project } from '../../proposals/reach/project.fixture.js';
 
@@ -41,6 +43,14 @@ describe.skipIf(!hasGit)('git', () => {
     ['git commit --dry-run -v', 'too_broad'],
   ])('with a tracked secret, %s is %s', async (command, outcome) => {
     expect(await repository({}, '.env').outcome(command, 'accept-edits')).toBe(outcome);
+  });
+
+  test('a stash does not take away changes to a tracked secret', async () => {
+    const { root, outcome } = repository({}, '.env');
+    expect(await outcome('git stash', 'accept-edits')).toBe('approved');
+    writeFileSync(join(root, '.env'), 'A=2');
+    expect(await outcome('git stash', 'accept-edits')).toBe('too_broad');
+    expect(await outcome("git stash -- ':!.env'; git stash pop", 'accept-edits')).toBe('approved');
   });
 
   test.each([

@@ -1,3 +1,4 @@
+import type { Tree } from '../../effect.js';
 import { DELETE, LIST, READ, WRITE, withTree } from '../access.js';
 import type { Arguments } from '../arguments.js';
 import { type Call, shown } from '../call.js';
@@ -13,6 +14,7 @@ type Refine = (call: Call, args: Arguments) => void;
 // Most settings can name a program to run, so only these may be given with `-c`.
 const HARMLESS_SETTING =
   /^(?:color\.[\w.]+|advice\.\w+|core\.(?:quotepath|abbrev)|user\.(?:name|email)|diff\.(?:renames|noprefix|algorithm)|log\.(?:date|decorate)|init\.defaultbranch)=|^(?:core\.pager|pager\.\w+)=(?:cat|false|)$|^(?:commit\.gpgsign|core\.fsmonitor)=false$/i;
+const UNIGNORED: Tree = { ignoreFiles: ['.gitignore'] };
 
 function writeData(call: Call, folder: Value = '.'): void {
   call.touch({ kind: 'write', gitData: true }, concatenate([folder, '/.git']));
@@ -84,15 +86,14 @@ function stage(call: Call, args: Arguments): void {
 }
 
 /** Records the new and changed files that git takes in. Once in its history, they can be shown under no name. */
-function takeIn(call: Call, specs: readonly Value[], evenIgnored: boolean): void {
-  const tree = { changed: true, excludeFolders: ['.git'], ignoreFiles: evenIgnored ? [] : ['.gitignore'] };
-  for (const selected of selection(call, specs, { ...tree, ...(specs.length === 0 && { wholeRepository: true }) }))
-    call.touch(withTree(READ, selected.tree), selected.path);
+function takeIn(call: Call, specs: readonly Value[], among: Tree): void {
+  const tree = { ...among, changed: true, excludeFolders: ['.git'], wholeRepository: specs.length === 0 };
+  for (const selected of selection(call, specs, tree)) call.touch(withTree(READ, selected.tree), selected.path);
 }
 
 function add(call: Call, args: Arguments): void {
   stage(call, args);
-  if (!args.has('-u -n --update --dry-run')) takeIn(call, args.operands, args.has('-f --force'));
+  if (!args.has('-u -n --update --dry-run')) takeIn(call, args.operands, args.has('-f --force') ? {} : UNIGNORED);
 }
 
 function stash(call: Call, args: Arguments, specs: readonly Value[]): void {
@@ -100,7 +101,7 @@ function stash(call: Call, args: Arguments, specs: readonly Value[]): void {
   call.touch(WRITE, '.');
   // That takes ignored files away too, secrets among them.
   if (args.has('-a --all')) call.touch(WRITE, UNTOLD);
-  else if (args.has('-u --include-untracked')) takeIn(call, specs, false);
+  else takeIn(call, specs, args.has('-u --include-untracked') ? UNIGNORED : TRACKED);
 }
 
 function commit(call: Call, args: Arguments): void {
@@ -148,7 +149,7 @@ const SWITCH_FLAGS = '-dfmqt --force --detach --orphan= --track=? --no-track --q
 const SEQUENCE_FLAGS = '--continue --abort --skip --quit';
 const fetches: Refine = (call, args) => reachRemote(call, args.operands[0], false);
 const STASH: BuiltIn = {
-  flags: '-akqu -m= --all --keep-index --include-untracked --quiet --message= --staged --index',
+  flags: '-akqu -m= --all --keep-index --include-untracked --quiet --message= --staged',
   operands: 'text...',
   refine: (call, args, delegates) => delegates || stash(call, args, args.operands),
 };
@@ -196,7 +197,8 @@ const SUBCOMMANDS: BuiltIns = {
     subcommands: {
       list: LOG,
       show: STASH_SHOW,
-      'push pop apply branch': STASH,
+      'pop apply branch': updates('-q --quiet --index'),
+      push: STASH,
       // Its operands are a message.
       save: { ...STASH, refine: (call, args) => stash(call, args, []) },
       'drop clear': records('-q', losesWork('it discards stashed changes')),
