@@ -95,3 +95,8 @@ test.each([
 ])('the permissions %j are an error', (permissions, message) => {
   expect(() => settings(permissions)).toThrow(message);
 });
+
+test.each(['', 'a/../b', 'a\0'])('the folder %j, which no rule can name, is left out', (folder) => {
+  const { rules, skipped } = importClaudeSettings(JSON.stringify({ permissions: { additionalDirectories: [folder] } }));
+  expect([rules, skipped]).toEqual([[], [expect.stringContaining('additionalDirectories[0] is left out')]]);
+});

@@ -98,8 +98,21 @@ function carveOut(rule: Rule, negated: readonly Rule[]): Rule {
   return { ...rule, except: [...listOf((rule.except ?? []) as Patterns), ...names] } as Rule;
 }
 
+/** Throws for a rule that no policy would take. */
+function tryRule(rule: Rule): void {
+  new Rules({ paths: createPaths({}), caseSensitive: undefined }).add({ id: '', rule: checkRule(rule) });
+}
+
+function isValidPath(read: string): boolean {
+  try {
+    tryRule({ verdict: 'allow', read });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 function importList(verdict: Verdict, entries: readonly string[], base: string, skipped: string[]): Rule[] {
-  const trial = new Rules({ paths: createPaths({}), caseSensitive: undefined });
   let rules: Rule[] = [];
   for (const [index, entry] of entries.entries()) {
     const place: Place = ['permissions', verdict, index];
@@ -110,7 +123,7 @@ function importList(verdict: Verdict, entries: readonly string[], base: string, 
     const negates = verdict !== 'allow' && /^(?:Read|Edit)$/.test(tool) && specifier?.startsWith('!');
     try {
       const found = translate(verdict, tool, specifier?.slice(negates ? 1 : 0).trim(), base);
-      for (const rule of found) trial.add({ id: '', rule: checkRule(rule) });
+      for (const rule of found) tryRule(rule);
       if (negates) rules = rules.map((rule) => carveOut(rule, found));
       else rules.push(...found);
     } catch (error) {
@@ -139,7 +152,7 @@ function importPermissions(settings: unknown, base: string): ClaudeImport {
   const folders = listAt('additionalDirectories').flatMap((folder, index) => {
     const [, home = '', rest = ''] = /^(~\/|~$)?(.*)$/s.exec(folder.replaceAll('\\', '/')) ?? [];
     const pattern = exactPathPattern(rest);
-    if (pattern !== undefined && folder !== '') return home + pattern;
+    if (pattern !== undefined && isValidPath(home + pattern)) return home + pattern;
     skipped.push(`permissions.additionalDirectories[${index}] is left out: no pattern can name it.`);
     return [];
   });
