@@ -106,3 +106,21 @@ test.each([
 ])('explains %j', async (argv, message) => {
   expect(await cli(project(), argv)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
 });
+
+test('settles an action whose end was not seen, so that it no longer asks', async () => {
+  const root = project();
+  const store = openSqlite(join(root, 'state.db'));
+  onTestFinished(() => store.close());
+  const gate = createGate({ policy: definePolicy(), store });
+  const chat = gate.conversation({ mode: 'auto' });
+  const action = { kind: 'tool', name: 'deploy', input: {} };
+  const stop = new AbortController();
+  const hang = () => new Promise(() => stop.abort());
+  expect(await chat.run(action, hang, { signal: stop.signal })).toMatchObject({ code: 'unknown' });
+  const [{ id }] = (await gate.list({ status: 'unknown' })).proposals;
+
+  const resolve = (...rest) => cli(root, ['approvals', 'resolve', 'state.db', id, ...rest]);
+  expect(await resolve('--outcome', 'maybe')).toMatchObject({ code: 2, stderr: expect.stringContaining('--outcome') });
+  expect(await resolve('--outcome', 'failed')).toMatchObject({ code: 0, stdout: 'Resolved: Call deploy\n' });
+  expect(await chat.run(action, () => 'done')).toEqual({ ok: true, value: 'done' });
+});

@@ -24,11 +24,13 @@ export const help = `Usage: countersign approvals list    [options] <database>
        countersign approvals show    [options] <database> <id>
        countersign approvals approve [options] <database> <id> --digest <digest>
        countersign approvals reject  [options] <database> <id> [--reason <text>]
+       countersign approvals resolve [options] <database> <id> --outcome <applied|failed>
 
 Lists and answers the requests that wait in a SQLite store. It runs nothing: the host does, once it is approved.
 
   --digest <digest>  approve: the digest that show printed, so that what is approved is what you read
   --reason <text>    reject: what the agent is told
+  --outcome <what>   resolve: whether an action whose end was not seen took effect
   --by <name>        Who is answering. Defaults to your account's name
   --scope <tenant>   Whose requests. Defaults to those without a scope
   --key-file <file>  The file that holds the host's key, if it has one. Repeat it for older keys
@@ -40,11 +42,13 @@ const string = { type: 'string' } as const;
 const OPTIONS = {
   digest: string,
   reason: string,
+  outcome: string,
   by: string,
   scope: string,
   'key-file': { ...string, multiple: true },
 } as const;
-const ONLY_FOR = { digest: 'approve', reason: 'reject' } as const;
+const ONLY_FOR = { digest: 'approve', reason: 'reject', outcome: 'resolve' } as const;
+const DONE: Readonly<Record<string, string>> = { approve: 'Approved', reject: 'Rejected', resolve: 'Resolved' };
 const MIN_KEY_LENGTH = 32;
 
 /** Whether one of the latest proposals is signed with this key; or, with none, is unsigned. */
@@ -110,9 +114,9 @@ async function list(client: ApprovalsClient, json: boolean | undefined, io: Io):
 export async function run(args: readonly string[], io: Io): Promise<number> {
   const { values, positionals } = readArguments(args, OPTIONS, 3);
   const [verb = '', file, id] = positionals;
-  const { digest, reason, scope, json, 'key-file': keyFiles = [] } = values;
-  if (!['list', 'show', 'approve', 'reject'].includes(verb) || file === undefined)
-    throw new UsageError('Say list, show, approve or reject, and then name the database.');
+  const { digest, reason, outcome, scope, json, 'key-file': keyFiles = [] } = values;
+  if (!['list', 'show', ...Object.keys(DONE)].includes(verb) || file === undefined)
+    throw new UsageError('Say list, show, approve, reject or resolve, and then name the database.');
   if ((verb === 'list') !== (id === undefined))
     throw new UsageError(
       id === undefined ? 'Give the id that list printed.' : `There is no use for the argument ${id}.`,
@@ -121,6 +125,9 @@ export async function run(args: readonly string[], io: Io): Promise<number> {
   if (misplaced) throw new UsageError(`--${misplaced} belongs to approvals ${owner}.`);
   if (verb === 'approve' && digest === undefined)
     throw new UsageError('Read the request with `countersign approvals show`, and give the --digest that it prints.');
+  const found = outcome === 'applied' || outcome === 'failed' ? outcome : undefined;
+  if (verb === 'resolve' && found === undefined)
+    throw new UsageError('Give --outcome applied if the action took effect, or --outcome failed if it did not.');
 
   const store = openSqlite(resolve(io.cwd(), file), { create: false });
   try {
@@ -130,7 +137,9 @@ export async function run(args: readonly string[], io: Io): Promise<number> {
     if (id === undefined) return await list(client, json, io);
     const answer =
       digest === undefined ? ({ decision: 'reject', reason } as const) : ({ decision: 'approve', digest } as const);
-    const result = await (verb === 'show' ? client.call('review', { id }) : client.call('answer', { id, ...answer }));
+    const settle = () =>
+      found ? client.call('resolve', { id, outcome: found }) : client.call('answer', { id, ...answer });
+    const result = await (verb === 'show' ? client.call('review', { id }) : settle());
     if (!result.ok) return refused(result, json, io);
     const review = result.value;
     if (json) printJson(io.stdout, { ok: true, review });
@@ -141,7 +150,7 @@ export async function run(args: readonly string[], io: Io): Promise<number> {
       if (review.status === 'pending' && review.digest !== '')
         print(io.stdout, `To approve: countersign approvals approve --digest ${review.digest} ${again}`);
     } else if (review.status === 'pending') print(io.stdout, 'Your approval is recorded. It needs someone else too.');
-    else print(io.stdout, `${verb === 'approve' ? 'Approved' : 'Rejected'}: ${review.title}`);
+    else print(io.stdout, `${DONE[verb]}: ${review.title}`);
     return 0;
   } finally {
     store.close();
