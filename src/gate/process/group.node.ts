@@ -65,7 +65,8 @@ function within(ms: number, event?: Promise<unknown>): Promise<void> {
   });
 }
 
-async function stopSession(session: Session, graceMs: number): Promise<void> {
+/** Stops every group of a session: SIGTERM, and SIGKILL for what is left after `graceMs`. */
+export async function stopSession(session: Session, graceMs: number): Promise<void> {
   // The leader's group is signalled even if it looks empty, as a process may fork while the list is read.
   const signalAll = (signal: NodeJS.Signals): boolean =>
     [...new Set([session.leader, ...livingGroups(session)])].filter((group) => signalGroup(group, signal)).length > 0;

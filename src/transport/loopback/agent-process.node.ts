@@ -2,7 +2,7 @@ import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { setTimeout } from 'node:timers/promises';
 import { type Result, refuse } from '../../core/result.js';
 import { safePath } from '../../gate/process/environment.node.js';
-import { livingGroups, type Session, signalGroup } from '../../gate/process/session.node.js';
+import { stopSession } from '../../gate/process/group.node.js';
 import { guardGroup } from '../../gate/process/watchdog.node.js';
 
 /** A child process that leads a group of its own. Read its output as it comes. */
@@ -11,18 +11,6 @@ export interface AgentProcess extends ChildProcessWithoutNullStreams {
   readonly done: Promise<Result<unknown, 'failed'>>;
   /** Closes its address, and stops the whole group: SIGTERM, then SIGKILL. Gives `done`. */
   stop(): AgentProcess['done'];
-}
-
-const POLL_MS = 25;
-
-async function stopGroups(session: Session, graceMs: number): Promise<void> {
-  const signalAll = (signal: NodeJS.Signals): void => {
-    for (const group of new Set([session.leader, ...livingGroups(session)])) signalGroup(group, signal);
-  };
-  signalAll('SIGTERM');
-  const deadline = performance.now() + graceMs;
-  while (livingGroups(session).length > 0 && performance.now() < deadline) await setTimeout(POLL_MS);
-  signalAll('SIGKILL');
 }
 
 /** Looks after a child that was just spawned `detached`. `revoke` is called when it ends or is told to. */
@@ -42,7 +30,7 @@ export function ownProcess(child: ChildProcessWithoutNullStreams, graceMs: numbe
   const closed = new Promise((resolve) => child.once('close', resolve));
   let stopping: Promise<void> | undefined;
   const end = (): Promise<void> => {
-    stopping ??= stopGroups(session, graceMs);
+    stopping ??= stopSession(session, graceMs);
     revoke();
     return stopping;
   };
