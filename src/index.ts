@@ -6,8 +6,3 @@ export * from './policy/file/index.js';
 export * from './policy/index.js';
 export * from './proposals/index.js';
 export * from './redaction/index.js';
-export * from './transport/approvals/index.js';
-export * from './transport/channel/index.js';
-export * from './transport/endpoints/index.js';
-export * from './transport/guards/index.js';
-export * from './transport/loopback/index.js';

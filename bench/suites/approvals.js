@@ -3,8 +3,9 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { approvalsHandler, createGate, definePolicy, httpApprovals, localApprovals, memoryStore } from 'countersign';
+import { createGate, definePolicy, memoryStore } from 'countersign';
 import { toNodeHandler } from 'countersign/node';
+import { approvalsHandler, httpApprovals, localApprovals } from 'countersign/transport';
 import { createInbox } from 'countersign/ui';
 import { race, report } from '../measure.js';
 

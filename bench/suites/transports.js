@@ -8,8 +8,8 @@ import http from 'node:http';
 import net from 'node:net';
 import { tmpdir } from 'node:os';
 import { fileURLToPath } from 'node:url';
-import { createService, defineManifest } from 'countersign';
 import { listenLoopback, listenSocket } from 'countersign/node';
+import { createService, defineManifest } from 'countersign/transport';
 import * as z from 'zod';
 import { race, report } from '../measure.js';
 

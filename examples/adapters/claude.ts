@@ -22,6 +22,6 @@ const options = guardClaude(gate.conversation({ mode: 'work' }));
 
 for (const command of ['npm test | tail -5', 'npm publish', 'npm install']) {
   const request = { hook_event_name: 'PreToolUse', cwd: root, tool_name: 'Bash', tool_input: { command } };
-  console.log(command, JSON.stringify(await options.hooks.PreToolUse[0]?.hooks[0]?.(request)));
+  console.log(command, JSON.stringify(await options.hook(request)));
 }
 console.log(JSON.stringify(await options.canUseTool('Bash', { command: 'npm install' }, { toolUseID: 'toolu_1' })));

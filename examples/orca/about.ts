@@ -1,4 +1,5 @@
-import { buildReport, classifyEndpoint, type DiagnosticReport } from 'countersign';
+import { buildReport, type DiagnosticReport } from 'countersign';
+import { classifyEndpoint } from 'countersign/transport';
 
 /** What a user is told before anything is sent. */
 export function notices(endpoint: string, storage: string): string[] {

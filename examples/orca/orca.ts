@@ -1,13 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  type ConnectModelOptions,
-  connectModel,
-  type DiagnosticReport,
-  type Proposal,
-  type Result,
-  refuse,
-} from 'countersign';
+import { type DiagnosticReport, type Proposal, type Result, refuse } from 'countersign';
+import { type ConnectModelOptions, connectModel } from 'countersign/chat-completions';
 import { createCommandRunner, liesWithin, openSqlite, type SqliteFile, stateFile } from 'countersign/node';
 import { diagnosticReport, type LastRequest, notices } from './about.js';
 import { Game, type GameOptions } from './game.js';

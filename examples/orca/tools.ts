@@ -1,4 +1,5 @@
-import { type Change, type Guidance, type ModelTool, refuse } from 'countersign';
+import { type Change, type Guidance, refuse } from 'countersign';
+import type { ModelTool } from 'countersign/chat-completions';
 import * as z from 'zod';
 import type { Game } from './game.js';
 import { resPath } from './policy.js';

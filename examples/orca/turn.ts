@@ -1,4 +1,5 @@
-import { type ConverseOptions, loadGuidance, type ModelConnection, type Result, redact } from 'countersign';
+import { loadGuidance, type Result, redact } from 'countersign';
+import type { ConverseOptions, ModelConnection } from 'countersign/chat-completions';
 import type { StateFile } from 'countersign/node';
 import * as z from 'zod';
 import type { LastRequest } from './about.js';

@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type Approver, askWaiting, showInvisible, type Untrusted } from 'countersign';
+import { type Approver, showInvisible, type Untrusted } from 'countersign';
 import { terminalApprover } from 'countersign/node';
+import { askWaiting } from 'countersign/transport';
 import { renderText } from 'countersign/ui';
 import { hasTerminal, heading } from '../storytelling.js';
 import { Orcr } from './client/orcr.js';

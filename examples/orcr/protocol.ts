@@ -1,4 +1,4 @@
-import { approvalsManifest, defineManifest } from 'countersign';
+import { approvalsManifest, defineManifest } from 'countersign/transport';
 import * as z from 'zod';
 
 /** The name of whoever answers over the socket, which only its owner can open. */

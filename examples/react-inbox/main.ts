@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
-import { approvalsHandler } from 'countersign';
 import { listenPage, type PageContext } from 'countersign/node';
+import { approvalsHandler } from 'countersign/transport';
 import { reviewCss } from 'countersign/ui';
 import { build } from 'esbuild';
 import { demoGate, runAgent } from '../web/agent.js';

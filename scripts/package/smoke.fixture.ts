@@ -1,4 +1,5 @@
-import { createGate, createRedactor, localApprovals, memoryWorkspace, parsePolicy, sha256 } from 'countersign';
+import { createGate, createRedactor, memoryWorkspace, parsePolicy, sha256 } from 'countersign';
+import { localApprovals } from 'countersign/transport';
 import { createInbox } from 'countersign/ui';
 
 function need(result) {

@@ -1,4 +1,4 @@
-import { issueDeviceKey } from 'countersign';
+import { issueDeviceKey } from 'countersign/transport';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, startHost, statusOf } from '../host.fixture.js';
 import { listenTeamRelay } from './relay.js';

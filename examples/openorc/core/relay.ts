@@ -1,5 +1,6 @@
-import { createService, type Device, defineManifest, type Gate, type Handlers, type Review, refuse } from 'countersign';
+import { type Gate, type Review, refuse } from 'countersign';
 import { type LocalServer, listenRelay } from 'countersign/node';
+import { createService, type Device, defineManifest, type Handlers } from 'countersign/transport';
 import { renderText } from 'countersign/ui';
 import * as z from 'zod';
 

@@ -1,4 +1,4 @@
-import { connectChannel, messagePort } from 'countersign';
+import { connectChannel, messagePort } from 'countersign/transport';
 import { createInbox } from 'countersign/ui';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, startHost } from '../host.fixture.js';

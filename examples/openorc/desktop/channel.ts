@@ -1,4 +1,5 @@
-import { approvalsService, createService, type Port, refuse, type ServedChannel, serveChannel } from 'countersign';
+import { refuse } from 'countersign';
+import { approvalsService, createService, type Port, type ServedChannel, serveChannel } from 'countersign/transport';
 import type { Host } from '../core/host.js';
 import { manifest } from './manifest.js';
 

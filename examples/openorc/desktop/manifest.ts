@@ -1,4 +1,4 @@
-import { approvalsManifest, defineManifest } from 'countersign';
+import { approvalsManifest, defineManifest } from 'countersign/transport';
 import * as z from 'zod';
 import { MODES, SECRETS } from '../core/vocabulary.js';
 

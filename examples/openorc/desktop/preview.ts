@@ -1,4 +1,4 @@
-import { checkWebLink } from 'countersign';
+import { checkWebLink } from 'countersign/transport';
 import type { Browser, ElementHandle, Page } from 'playwright-core';
 import type { Preview } from '../core/browser.js';
 import { onlyPage } from './only-page.js';

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
-import { contentSecurityPolicy, createWindowGuard, type PortListener } from 'countersign';
 import { type AppSandbox, listenAppSandbox, listenPage, type McpApp } from 'countersign/node';
+import { contentSecurityPolicy, createWindowGuard, type PortListener } from 'countersign/transport';
 import { build } from 'esbuild';
 import type { Browser, Frame, Page } from 'playwright-core';
 import type { Host } from '../core/host.js';

@@ -1,7 +1,7 @@
 // The app's core as a process: entry.ts <project> <profile>. The window's channel is its standard input and output.
 import { userInfo } from 'node:os';
-import { findDebugSwitch } from 'countersign';
 import { streamPort } from 'countersign/node';
+import { findDebugSwitch } from 'countersign/transport';
 import { openHost } from '../core/host.js';
 import { serveWindow } from '../desktop/channel.js';
 

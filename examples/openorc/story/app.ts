@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { checkWebLink, connectChannel, findDebugSwitch, issueDeviceKey, messagePort } from 'countersign';
 import { listenAppSandbox } from 'countersign/node';
+import { checkWebLink, connectChannel, findDebugSwitch, issueDeviceKey, messagePort } from 'countersign/transport';
 import { heading, say } from '../../storytelling.js';
 import type { Host } from '../core/host.js';
 import { listenTeamRelay } from '../core/relay.js';

@@ -1,6 +1,7 @@
 import { parseArgs } from 'node:util';
-import { askWaiting, redact, showInvisible, type Untrusted } from 'countersign';
+import { redact, showInvisible, type Untrusted } from 'countersign';
 import { terminalApprover } from 'countersign/node';
+import { askWaiting } from 'countersign/transport';
 import { defaultHome } from '../config.js';
 import { must, OrcrError } from '../errors.js';
 import { type Agent, OWNER } from '../protocol.js';

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
-import { type ChannelClient, type Untrusted, untrusted } from 'countersign';
+import { type Untrusted, untrusted } from 'countersign';
 import { connectSocket } from 'countersign/node';
+import type { ChannelClient } from 'countersign/transport';
 import { defaultHome, ORCR, readConfig } from '../config.js';
 import { must, OrcrError } from '../errors.js';
 import { type Agent, manifest, type RunRequest } from '../protocol.js';

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { askWaiting } from 'countersign';
+import { askWaiting } from 'countersign/transport';
 import { expect, test } from 'vitest';
 import { Orcr } from '../client/orcr.js';
 import { started } from '../support.fixture.js';

@@ -1,16 +1,7 @@
 import { join } from 'node:path';
-import {
-  approvalsService,
-  type Caller,
-  createGate,
-  createService,
-  definePolicy,
-  type Reviewer,
-  refuse,
-  type Service,
-  verifyAudit,
-} from 'countersign';
+import { createGate, definePolicy, refuse, verifyAudit } from 'countersign';
 import { listenSocket, openSqlite, type SocketServer } from 'countersign/node';
+import { approvalsService, type Caller, createService, type Reviewer, type Service } from 'countersign/transport';
 import { type Config, readConfig } from '../config.js';
 import { must, OrcrError } from '../errors.js';
 import { type Agent, manifest, OWNER } from '../protocol.js';

@@ -1,4 +1,4 @@
-import { contentSecurityPolicy } from 'countersign';
+import { contentSecurityPolicy } from 'countersign/transport';
 
 /** Written out, never derived from the manifest: a new command must be granted on purpose. */
 export const grants = {

@@ -1,4 +1,4 @@
-import { createService, findDrift } from 'countersign';
+import { createService, findDrift } from 'countersign/transport';
 import { expect, test, vi } from 'vitest';
 import { deferred, outcome, tree } from '../support.fixture.js';
 import { csp, grants } from './capability.js';

@@ -1,12 +1,12 @@
+import { refuse } from 'countersign';
 import {
   createService,
   createWindowGuard,
   type Handlers,
   type Port,
-  refuse,
   type ServedChannel,
   serveChannel,
-} from 'countersign';
+} from 'countersign/transport';
 import { grants } from './capability.js';
 import { type Answer, manifest } from './manifest.js';
 import { Registry } from './registry.js';

@@ -1,4 +1,5 @@
-import { defineManifest, type Result } from 'countersign';
+import type { Result } from 'countersign';
+import { defineManifest } from 'countersign/transport';
 import * as z from 'zod';
 
 /** Keys that a command does not name are dropped before its handler runs, so a path never gets there. */

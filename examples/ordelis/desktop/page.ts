@@ -1,4 +1,5 @@
-import { type ChannelClient, connectChannel, messagePort, type Result } from 'countersign';
+import type { Result } from 'countersign';
+import { type ChannelClient, connectChannel, messagePort } from 'countersign/transport';
 import { manifest } from './manifest.js';
 
 type Client = ChannelClient<typeof manifest.commands>;

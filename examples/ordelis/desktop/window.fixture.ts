@@ -1,4 +1,4 @@
-import { connectChannel, messagePort } from 'countersign';
+import { connectChannel, messagePort } from 'countersign/transport';
 import { onTestFinished } from 'vitest';
 import { manifest } from './manifest.js';
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type ChannelClient, connectChannel, messagePort } from 'countersign';
+import { type ChannelClient, connectChannel, messagePort } from 'countersign/transport';
 import { heading, report } from '../../storytelling.js';
 import { buildDesktop } from '../desktop/build.js';
 import type { Desktop } from '../desktop/desktop.js';

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { askWaiting, httpApprovals, localApprovals } from 'countersign';
+import { askWaiting, httpApprovals, localApprovals } from 'countersign/transport';
 import { expect, test } from 'vitest';
 import { approving, ok, refusal, setup, tool } from '../../gate/gate.fixture.js';
 

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
+import { connectSocket, listenSocket, toNodeHandler } from 'countersign/node';
 import {
   approvalsHandler,
   approvalsManifest,
@@ -13,8 +14,7 @@ import {
   messagePort,
   reconnectingApprovals,
   serveChannel,
-} from 'countersign';
-import { connectSocket, listenSocket, toNodeHandler } from 'countersign/node';
+} from 'countersign/transport';
 import { Hono } from 'hono';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { ok, refusal, rewrite, setup, tamper, tool } from '../../gate/gate.fixture.js';

@@ -1,5 +1,5 @@
-import { approvalsHandler, httpApprovals } from 'countersign';
 import { listenLoopback } from 'countersign/node';
+import { approvalsHandler, httpApprovals } from 'countersign/transport';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { refusal, setup, tool } from '../../gate/gate.fixture.js';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { approvalsHandler } from 'countersign';
 import { serveInbox, toNodeHandler } from 'countersign/node';
+import { approvalsHandler } from 'countersign/transport';
 import { build } from 'esbuild';
 import { expect, onTestFinished, test } from 'vitest';
 import { eventually, otherOrigin, useChromium } from '../../../scripts/browser.fixture.js';

@@ -6,7 +6,7 @@ import {
   messagePort,
   reconnectingApprovals,
   serveChannel,
-} from 'countersign';
+} from 'countersign/transport';
 import { createInbox, defineInboxElement } from 'countersign/ui';
 import { build } from 'esbuild';
 import { expect, onTestFinished, test, vi } from 'vitest';

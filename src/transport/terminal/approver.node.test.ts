@@ -1,6 +1,7 @@
 import { PassThrough } from 'node:stream';
-import { askWaiting, localApprovals, sha256 } from 'countersign';
+import { sha256 } from 'countersign';
 import { terminalApprover } from 'countersign/node';
+import { askWaiting, localApprovals } from 'countersign/transport';
 import { afterEach, expect, test, vi } from 'vitest';
 import { ok, refusal, setup, tool } from '../../gate/gate.fixture.js';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { messageOf } from '../../../core/errors.js';
-import { type Refusal, refuse } from '../../../core/result.js';
-import { type GuardedFetchCode, GuardedFetchError } from '../../../transport/endpoints/guarded-fetch.js';
+import { messageOf } from '../../core/errors.js';
+import { type Refusal, refuse } from '../../core/result.js';
+import { type GuardedFetchCode, GuardedFetchError } from '../../transport/endpoints/guarded-fetch.js';
 
 /** Why a model's server gave no answer that can be used. */
 export interface ModelRefusal

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import * as z from 'zod';
-import { approving, ok, refusal, setup } from '../../../gate/gate.fixture.js';
-import { fileTools } from '../files.js';
+import { approving, ok, refusal, setup } from '../../gate/gate.fixture.js';
+import { fileTools } from '../tools/files.js';
 import { connectModel } from './connect.js';
 
 const messages = [{ role: 'user', content: 'Go.' }];

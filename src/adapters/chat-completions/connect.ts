@@ -1,7 +1,7 @@
-import type { Result } from '../../../core/result.js';
-import type { Conversation } from '../../../gate/conversation-api.js';
-import { classifyEndpoint } from '../../../transport/endpoints/endpoint.js';
-import { type GuardedFetchOptions, guardedFetch } from '../../../transport/endpoints/guarded-fetch.js';
+import type { Result } from '../../core/result.js';
+import type { Conversation } from '../../gate/conversation-api.js';
+import { classifyEndpoint } from '../../transport/endpoints/endpoint.js';
+import { type GuardedFetchOptions, guardedFetch } from '../../transport/endpoints/guarded-fetch.js';
 import { type Conversed, type ConverseOptions, converse } from './converse.js';
 import { listModels, type ModelRefusal, type Send } from './protocol.js';
 

@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { messageOf } from '../../../core/errors.js';
-import { type Refusal, type Result, refuse } from '../../../core/result.js';
-import type { Conversation } from '../../../gate/conversation-api.js';
-import type { Turn, TurnLimits } from '../../../gate/limits/turn.js';
-import { redact } from '../../../redaction/redactor.js';
-import { outcomeText } from '../../shared/call.js';
-import { invalidInput, parsedCall } from '../../shared/parsed-call.js';
-import { isReadyTool, type ReadyTool } from '../ready-tool.js';
+import { messageOf } from '../../core/errors.js';
+import { type Refusal, type Result, refuse } from '../../core/result.js';
+import type { Conversation } from '../../gate/conversation-api.js';
+import type { Turn, TurnLimits } from '../../gate/limits/turn.js';
+import { redact } from '../../redaction/redactor.js';
+import { outcomeText } from '../shared/call.js';
+import { invalidInput, parsedCall } from '../shared/parsed-call.js';
+import { isReadyTool, type ReadyTool } from '../tools/ready-tool.js';
 import { complete, type Message, type ModelRefusal, type Send, type ToolCall } from './protocol.js';
 
 type Outcome = Result<unknown, string>;

@@ -1,0 +1,3 @@
+export { type ConnectModelOptions, connectModel, type ModelConnection } from './adapters/chat-completions/connect.js';
+export type { Conversed, ConverseOptions, ModelTool } from './adapters/chat-completions/converse.js';
+export type { ModelRefusal } from './adapters/chat-completions/protocol.js';

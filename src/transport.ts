@@ -1,0 +1,5 @@
+export * from './transport/approvals/index.js';
+export * from './transport/channel/index.js';
+export * from './transport/endpoints/index.js';
+export * from './transport/guards/index.js';
+export * from './transport/loopback/index.js';
