@@ -12,7 +12,11 @@ interface Invokable {
 /** One call's hold on a tool. */
 export interface ApprovedTool {
   /** Gives a request that starts this tool alone, at most once, and only with this input, whatever middleware follows. */
-  bind<Request extends ToolCallRequest>(request: Request, args: unknown, parsed: unknown): Request;
+  bind<Request extends Pick<ToolCallRequest, 'tool' | 'toolCall'>>(
+    request: Request,
+    args: unknown,
+    parsed: unknown,
+  ): Request;
   /** Ends the tool's run for its callbacks, with what has been through the gate. */
   report(result: ToolMessage | Command, failure: string | undefined): Promise<void>;
 }
