@@ -9,14 +9,12 @@ interface Invokable {
   _call(input: unknown, run: CallbackManagerForToolRun | undefined, config?: unknown): unknown;
 }
 
+type Pair = Pick<ToolCallRequest, 'tool' | 'toolCall'>;
+
 /** One call's hold on a tool. */
 export interface ApprovedTool {
-  /** Gives a request that starts this tool alone, at most once, and only with this input, whatever middleware follows. */
-  bind<Request extends Pick<ToolCallRequest, 'tool' | 'toolCall'>>(
-    request: Request,
-    args: unknown,
-    parsed: unknown,
-  ): Request;
+  /** Gives a pair that starts this tool alone, at most once, and only with this input, whatever middleware follows. */
+  bind(request: Pair, args: unknown, parsed: unknown): Pair;
   /** Ends the tool's run for its callbacks, with what has been through the gate. */
   report(result: ToolMessage | Command, failure: string | undefined): Promise<void>;
 }
@@ -70,7 +68,7 @@ export function approvedTool(): ApprovedTool {
           return true;
         },
       };
-      return { ...request, tool, toolCall };
+      return { tool, toolCall };
     },
     async report(result, failure) {
       await (failure === undefined ? end?.handleToolEnd(result) : end?.handleToolError(new Error(failure)));

@@ -83,7 +83,7 @@ async function ownCall(
     async execute(amended) {
       try {
         const input = amended ?? { given: toolCall.args, parsed: parsed.value };
-        return pack(await handler(approved.bind(request, input.given, input.parsed)));
+        return pack(await handler({ ...request, ...approved.bind(request, input.given, input.parsed) }));
       } catch (error) {
         if (!isGraphBubbleUp(error)) throw error;
         // A resume would start the tool again from its top, and an approval is for one start.
