@@ -6,7 +6,7 @@ import type { Trace } from './trace.js';
 
 // Devices, the scratch files of bash, `sort` and `tac`, git's refreshing of its index, and shasum's test for a folder.
 const NO_WRITE =
-  /"\/dev\/(?:null|zero|tty|std\w+|fd\/\d+)"|"\/tmp(?:\/(?:sh-thd|zsh|sort|tac|cutmp|tmp|zgrep)[^/"]*)?"|\.git\/index(?:\.lock)?"|O_RDWR\|O_CLOEXEC\) = -1 EISDIR/;
+  /"\/dev\/(?:null|zero|tty|console|std\w+|fd\/\d+)"|"\/tmp(?:\/(?:sh-thd|zsh|sort|tac|cutmp|tmp|zgrep)[^/"]*)?"|\.git\/index(?:\.lock)?"|O_RDWR\|O_CLOEXEC\) = -1 EISDIR/;
 
 function covers(effect: PathEffect, path: string): boolean {
   const own = effect.path ?? '';
