@@ -127,19 +127,17 @@ describe('a recheck', () => {
 });
 
 test('a link that is turned after the verdict leads no edit to a file that was not judged', async () => {
-  const { open, workspace } = setup({ files: { 'a.txt': 'one\n', '.git/config': 'one\n' } });
+  const { open, store, workspace } = setup({ files: { 'a.txt': 'one\n', '.git/config': 'one\n' } });
   let turned = false;
   const locate = (path) => workspace.locate(turned && path === 'a.txt' ? '.git/config' : path);
-  // An edit reads its first file once the verdict is in.
-  const read = (...args) => {
-    turned = true;
-    return workspace.read(...args);
+  // Grants are read after the paths are judged, and before the edit is worked out.
+  const list = (query) => {
+    turned ||= query.kind === 'grant' && query.owner !== undefined;
+    return store.list(query);
   };
-  workspace.set('b.txt', 'one\n');
-  const changes = [...rewrite('b.txt', 'one\n', 'two\n').changes, ...edit.changes];
-  const chat = open({ workspace: { ...workspace, locate, read } }).conversation({ mode: 'auto' });
-  await chat.run({ kind: 'edit', changes });
-  expect(workspace.get('.git/config')).toBe('one\n');
+  const chat = open({ workspace: { ...workspace, locate }, store: { ...store, list } }).conversation({ mode: 'work' });
+  const changes = [...edit.changes, { path: 'b.txt', base: null, content: '' }];
+  expect(await chat.propose({ kind: 'edit', changes })).toMatchObject(refusal('stale'));
 });
 
 test('of two applies of a mode switch at once, one counts', async () => {
@@ -226,6 +224,14 @@ describe('an edit whose end was not seen', () => {
       expect(ok(await open({ ...later, ...blind }).get(proposal.id)).proposal.status).toBe('running');
   });
 
+  test('keeps its like in doubt from the moment that its claim lapses', async () => {
+    const { open, clock, workspace, propose } = setup({ mode: 'auto' });
+    open({ workspace: { ...workspace, commit: never }, ...stopped(clock) }).apply((await propose(edit)).id);
+    await clock.advance(60_000);
+    const busy = open({ workspace: { ...workspace, recover: async () => ({ ok: true, busy: true }) } });
+    expect(await busy.conversation({ mode: 'auto' }).run(edit)).toMatchObject(refusal('pending'));
+  });
+
   test('is unknown where a file cannot be read', async () => {
     const { open, clock, workspace, propose } = setup({ mode: 'auto' });
     const { id } = await propose(rewrite('b.txt', null, ''));
@@ -252,6 +258,20 @@ describe('an unknown outcome', () => {
     expect(await chat.run(pay, handler)).toMatchObject(refusal('pending'));
   });
 
+  test('is not cleared by an approver that fails after someone else has answered', async () => {
+    const { gate, open, store, approve, status } = setup();
+    let proposal;
+    const approver = async (request) => {
+      ({ proposal } = await approve(request.proposal));
+      const stop = new AbortController();
+      await gate.apply(proposal.id, () => stop.abort() ?? never(), { signal: stop.signal });
+      throw new Error('no screen');
+    };
+    const unaware = open({ approver, store: { ...store, watch: async () => () => {} } });
+    await unaware.conversation({ mode: 'work' }).run(pay, () => 1);
+    expect(await status(proposal)).toBe('unknown');
+  });
+
   test('that a person resolved as failed stays a failure under its call id', async () => {
     const world = setup({ mode: 'auto' });
     const { gate, chat, handler } = world;
@@ -259,6 +279,14 @@ describe('an unknown outcome', () => {
     ok(await gate.resolve(ok(await gate.list()).proposals[0].id, { by: 'reviewer', outcome: 'failed' }));
     expect(await chat.run(pay, handler, { callId: 'c' })).toMatchObject(refusal('failed'));
   });
+});
+
+test('a conversation in use keeps its mode however short of room the store is', async () => {
+  const { gate, chat, clock } = setup({ mode: 'plan', store: memoryStore({ history: 0 }) });
+  await chat.mode();
+  await clock.advance(2 * DAY);
+  await chat.mode();
+  expect(await gate.conversation({ id: chat.id, mode: 'auto' }).run(edit)).toMatchObject(refusal('denied'));
 });
 
 test('a clock that is broken expires a proposal', async () => {

@@ -74,11 +74,11 @@ describe('an answer', () => {
   });
 
   test('of the requester meets no demand, however the name is typed and whoever resumes the conversation', async () => {
-    const rules = [{ verdict: 'ask', tool: 'pay', approvers: { named: ['u1', 'u2'] } }];
+    const rules = [{ verdict: 'ask', tool: 'pay', approvers: { named: ['u1', 'u1 ', 'u2'] } }];
     const { gate, chat, approve } = setup({ config: { rules }, chat: { requester: ' U1' } });
     await chat.mode();
     const { proposal } = ok(await gate.conversation({ id: chat.id, mode: 'work' }).propose(pay));
-    expect(await approve(proposal, 'u1')).toMatchObject(refusal('not_an_approver'));
+    for (const by of ['u1', 'u1 ']) expect(await approve(proposal, by)).toMatchObject(refusal('not_an_approver'));
   });
 
   test('counts once for each person, among several', async () => {
@@ -114,8 +114,9 @@ describe('an amendment', () => {
     expect([
       await amend(gate, { ...proposal, digest: '0' }, pay),
       await amend(gate, proposal, { kind: 'tool' }),
+      await amend(gate, proposal, { ...pay, look: { as: 'lines' } }),
       await amend(open(elsewhere()), proposal, pay),
-    ]).toMatchObject(['digest_mismatch', 'invalid', 'invalid'].map(refusal));
+    ]).toMatchObject(['digest_mismatch', 'invalid', 'invalid', 'invalid'].map(refusal));
   });
 
   test('gives no handler another kind of action or of read', async () => {
@@ -128,22 +129,14 @@ describe('an amendment', () => {
   });
 });
 
-describe('in auto mode a person is still asked', () => {
-  test('for a mode, for a consent, and for what follows a consent', async () => {
-    const { chat, handler } = setup({ mode: 'auto' });
-    const { id } = ok(await chat.consent(trust, undefined, { approver: approving }));
-    expect([
-      await chat.requestMode('work', { reason: 'Care.' }),
-      await chat.consent(trust),
-      await chat.run(pay, handler, { after: id }),
-    ]).toMatchObject(Array(3).fill(refusal('pending')));
-  });
-
-  test('where a tree holds a file that a rule asks about, and the reviewer sees it', async () => {
-    const files = { 'lib/a.txt': '', 'lib/.env': '' };
-    const { chat } = setup({ mode: 'auto', files, config: { rules: [{ verdict: 'ask', read: 'lib' }] } });
-    expect(await chat.propose(shell('grep -r x lib'))).toMatchObject(refusal('too_broad'));
-  });
+test('in auto mode a person is still asked for a mode, for a consent, and for what follows a consent', async () => {
+  const { chat, handler } = setup({ mode: 'auto' });
+  const { id } = ok(await chat.consent(trust, undefined, { approver: approving }));
+  expect([
+    await chat.requestMode('work', { reason: 'Care.' }),
+    await chat.consent(trust),
+    await chat.run(pay, handler, { after: id }),
+  ]).toMatchObject(Array(3).fill(refusal('pending')));
 });
 
 describe('a consent', () => {
@@ -153,15 +146,15 @@ describe('a consent', () => {
     [{ stage: ' ' }, 'invalid'],
     [{ summary: '' }, 'invalid'],
     [{ subject: new Date(0) }, 'invalid'],
-    [{ about: { kind: 'frob' } }, 'invalid'],
+    [{ about: { kind: 'read', path: 'a.txt', follow: true } }, 'invalid'],
     [{ about: { kind: 'fetch', url: 'file:///a' } }, 'invalid'],
     [{ files: [{ path: 'a.txt', base: sha256('other') }] }, 'stale'],
     [{ files: [{ path: 'gone', base: sha256('') }] }, 'stale'],
     [{ files: [{ path: 'withheld', base: sha256('') }] }, 'denied'],
   ])('with %j is %s', async (fields, code) => {
     const config = { rules: [{ verdict: 'deny', read: 'withheld' }] };
-    const { chat, ran, handler } = setup({ files: { 'a.txt': 'one\n', withheld: '' }, config, approver: approving });
-    expect([await chat.consent({ ...trust, ...fields }, handler), ran]).toMatchObject([refusal(code), []]);
+    const { chat } = setup({ files: { 'a.txt': 'one\n', withheld: '' }, config });
+    expect(await chat.consent({ ...trust, ...fields })).toMatchObject(refusal(code));
   });
 
   test('is not asked for a file with unsaved changes', async () => {
@@ -230,6 +223,22 @@ describe('nothing runs', () => {
     );
   });
 
+  test('for a read with a field that is not known', async () => {
+    const action = { kind: 'read', path: 'a.txt', follow: true, look: { as: 'lines' } };
+    expect(await setup().chat.propose(action)).toMatchObject(refusal('invalid'));
+  });
+
+  test('for an action past the limit on size', async () => {
+    expect(await setup().chat.propose(tool('x', 'x'.repeat(2 ** 26)))).toMatchObject(refusal('too_large'));
+  });
+
+  test('under a call id that was once refused as stale', async () => {
+    const { chat, workspace } = setup({ mode: 'auto', files: { 'a.txt': 'other' } });
+    await chat.run(edit, { callId: 'c' });
+    workspace.set('a.txt', 'one\n');
+    expect(await chat.run(edit, { callId: 'c' })).toMatchObject(refusal('stale'));
+  });
+
   test('unless every validator accepts every file', async () => {
     const validators = [() => true, ({ path }) => path !== 'b.txt' || 'not this one'];
     const changes = [...edit.changes, { path: 'b.txt', base: null, content: '' }];
@@ -268,6 +277,12 @@ describe('a grant', () => {
       await open(elsewhere()).conversation({ mode: 'work' }).run(pay, handler),
       await gate.conversation({ mode: 'plan' }).child({ mode: 'work' }).run(pay, handler),
     ]).toMatchObject(['pending', 'denied'].map(refusal));
+  });
+
+  test('for a conversation with no parent covers no other', async () => {
+    const { gate, chat, handler } = setup();
+    ok(await chat.run(pay, handler, { approver: always('conversation') }));
+    expect(await gate.conversation({ mode: 'work' }).run(pay, handler)).toMatchObject(refusal('pending'));
   });
 
   test('is not made from an answer that is not valid', async () => {

@@ -113,6 +113,20 @@ describe('with no key', () => {
     },
   );
 
+  test('what the host asked about is not run on a status alone', async () => {
+    const { gate, store, propose, handler } = setup({ mode: 'auto' });
+    const { id } = await propose(pay, { ask: true });
+    await tamper(store, 'proposal', id, (_, row) => Object.assign(row, { status: 'approved' }));
+    expect(await gate.apply(id, handler)).toMatchObject(refusal('needs_approval'));
+  });
+
+  test('a signed conversation is not taken over by writing it again', async () => {
+    const { gate, open } = setup();
+    await open({ key: KEY }).conversation({ id: 'signed', mode: 'auto' }).mode();
+    const chat = gate.conversation({ id: 'signed', mode: 'auto', rules: [{ verdict: 'deny', tool: 'other' }] });
+    expect(await chat.run(edit)).toMatchObject(refusal('store_failed'));
+  });
+
   test('a secret that was swapped is not used', async () => {
     const { gate, store, approved, handler } = setup({ config });
     const { id } = await approved(fill('correct horse'));
