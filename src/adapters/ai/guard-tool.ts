@@ -125,7 +125,9 @@ export function guardTool(chat: Conversation, name: string, source: SdkTool | Re
       // The gate would run what the policy allows, and knows nothing of the tool's own wish to ask.
       if (resumed && standingOf(resumed, true).waiting && (await asks(input, options)))
         throw new ToolRefusal(UNAPPROVED.code, UNAPPROVED.message);
-      const filing = resumed ? { callId: resumed.callId } : filings.get(Object(input));
+      const filing = resumed
+        ? { callId: resumed.callId, ask: !resumed.proposal && (await asks(input, options)) }
+        : filings.get(Object(input));
       const outcome = await runNow(call, { ...filing, signal: options.abortSignal });
       if (!outcome.ok) throw new ToolRefusal(outcome.code, outcome.message);
       if (!own) return outcomeText(outcome);

@@ -133,7 +133,9 @@ export function guardFunctionTool(name: string, source: FunctionTool | ReadyTool
       if (found && standingOf(found, true).waiting && (seen?.asks ?? (await call.asks?.(id as string))))
         return UNAPPROVED.message;
       const filed = seen ?? found;
-      const outcome = await runNow(call, { callId: filed?.callId, signal: details?.signal });
+      // Where the store has just failed, nothing was found, and the run must still ask.
+      const ask = found && !found.proposal && (seen?.asks ?? (await call.asks?.(id as string)));
+      const outcome = await runNow(call, { callId: filed?.callId, ask, signal: details?.signal });
       if (!outcome.ok) return outcome.message;
       return outcome.note === undefined ? outcome.value : withNote(outcome.note, outcome.value);
     },

@@ -1,7 +1,8 @@
 import { Agent, getAllMcpTools, tool, toolNamespace, webSearchTool } from '@openai/agents';
 import { functionCall, ScriptedModel } from '@openai/agents/testing';
+import { memoryStore } from 'countersign';
 import { guardTools } from 'countersign/openai-agents';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { approving } from '../../gate/gate.fixture.js';
 import { desk } from '../shared/desk.fixture.js';
@@ -186,4 +187,13 @@ test.each([
   const [{ title }] = (await gate.list()).proposals;
   expect(ran).toHaveLength(1);
   expect(title).toContain(ran[0].key.slice(0, 20));
+});
+
+test.each([1, 2, 3])("a tool's own needsApproval outlasts %i failures of the store", async (failures) => {
+  const store = memoryStore();
+  const get = vi.spyOn(store, 'get');
+  for (let count = 0; count < failures; count++) get.mockRejectedValueOnce(new Error('down'));
+  const { guard, ran } = guarded({ store, more: { needsApproval: true } });
+  await agentWith(guard, [calling('count'), done]).run();
+  expect(ran).toEqual([]);
 });
