@@ -5,6 +5,7 @@ export * from './policy/file/index.node.js';
 export * from './proposals/workspace/index.node.js';
 export * from './transport/approvals/index.node.js';
 export * from './transport/channel/index.node.js';
+export * from './transport/home/index.node.js';
 export * from './transport/loopback/index.node.js';
 export * from './transport/socket/index.node.js';
 export * from './transport/terminal/index.node.js';

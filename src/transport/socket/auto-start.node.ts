@@ -4,9 +4,10 @@ import { setTimeout } from 'node:timers/promises';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import { redact } from '../../redaction/redactor.js';
 import { showInvisible } from '../../redaction/visible.js';
+import { type HomeCode, openOwnFile } from '../home/safe-home.node.js';
 import { RETRY_MS } from './dial.node.js';
-import { type HomeCode, openOwnFile, type SocketPaths } from './home.node.js';
 import { tryLock } from './lock.node.js';
+import type { SocketPaths } from './paths.node.js';
 
 /** The program that runs `listenSocket`. It is started detached, and its output goes to `<name>.log` in the home. */
 export interface AutoStart {
@@ -28,8 +29,9 @@ const isUnreachable = (tried: Result<unknown, string>): boolean => !tried.ok && 
 
 /** The end of what was written after `from`. It is redacted before the cut, which could leave half a secret. */
 function quoteLog(log: number, from: number): string {
-  const bytes = Buffer.alloc(Math.min(MAX_LOG_BYTES, Math.max(0, fstatSync(log).size - from)));
-  readSync(log, bytes, { position: from });
+  const { size } = fstatSync(log);
+  const bytes = Buffer.alloc(Math.min(MAX_LOG_BYTES, Math.max(0, size - from)));
+  readSync(log, bytes, { position: size - bytes.length });
   return showInvisible(redact(bytes.toString()).text.trim().slice(-QUOTED_LENGTH).toWellFormed());
 }
 

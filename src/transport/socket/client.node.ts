@@ -3,9 +3,10 @@ import { CLIENT_LIMITS, type ConnectChannelOptions, type Connection, connectChan
 import type { Commands, Manifest } from '../channel/manifest.js';
 import { streamPort } from '../channel/stream-port.node.js';
 import { readLimits } from '../guards/limits.js';
+import type { HomeCode } from '../home/safe-home.node.js';
 import { type AutoStart, startOnce } from './auto-start.node.js';
 import { dial } from './dial.node.js';
-import { type HomeCode, locate, type SocketPlace } from './home.node.js';
+import { locate, type SocketPlace } from './paths.node.js';
 
 /** Why there is no connection to a socket server. */
 export type ConnectSocketCode =
@@ -28,16 +29,22 @@ export async function connectSocket<C extends Commands>(
   const paths = await locate(options);
   if (!paths.ok) return paths;
 
-  const attempt = async (): Promise<Connection<C, ConnectSocketCode>> => {
+  const attempt = async (): Promise<Connection<C, ConnectSocketCode | 'timeout'>> => {
     const dialled = await dial(paths.socket);
     if (!dialled.ok) return dialled;
     const connection = await connectChannel(manifest, streamPort(dialled.socket), limits);
     if (connection.ok) return connection;
-    if (connection.code === 'unsupported_version') return refuse(connection.code, connection.message);
-    return refuse('server_unreachable', `The server did not complete the handshake (${connection.code}).`);
+    const { code, message } = connection;
+    // A server that hangs is still there and holds the lock, so these are no reason to start another.
+    if (code === 'unsupported_version' || code === 'timeout') return refuse(code, message);
+    return refuse('server_unreachable', `The server did not complete the handshake (${code}).`);
   };
 
-  const first = await attempt();
-  if (first.ok || first.code !== 'server_unreachable' || !options.autoStart) return first;
-  return startOnce(options.autoStart, paths, limits.startMs, attempt);
+  let tried = await attempt();
+  if (!tried.ok && tried.code === 'server_unreachable' && options.autoStart)
+    tried = await startOnce(options.autoStart, paths, limits.startMs, attempt);
+  if (tried.ok) return tried;
+  return tried.code === 'timeout'
+    ? refuse('server_unreachable', `A server is there, but it does not answer. ${tried.message}`)
+    : refuse(tried.code, tried.message);
 }

@@ -1,6 +1,7 @@
 import { connect, type Socket } from 'node:net';
 import { type Result, refuse } from '../../core/result.js';
-import { findSocket, type HomeCode } from './home.node.js';
+import type { HomeCode } from '../home/safe-home.node.js';
+import { findSocket } from './paths.node.js';
 
 /** How often a server that is starting is looked for. */
 export const RETRY_MS = 20;

@@ -1,12 +1,14 @@
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import * as fs from 'node:fs';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { manifest, sample } from '../channel/sample.fixture.js';
-import { findSocket } from './home.node.js';
-import { connectSocket, listenSocket, safeHome } from './index.node.js';
+import { safeHome } from '../home/index.node.js';
+import { connectSocket, listenSocket } from './index.node.js';
 import { tryLock } from './lock.node.js';
+import { findSocket } from './paths.node.js';
 
 let home: string;
 beforeEach(() => {
@@ -131,6 +133,14 @@ test('tells another version from no server, and starts nothing for it', async ()
   expect(await connectSocket({ ...manifest, version: 2 }, options)).toMatchObject({ code: 'unsupported_version' });
 });
 
+test('starts nothing beside a server that hangs', async () => {
+  const hung = createServer((socket) => socket.resume()).listen(`${home}/server.sock`);
+  onTestFinished(() => void hung.close());
+  const options = { home, handshakeMs: 20, autoStart: { argv: [`${home}/missing`] } };
+  expect(await connectSocket(manifest, options)).toMatchObject({ code: 'server_unreachable' });
+  expect(fs.readdirSync(home)).toEqual(['server.sock']);
+});
+
 test('bounds connections, and closes idle ones but not waiting ones', async () => {
   await listen({ maxConnections: 1, name: 'full' });
   await connectSocket(manifest, { home, name: 'full' });
@@ -146,6 +156,7 @@ test.each([
   [['/no/such/program'], 'ENOENT'],
   [[process.execPath, '-e', 'process.exit(3)'], 'status 3'],
   [['bash', '-c', 'echo "no luck with DB_PASSWORD=hunter22" >&2; exit 1'], 'no luck with DB_PASSWORD=[redacted:'],
+  [['bash', '-c', 'seq 200000; echo the last word; exit 1'], '200000\nthe last word'],
 ])('says why %j did not start a server', async (argv, cause) => {
   expect(await connectSocket(manifest, { home, autoStart: { argv } })).toMatchObject({
     code: 'server_start_failed',
@@ -155,6 +166,7 @@ test.each([
 
 test('keeps a private log, and writes none through a link', async () => {
   const autoStart = { argv: ['bash', '-c', 'echo once; exit 1'] };
+  fs.writeFileSync(`${home}/server.log`, '', { mode: 0o644 });
   for (const _ of [1, 2])
     expect((await connectSocket(manifest, { home, autoStart })).message.match(/once/g)).toHaveLength(1);
   expect([mode(`${home}/server.log`), fs.readFileSync(`${home}/server.log`, 'utf8')]).toEqual([0o600, 'once\nonce\n']);

@@ -9,9 +9,10 @@ import { CHANNEL_LIMITS, type ServeChannelOptions, type ServedChannel, serveChan
 import type { Service } from '../channel/service.js';
 import { streamPort } from '../channel/stream-port.node.js';
 import { readLimits } from '../guards/limits.js';
+import type { HomeCode } from '../home/safe-home.node.js';
 import { dial, RETRY_MS } from './dial.node.js';
-import { findSocket, type HomeCode, locate, type SocketPaths, type SocketPlace } from './home.node.js';
 import { tryLock } from './lock.node.js';
+import { findSocket, locate, type SocketPaths, type SocketPlace } from './paths.node.js';
 
 /** Why a socket server did not start. `already_running` means that another one is serving. */
 export type ListenSocketCode = HomeCode | 'already_running' | 'lock_unavailable' | 'server_start_failed';

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { CountersignError } from '../../core/errors.js';
 import { type Result, refuse } from '../../core/result.js';
 import { createRedactor, type Redactor } from '../../redaction/redactor.js';
-import { type HomeCode, safeHome } from './home.node.js';
+import { type HomeCode, safeHome } from './safe-home.node.js';
 
 /** The system's own encryption, such as Electron's `safeStorage`. */
 export interface Keystore {
@@ -47,7 +47,8 @@ const BAD_LENGTH = refuse('invalid', 'A secret has 6 to 8,192 characters. Check 
 const SUFFIX = '.sealed';
 const NAME = /^[a-z0-9_-]{1,64}$/;
 /** As for a redactor's `values`: a shorter one would match ordinary text. */
-const fits = (secret: string): boolean => secret.trim().length >= 6 && secret.length <= 8192;
+const fits = (secret: string): boolean =>
+  typeof secret === 'string' && secret.trim().length >= 6 && secret.length <= 8192;
 const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
 
 async function replaceFile(file: string, bytes: Uint8Array): Promise<void> {
@@ -80,10 +81,16 @@ export function createVault({ home, keystore }: VaultOptions): Vault {
       return await use(join(folder.path, name + SUFFIX));
     } catch (error) {
       if (codeOf(error) === 'ENOENT') return refuse('not_found', `No secret is saved as ${name}.`);
-      if ('syscall' in Object(error))
-        return refuse('io_failed', `The file of ${name} cannot be used: ${codeOf(error)}.`);
-      // A keystore's own message may quote what it was given.
-      return refuse('failed', `The keystore could not seal or open ${name}. Unlock it, or save the secret again.`);
+      return refuse('io_failed', `The file of ${name} cannot be used: ${codeOf(error)}.`);
+    }
+  }
+
+  async function withKeystore<Value>(use: (secure: Keystore) => Value | Promise<Value>): VaultResult<{ value: Value }> {
+    try {
+      return keystore && (await keystore.isSecure()) ? { ok: true, value: await use(keystore) } : NO_KEYSTORE;
+    } catch {
+      // Its own message may quote what it was given, and its own ENOENT is not the secret's.
+      return refuse('failed', 'The keystore could not seal or open the secret. Unlock it, or save the secret again.');
     }
   }
 
@@ -92,17 +99,17 @@ export function createVault({ home, keystore }: VaultOptions): Vault {
       withFile(name, async (file) => {
         if (!fits(value)) return BAD_LENGTH;
         learn(value);
-        if (!keystore || !(await keystore.isSecure())) return NO_KEYSTORE;
-        await replaceFile(file, await keystore.seal(value));
+        const sealed = await withKeystore((secure) => secure.seal(value));
+        if (!sealed.ok) return sealed;
+        await replaceFile(file, sealed.value);
         return { ok: true };
       }),
     get: (name) =>
       withFile<{ value: string }>(name, async (file) => {
         const sealed = await readFile(file);
-        if (!keystore || !(await keystore.isSecure())) return NO_KEYSTORE;
-        const value = await keystore.open(sealed);
-        learn(value);
-        return { ok: true, value };
+        const opened = await withKeystore((secure) => secure.open(sealed));
+        if (opened.ok) learn(opened.value);
+        return opened;
       }),
     async has(name) {
       const found = await withFile(name, (file) => access(file).then(() => ({ ok: true })));

@@ -46,6 +46,14 @@ test('a failing keystore loses nothing, and its message is not passed on', async
   expect(await createVault({ home, keystore }).get('api')).toMatchObject({ value: 'the old one' });
 });
 
+test("a keystore's own missing file is not a missing secret", async () => {
+  const home = newHome();
+  await createVault({ home, keystore }).set('api', 'the old one');
+  const lost = () => readFileSync(join(home, 'no such key'));
+  const vault = createVault({ home, keystore: { ...keystore, seal: lost, open: lost } });
+  expect([(await vault.get('api')).code, (await vault.set('api', 'a new one')).code]).toEqual(['failed', 'failed']);
+});
+
 test('refuses a folder that others can write to, and a name that is a path', async () => {
   const home = newHome();
   const vault = createVault({ home, keystore });
@@ -65,7 +73,7 @@ test('its redactor knows what was saved before, and what is saved later', async 
   expect(redactor.value(['saved before', 'saved later']).value).toEqual(Array(2).fill('[redacted:known-secret]'));
 });
 
-test.each(['short', ' '.repeat(10), 'x'.repeat(8193)])(
+test.each([undefined, 'short', ' '.repeat(10), 'x'.repeat(8193)])(
   'refuses a secret that could not be redacted (%#)',
   async (it) => {
     expect(await createVault({ home: newHome(), keystore }).set('api', it)).toMatchObject({ code: 'invalid' });

@@ -1,6 +1,16 @@
-import { chmodSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import * as z from 'zod';
 import { stateFile } from './state-file.node.js';
@@ -40,4 +50,35 @@ test('a newer file and an unsafe folder are left alone', async () => {
   expect([(await add(1)).code, (await file.reset()).code]).toEqual(['too_new', 'too_new']);
   chmodSync(folder, 0o777);
   expect((await file.read()).code).toBe('unavailable');
+});
+
+test('many slow changes at once take turns, also through several handles', async () => {
+  const { path, file } = setup();
+  const numbers = Array.from({ length: 30 }, (_, index) => index);
+  const addLate = (number) =>
+    stateFile(path, { schema: z.array(z.int()), empty: [] }).update(async (list) => {
+      await setTimeout(1);
+      return list.push(number) && { ok: true };
+    });
+  await Promise.all(numbers.map(addLate));
+  expect((await file.read()).data).toEqual(numbers);
+});
+
+test('starts again where the file was saved meanwhile, with a BOM and CRLF', async () => {
+  const { path, file } = setup('{"version":1,"data":[]}');
+  await file.update((list) => {
+    if (list.length === 0) writeFileSync(path, '\ufeff{"version":1,\r\n"data":[1]}\r\n');
+    return list.push(2) && { ok: true };
+  });
+  expect((await file.read()).data).toEqual([1, 2]);
+});
+
+test('names the cause, and quotes nothing', async () => {
+  const { path, folder, file } = setup('{"version":1,"data":[1,"private"]}');
+  expect((await file.read()).message).toMatch(/^list.json is damaged: data\[1\] is not valid\. /);
+  expect((await setup('private').file.read()).message).toMatch(/^list.json is damaged: it is not a JSON object/);
+  symlinkSync(path, join(folder, 'link.json'));
+  const other = (name) => stateFile(join(folder, name), { schema: z.array(z.int()), empty: {} }).read();
+  expect((await other('link.json')).message).toContain('symbolic link');
+  await expect(other('missing.json')).rejects.toThrow('`empty`');
 });
