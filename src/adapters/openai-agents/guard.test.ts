@@ -182,11 +182,12 @@ test.each([
   ['count', {}],
 ])('a default that differs with each parse runs as it was judged (%s, %j)', async (name, options) => {
   const more = { parameters: z.object({ key: z.string().default(() => crypto.randomUUID()) }) };
-  const { gate, guard, ran } = guarded({ more, options, approver: approving });
+  const store = memoryStore();
+  const commit = vi.spyOn(store, 'commit');
+  const { guard, ran } = guarded({ store, more, options, approver: approving });
   await agentWith(guard, [calling(name, {}), done]).run();
-  const [{ title }] = (await gate.list()).proposals;
   expect(ran).toHaveLength(1);
-  expect(title).toContain(ran[0].key.slice(0, 20));
+  expect(JSON.stringify(commit.mock.calls)).toContain(ran[0].key);
 });
 
 test.each([1, 2, 3])("a tool's own needsApproval outlasts %i failures of the store", async (failures) => {
