@@ -1,6 +1,6 @@
-import { sha256 } from 'countersign';
+import { defineTool, sha256 } from 'countersign';
 import { describe, expect, test } from 'vitest';
-import { approving, ok, refusal, rewrite, setup, tool } from './gate.fixture.js';
+import { approving, dump, ok, refusal, rewrite, setup, tool } from './gate.fixture.js';
 
 const edit = rewrite('a.txt', 'one\n', 'two\n');
 const reviewOf = async (gate, { id }) => ok(await gate.review(id)).review;
@@ -62,6 +62,7 @@ test.each([
   [{ content: 'words', file_path: 'docs/a b.md' }, "Call save (file_path: 'docs/a b.md')"],
   [{ order: 'A-17', note: 'x'.repeat(61), amount: 40, more: 1 }, 'Call save (order: A-17, amount: 40)'],
   [{ url: 'https://u:zz0madeUp9@example.com/' }, expect.stringMatching(/^Call save \(url: 'https:..u:\[redacted/)],
+  [{ field: 'Login', text: 'zz0madeUp9', pin: 1234 }, 'Call save (field: Login)'],
   [{ nested: { path: 'a' } }, 'Call save'],
 ])("a tool's title shows its telling arguments: %j", async (input, title) => {
   expect((await setup().propose(tool('save', input))).title).toEqual(title);
@@ -112,6 +113,55 @@ test('a saved consent is asked for once, for that very subject and scope, until 
   expect(await gate.conversation({ mode: 'work', scope: 'other' }).consent(endpoint)).toMatchObject(refusal('pending'));
   ok(await gate.revoke(ok(await gate.grants()).grants[0].id));
   expect(await chat.consent(endpoint)).toMatchObject(refusal('pending'));
+});
+
+describe('a saved consent', () => {
+  const trust = { stage: 'trust', summary: 'Trust it?', saved: true };
+  const asking = { approver: approving };
+
+  test("answers the mode's question about what it leads up to, and no rule's", async () => {
+    const { chat } = setup({ config: { rules: [{ verdict: 'ask', write: 'b.txt' }] } });
+    const [plain, ruled] = ['a.txt', 'b.txt'].map((path) => ({ ...trust, about: { kind: 'write', path } }));
+    for (const consent of [plain, ruled]) ok(await chat.consent(consent, undefined, asking));
+    expect([await chat.consent(plain), await chat.consent(ruled)]).toMatchObject([{ ok: true }, refusal('pending')]);
+    await chat.setMode('plan');
+    expect(await chat.consent(plain)).toMatchObject(refusal('denied'));
+  });
+
+  test('is one grant however often it is given', async () => {
+    const { chat, gate } = setup();
+    for (const _ of [1, 2]) ok(await chat.consent(trust, undefined, { ...asking, ask: true }));
+    ok(await gate.revoke(ok(await gate.grants()).grants[0].id));
+    expect(await chat.consent(trust)).toMatchObject(refusal('pending'));
+  });
+
+  test('covers only the files that it was bound to', async () => {
+    const { chat, workspace } = setup();
+    const bound = (text) => ({ files: [{ path: 'a.txt', base: sha256(text) }] });
+    ok(await chat.consent(trust, undefined, { ...asking, ...bound('one\n') }));
+    ok(await chat.consent(trust, undefined, bound('one\n')));
+    workspace.set('a.txt', 'two\n');
+    expect(await chat.consent(trust, undefined, bound('two\n'))).toMatchObject(refusal('pending'));
+  });
+});
+
+describe("a tool's secret field", () => {
+  const config = { tools: [defineTool({ name: 'fill', secretFields: ['word'] })] };
+
+  test('is hidden in a consent about the call', async () => {
+    const { chat, store } = setup({ config, key: 'k'.repeat(32) });
+    const asked = await chat.consent({ stage: 'fill', summary: 'Fill?', about: tool('fill', { word: 'marmalade' }) });
+    expect([asked.code, JSON.stringify(asked) + (await dump(store))]).toEqual([
+      'pending',
+      expect.not.stringContaining('marmalade'),
+    ]);
+  });
+
+  test('stays out of the audit trail where another field repeats it', async () => {
+    const { gate, propose } = setup({ config });
+    await propose(tool('fill', { word: 'marmalade', path: 'a/marmalade' }));
+    expect(JSON.stringify(await gate.audit())).toMatch(/^(?!.*marmalade).*Call fill \(path/);
+  });
 });
 
 test('a gate without offers makes none, and heeds none that was taken up', async () => {

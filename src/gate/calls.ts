@@ -8,7 +8,7 @@ import type { LookAction } from '../proposals/look.js';
 import type { Proposal } from '../proposals/proposal.js';
 import { guarded } from './boundary.js';
 import type { ProposeOptions, RunOptions } from './conversation-api.js';
-import type { Meter } from './limits/meter.js';
+import type { Bill, Meter } from './limits/meter.js';
 import { type Runtime, workspaceOf } from './runtime.js';
 import type { Seating } from './seating.js';
 import { getCall } from './state/calls.js';
@@ -18,7 +18,7 @@ import { concealFor, verdictEvent } from './steps/draft.js';
 import { type AnyHandler, checkWork, execute, type Work } from './steps/execute.js';
 import { type Intake, takeAction, takeLook, takeOptions } from './steps/intake.js';
 import { carryOutLook } from './steps/look.js';
-import { propose } from './steps/propose.js';
+import { type Proposed, propose } from './steps/propose.js';
 import { type Driven, drive } from './steps/run.js';
 import { latest } from './steps/settle.js';
 import { proposalView } from './steps/views.js';
@@ -39,6 +39,12 @@ const OPTIONS: readonly (keyof RunOptions)[] = [
   'approver',
   'wait',
 ];
+
+/** Aborts with the caller's signal, or when a turn runs out of time. */
+function signalOf({ signal }: ProposeOptions, bill: Bill | undefined): AbortSignal | undefined {
+  const signals = [...(signal ? [signal] : []), ...(bill?.signals ?? [])];
+  return signals.length > 1 ? AbortSignal.any(signals) : signals[0];
+}
 
 /** Takes one conversation's calls from the request to the outcome, within the budgets of the turns that bind it. */
 export class Calls {
@@ -68,7 +74,7 @@ export class Calls {
           const assessed = await assess(court, action, signal);
           if (!assessed.ok || assessed.judgement.verdict !== 'allow') return undefined;
           const { reasons, effects } = assessed.judgement;
-          const events = [verdictEvent(court, titleOf(concealFor(court, action).shown), 'allow', reasons)];
+          const events = [verdictEvent(court, titleOf(concealFor(court, action)), 'allow', reasons)];
           return carryOutLook(court, action, { effects, events, signal });
         });
         const seen = allowed ?? (await this.#see(intake, { signal }, how));
@@ -80,19 +86,30 @@ export class Calls {
   /** Stores an action as a proposal. A new one counts against the turn here, and not again when it is run. */
   async propose(action: unknown, how: ProposeOptions): Promise<Result<{ readonly proposal: Proposal }>> {
     const { runtime } = this;
-    const { callId, after, ask, reason, signal } = how;
+    const { callId, after, ask, reason } = how;
     // A ready tool's read carries its query, as `look` will when it is run under the same call id.
     const isRead = isPlainObject(action) && action.kind === 'read';
     const intake = this.#take((engine) => (isRead ? takeLook(engine, action) : takeAction(engine, action)), how);
     return guarded(runtime, async () => {
       if (!intake.ok) return intake;
+      if (this.meter.lacksAncestors) await this.meter.findAncestors();
       const bill = this.meter.bill(intake.asked, callId);
-      const unaffordable = bill?.check();
-      if (unaffordable) return unaffordable;
-      const made = await this.seating.sit((court) => propose(court, intake, { callId, after, ask, reason, signal }));
-      if (bill && (made.ok ? made.draft : callId === undefined) && !bill.admit()) {
-        bill.record(made.ok ? undefined : made);
-        bill.prepay();
+      let admitted = false;
+      const admit = (): Refusal | undefined => {
+        const unaffordable = admitted ? undefined : bill?.admit();
+        admitted = !unaffordable;
+        return unaffordable;
+      };
+      const step = { callId, after, ask, reason, signal: signalOf(how, bill), admit };
+      let made: Result<Proposed> | undefined;
+      try {
+        made = await this.seating.sit((court) => propose(court, intake, step));
+      } finally {
+        if (admitted) {
+          // What has a call id is given its result when it is run.
+          bill?.record(made?.ok || callId !== undefined ? undefined : made);
+          bill?.prepay();
+        }
       }
       const current = made.ok ? await latest(runtime, made.held) : made;
       return current.ok ? ({ ok: true, proposal: proposalView(runtime, current.held, 'model') } as const) : current;
@@ -127,11 +144,14 @@ export class Calls {
     call: (intake: Intake, signal: AbortSignal | undefined) => Promise<T>,
   ): Promise<T | Refusal> {
     const intake = this.#take(take, how);
+    if (this.meter.lacksAncestors) {
+      const found = await guarded(this.runtime, () => this.meter.findAncestors());
+      if (!found.ok) return found;
+    }
     const bill = this.meter.bill(intake.ok ? intake.asked : intake, how.callId);
     const unaffordable = bill?.admit();
     if (unaffordable) return unaffordable;
-    const signals = [...(how.signal ? [how.signal] : []), ...(bill?.signals ?? [])];
-    const signal = signals.length > 1 ? AbortSignal.any(signals) : signals[0];
+    const signal = signalOf(how, bill);
     let result: T | Refusal | undefined;
     try {
       result = await guarded<T | Refusal>(this.runtime, async () => (intake.ok ? call(intake, signal) : intake));

@@ -7,7 +7,6 @@ import { guarded } from './boundary.js';
 import { Calls, type Take } from './calls.js';
 import type { Conversation, ConversationOptions, RunOptions, RunResult } from './conversation-api.js';
 import { Meter } from './limits/meter.js';
-import { createTurn } from './limits/turn.js';
 import type { Handler } from './options.js';
 import type { Runtime } from './runtime.js';
 import { Seating } from './seating.js';
@@ -36,10 +35,10 @@ function checkRegistered(runtime: Runtime, tool: Tool): void {
 export function openConversation(
   runtime: Runtime,
   options: ConversationOptions,
-  parent?: { readonly seating: Seating; readonly meter: Meter },
+  parent?: { readonly seating: Seating; readonly meter: Meter; readonly staged?: true },
 ): Conversation {
-  const seating = new Seating(runtime, options, parent?.seating);
-  const meter = new Meter(seating.id, parent?.meter);
+  const seating = new Seating(runtime, options, parent?.seating, parent?.staged);
+  const meter = new Meter(runtime, seating, options.id !== undefined, parent?.meter);
   const calls = new Calls(runtime, seating, meter);
   const { id, scope } = seating;
   const seated = <T extends { readonly ok: boolean }>(
@@ -99,14 +98,11 @@ export function openConversation(
       >;
     },
 
-    startTurn(turnOptions) {
-      const budget = createTurn({ ...turnOptions, clock: runtime.clock });
-      meter.start(runtime.newId(), budget, turnOptions?.manual === true);
-      return budget;
-    },
+    startTurn: (turnOptions) => meter.start(turnOptions),
 
     child: (childOptions) => openConversation(runtime, childOptions, { seating, meter }),
-    startStage: (stageOptions) => startStage(runtime, chat, stageOptions),
+    startStage: (stageOptions) =>
+      startStage(runtime, stageOptions, (own) => openConversation(runtime, own, { seating, meter, staged: true })),
 
     cancel: ({ by } = {}) =>
       guarded(runtime, async () => {

@@ -5,6 +5,7 @@ import { engineOf } from '../policy/policy.js';
 import type { Checkpoint } from '../proposals/files/checkpoint.js';
 import type { Workspace } from '../proposals/workspace/workspace.js';
 import { createRedactor, type Redactor } from '../redaction/redactor.js';
+import type { CurrentTurn } from './limits/meter.js';
 import { checkOptions, type GateOptions, gateOptionsSchema, type Redactors } from './options.js';
 import { Feed } from './state/feed.js';
 import { createKeyring, type Keyring } from './state/keyring.js';
@@ -53,6 +54,8 @@ export interface Runtime {
   /** Keys the fingerprints of secrets where the host gave no key. Made when first needed, as workers require. */
   pepper?: string;
   readonly running: Set<Running>;
+  /** The turns that are under way and count calls, by conversation. */
+  readonly turns: Map<string, CurrentTurn>;
   /** The prompts that are up, by proposal id. */
   readonly asking: Map<string, Promise<void>>;
   /** When upkeep is next needed. */
@@ -101,6 +104,7 @@ export function createRuntime(options: GateOptions): Runtime {
     newId: options.newId ?? (() => crypto.randomUUID()),
     unstored: { actions: new Map(), checkpoints: new Map(), contexts: new Map() },
     running: new Set(),
+    turns: new Map(),
     asking: new Map(),
     nextUpkeep: 0,
   };

@@ -56,6 +56,7 @@ export class Seating {
     private readonly runtime: Runtime,
     options: ConversationOptions,
     private readonly parent?: Seating,
+    private readonly staged?: true,
   ) {
     checkOptions(parent ? childSchema : rootSchema, options, parent ? 'child' : 'conversation');
     runtime.engine().mode(options.mode);
@@ -90,7 +91,7 @@ export class Seating {
       owner: parent?.id ?? '',
       created: now,
       due: now + IDLE_MS,
-      data: { mode, requester, rules },
+      data: { mode, requester, rules, staged: this.staged },
     });
     // If another process opened it first, that one's stands.
     await runtime.ledger.commit(scope, { put: [held], events: [conversationEvent(runtime, held, 'opened')] });

@@ -1,6 +1,6 @@
 import { scriptedApprover } from 'countersign/testing';
 import { expect, test } from 'vitest';
-import { ok, refusal, rewrite, setup } from './gate.fixture.js';
+import { ok, refusal, rewrite, setup, shell, tool } from './gate.fixture.js';
 
 const permissions = { writes: ['src'], durationMs: 1000 };
 const create = (path) => rewrite(path, null, 'new\n');
@@ -54,4 +54,56 @@ test('once the time is up, what was left waiting cannot be approved, and no requ
 
 test('malformed permissions throw', () => {
   expect(() => setup().chat.startStage({ name: 'fix', mode: 'work', permissions: {} })).toThrow('durationMs');
+});
+
+test('what is not understood asks in any mode, unless a rule vouches for it', async () => {
+  const { stage, chat, gate, handler, ran } = start({ config: { rules: [{ verdict: 'allow', run: 'make check' }] } });
+  const results = [await stage.run(shell('python3 x.py'), handler), await stage.run(tool('x'), handler)];
+  expect([results, ran]).toMatchObject([Array(2).fill(refusal('pending')), []]);
+  expect(results[0].proposal.reasons[0].message).toContain('a stage in auto mode asks');
+  const below = gate.conversation({ id: results[0].proposal.conversation, mode: 'auto' }).child({ mode: 'auto' });
+  expect(await below.run(tool('x'), handler)).toMatchObject(refusal('pending'));
+  ok(await stage.run(shell('make check'), handler));
+  ok(await stage.run(shell('echo x > src/a'), handler));
+  ok(await chat.run(tool('x'), handler));
+});
+
+test.each(['**', '**/*.txt', '{docs,**/*.txt}', '{./**,docs}'])('leave to read %s ends at the root', async (reads) => {
+  const { stage, handler } = start({ approver: scriptedApprover(['approve']) });
+  ok(await stage.request({ reads: [reads], durationMs: 1000 }, ''));
+  ok(await stage.run(shell('cat a.txt'), handler));
+  expect(await stage.run(shell('cat /elsewhere/b.txt'), handler)).toMatchObject(refusal('rejected'));
+});
+
+test('a widening that was pending holds once it is approved and repeated, and only that once', async () => {
+  const { stage, approve } = start();
+  const widen = () => stage.request({ ...permissions, writes: ['docs'] }, 'For the docs.');
+  const { proposal } = await widen();
+  expect((await widen()).proposal.id).toBe(proposal.id);
+  ok(await approve(proposal));
+  ok(await widen());
+  ok(await stage.run(create('docs/a')));
+  ok(await stage.request({ durationMs: 1000 }, ''));
+  expect(await widen()).toMatchObject(refusal('pending'));
+});
+
+test('a request renews no budget', async () => {
+  const { stage } = start();
+  const codes = [];
+  for (let call = 0; call < 6; call++) {
+    ok(await stage.request({ durationMs: 1000 - call }, ''));
+    codes.push((await stage.run(shell('echo x'), () => 'x')).code);
+  }
+  expect(codes).toEqual([...Array(5), 'over_budget']);
+});
+
+test('ending does not wait for a slow validator', async () => {
+  let ending;
+  const validator = () =>
+    new Promise(() => {
+      ending = stage.end();
+    });
+  const { stage } = start({ validators: [validator] });
+  expect(await stage.run(create('src/a'))).toMatchObject(refusal('cancelled'));
+  ok(await ending);
 });

@@ -1,11 +1,13 @@
+import { digestOf } from '../core/digest.js';
 import { CountersignError } from '../core/errors.js';
 import type { Result } from '../core/result.js';
+import { expandBraces } from '../policy/match/glob.js';
 import type { ModeName } from '../policy/modes.js';
 import type { Rule } from '../policy/rule.js';
 import { guarded } from './boundary.js';
-import type { Asked, Conversation, RunOptions } from './conversation-api.js';
+import type { Asked, ChildOptions, Conversation, RunOptions } from './conversation-api.js';
 import { checkStage, type StagePolicy } from './evidence/stage.js';
-import type { Turn } from './limits/turn.js';
+import type { Budget } from './limits/turn.js';
 import type { Runtime } from './runtime.js';
 import { getConversation, OVER } from './state/conversations.js';
 import { attempt, RETRY, revise } from './state/ledger.js';
@@ -17,7 +19,7 @@ export interface StageOptions {
   readonly name: string;
   /** Decides what lies within the permissions. They only tighten it. */
   readonly mode: ModeName;
-  /** What a person approved for it. Any read, write or request beyond them asks. */
+  /** What a person approved for it. Any read, write or request beyond them asks, and so does what is not understood. */
   readonly permissions: StagePolicy;
   /** How long it may go without a call. Defaults to 30 minutes. */
   readonly idleMs?: number | undefined;
@@ -29,10 +31,19 @@ export interface Stage {
   readonly signal: AbortSignal;
   /** As a conversation's `run`. A handler must not call the stage, which is waiting for it. */
   readonly run: Conversation['run'];
-  /** Asks for these permissions in place of its own. Only wider ones need a person, as consent of the kind `widening`. */
+  /**
+   * Asks for these permissions in place of its own. Only wider ones need a person, as consent of the kind `widening`.
+   * Where that is `pending`, repeat the request once they have answered.
+   */
   request(permissions: StagePolicy, reason: string): Promise<Asked<unknown>>;
   /** Ends it for good, as running out of time does: what is open is cancelled, and what is running is aborted. */
   end(): Promise<Result>;
+}
+
+/** An exception to an `ask` rule that starts with `**` reaches outside the root, which a permission must not. */
+function inRoot(pattern: string): string[] {
+  if (!pattern.includes('**')) return [pattern];
+  return expandBraces(pattern.replaceAll('\\', '/')).map((one) => (one.startsWith('**') ? `./${one}` : one));
 }
 
 function rulesFor({ reads = [], writes = [], network = [] }: StagePolicy): Rule[] {
@@ -43,8 +54,8 @@ function rulesFor({ reads = [], writes = [], network = [] }: StagePolicy): Rule[
       ...(granted.length > 0 && { except: granted }),
     }) as const;
   return [
-    { ...beyond(reads), id: 'stage reads', read: '**' },
-    { ...beyond(writes), id: 'stage writes', write: '**' },
+    { ...beyond(reads.flatMap(inRoot)), id: 'stage reads', read: '**' },
+    { ...beyond(writes.flatMap(inRoot)), id: 'stage writes', write: '**' },
     { ...beyond(network), id: 'stage network', net: '*' },
   ];
 }
@@ -64,27 +75,21 @@ function replaceRules(runtime: Runtime, chat: Conversation, rules: Rule[]): Prom
 }
 
 /** Opens a child conversation that is held to a stage's permissions. Throws `invalid_option` if they are malformed. */
-export function startStage(runtime: Runtime, parent: Conversation, options: StageOptions): Stage {
+export function startStage(runtime: Runtime, options: StageOptions, open: (own: ChildOptions) => Conversation): Stage {
   const { name, mode, idleMs } = options;
   const checked = checkStage(options.permissions, options.permissions);
   if (!checked.ok) throw new CountersignError('invalid_option', 'permissions', checked.message, 'Correct them.');
   let granted = structuredClone(options.permissions);
-  const chat = parent.child({ mode, rules: rulesFor(granted) });
-  const startedAt = runtime.clock.now();
-  const ended = new AbortController();
-  const { signal } = ended;
+  const chat = open({ mode, rules: rulesFor(granted) });
+  const turn = chat.startTurn({ limits: { wallMs: granted.durationMs, idleMs } }) as Budget;
+  const { signal } = turn;
   // What was left waiting must not be approved and applied once the time is up.
-  const cancelled = new Promise<Result>((resolve) => signal.addEventListener('abort', () => resolve(chat.cancel())));
-  let turn = setDeadline();
+  const cancelled = new Promise<Result>((resolve) => {
+    if (signal.aborted) resolve(chat.cancel());
+    signal.addEventListener('abort', () => resolve(chat.cancel()));
+  });
   let last: Promise<void> = Promise.resolve();
-
-  function setDeadline(): Turn {
-    const wallMs = Math.max(0, startedAt + granted.durationMs - runtime.clock.now());
-    const next = chat.startTurn({ limits: { wallMs, idleMs } });
-    if (next.signal.aborted) ended.abort();
-    next.signal.addEventListener('abort', () => ended.abort());
-    return next;
-  }
+  let answers = 0;
 
   /** Copies what a call is for at once, and makes the call when those before it have ended. */
   function inOrder<Given, Value>(given: Given, call: (copy: Given) => Promise<Value>): Promise<Value | Result> {
@@ -103,17 +108,19 @@ export function startStage(runtime: Runtime, parent: Conversation, options: Stag
     if (!check.ok) {
       const more = check.widenings.map(({ field, requested }) => `${field}: ${requested}`);
       const summary = `Widen the paused stage ${name}`;
-      const asked = await chat.consent({ stage: 'widening', summary, subject: { more, reason } });
+      // While it is pending, a repeat finds the same question. Each answer counts once.
+      const callId = `widening ${answers} ${digestOf({ more, reason })}`;
+      const asked = await chat.consent({ stage: 'widening', summary, subject: { more, reason } }, undefined, {
+        callId,
+      });
+      if (asked.ok || asked.code !== 'pending') answers++;
       if (!asked.ok) return asked;
     }
     const replaced = await replaceRules(runtime, chat, rulesFor(wanted));
     if (!replaced.ok) return replaced as Asked<unknown>;
-    // A timer can be late, and a new turn must not revive a stage whose time is up.
-    turn.touch();
-    if (signal.aborted) return OVER as Asked<unknown>;
     granted = wanted;
-    turn = setDeadline();
-    return { ok: true };
+    turn.retime(wanted.durationMs);
+    return signal.aborted ? (OVER as Asked<unknown>) : { ok: true };
   }
 
   const run = chat.run as (action: unknown, ...rest: (RunOptions | undefined)[]) => Promise<unknown>;
@@ -122,10 +129,9 @@ export function startStage(runtime: Runtime, parent: Conversation, options: Stag
     run: ((action: unknown, ...rest: (RunOptions | undefined)[]) =>
       inOrder(action, (copy) => run(copy, ...rest))) as Conversation['run'],
     request: (permissions: StagePolicy, reason: string) =>
-      inOrder(permissions, (wanted) => request(wanted, reason)) as Promise<Asked<unknown>>,
+      inOrder({ permissions, reason }, (copy) => request(copy.permissions, copy.reason)) as Promise<Asked<unknown>>,
     async end() {
-      ended.abort();
-      turn.end();
+      turn.abort();
       await last;
       return cancelled;
     },

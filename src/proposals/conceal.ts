@@ -53,12 +53,15 @@ export function conceal(
 ): Concealed {
   let marked = action;
   let declared: string[] = [];
-  if (action.kind === 'tool' && isPlainObject(action.input)) {
-    const { input } = action;
+  const call = action.kind === 'consent' ? action.about : action;
+  if (call?.kind === 'tool' && isPlainObject(call.input)) {
+    const { input } = call;
     const fields = secretFields.filter((field) => input[field] !== undefined);
     declared = fields.flatMap((field) => stringsIn(input[field]));
-    if (fields.length > 0)
-      marked = { ...action, input: { ...input, ...Object.fromEntries(fields.map((field) => [field, SECRET])) } };
+    if (fields.length > 0) {
+      const masked = { ...call, input: { ...input, ...Object.fromEntries(fields.map((field) => [field, SECRET])) } };
+      marked = action.kind === 'consent' ? { ...action, about: masked } : masked;
+    }
   } else if (action.kind === 'edit') {
     const touchesSecret = files.some(({ diff }) =>
       diff.hunks.some(({ lines }) => lines.some((line) => line.hidden && line.type !== 'context')),

@@ -1,6 +1,7 @@
 import type { Change, WriteAction } from '../core/action.js';
 import { isPlainObject } from '../core/json.js';
 import { showWord } from '../policy/explain.js';
+import type { Concealed } from './conceal.js';
 import type { ProposedAction } from './proposal.js';
 
 /** One labelled part of what will run, in full. */
@@ -26,19 +27,25 @@ function changeTitle(change: Change): string {
 
 /** The fields of a tool's input that say what it acts on, most telling first. */
 const TELLING = [/path$|^(file|filename|dir|directory|folder)s?$/i, /^(command|cmd|url|uri|query|pattern|to)$/i];
+/** Fields that hold what is typed, stored or sent. It may be a password or a code that nothing can recognise. */
+const CONTENT = /value|text|content|body|data|input|message|answer|code|pin|otp|cv[cv]|ssn|card|key|pass|secret|token/i;
 const SHORT_VALUE = 60;
 
-/** Up to two of a tool's arguments: the telling ones, or else the first short ones. */
-function gistOf(input: unknown): string {
+/** Up to two of a tool's arguments: the telling ones, or else the first short ones that are not its content. */
+function gistOf(input: unknown, echoes: Concealed['echoes']): string {
   if (!isPlainObject(input)) return '';
   const fields = Object.entries(input).filter(([, value]) => typeof value === 'number' || typeof value === 'string');
   const telling = TELLING.flatMap((pattern) => fields.filter(([key]) => pattern.test(key)));
-  const chosen = telling.length > 0 ? telling : fields.filter(([, value]) => String(value).length <= SHORT_VALUE);
-  const shown = chosen.slice(0, 2).map((field) => field.map((part) => showWord(shorten(String(part), TITLE_LENGTH))));
+  const chosen =
+    telling.length > 0
+      ? telling
+      : fields.filter(([key, value]) => String(value).length <= SHORT_VALUE && !CONTENT.test(key));
+  const show = (text: string): string => showWord(shorten(echoes?.text(text).text ?? text, TITLE_LENGTH));
+  const shown = chosen.slice(0, 2).map((field) => field.map((part) => show(String(part))));
   return shown.length > 0 ? ` (${shown.map((field) => field.join(': ')).join(', ')})` : '';
 }
 
-function fullTitle(action: ProposedAction | WriteAction): string {
+function fullTitle(action: ProposedAction | WriteAction, echoes?: Concealed['echoes']): string {
   switch (action.kind) {
     case 'write':
       return `Write ${action.path}`;
@@ -55,7 +62,7 @@ function fullTitle(action: ProposedAction | WriteAction): string {
     case 'fetch':
       return `${action.method?.toUpperCase() ?? 'GET'} ${action.url}`;
     case 'tool':
-      return `Call ${action.name}${gistOf(action.input)}`;
+      return `Call ${action.name}${gistOf(action.input, echoes)}`;
     case 'mode':
       return `Switch to ${action.mode} mode`;
     case 'consent':
@@ -64,8 +71,8 @@ function fullTitle(action: ProposedAction | WriteAction): string {
 }
 
 /** What a redacted action will do, in a line. */
-export function titleOf(action: ProposedAction): string {
-  const title = fullTitle(action);
+export function titleOf({ shown, echoes }: Concealed): string {
+  const title = fullTitle(shown, echoes);
   const lineEnd = title.indexOf('\n');
   return shorten(lineEnd < 0 ? title : `${title.slice(0, lineEnd)} …`, TITLE_LENGTH);
 }
@@ -104,7 +111,7 @@ function partsOf(action: ProposedAction): Record<string, string | undefined> {
       return { 'Agent says': action.reason, Note: 'Switching approves no action.' };
     case 'consent':
       return {
-        Question: titleOf(action) === action.summary ? undefined : action.summary,
+        Question: titleOf({ shown: action }) === action.summary ? undefined : action.summary,
         Subject: typeof action.subject === 'string' ? action.subject : json(action.subject),
         Files: action.files?.map(({ path }) => showWord(path)).join('\n'),
         Note: action.saved ? 'This consent is kept until it is revoked.' : 'This consent covers this step alone.',

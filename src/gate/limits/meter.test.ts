@@ -53,3 +53,26 @@ test('a manual turn renews the request for a mode, and counts only what the host
     ok(await chat.read('a.txt'));
   }
 });
+
+test('a descendant that is reopened by id counts against the turn while it lasts, in its own scope', async () => {
+  const { gate, chat, handler } = setup({ mode: 'auto', chat: { id: 'top' } });
+  ok(await chat.child({ mode: 'auto' }).child({ id: 'low', mode: 'auto' }).mode());
+  const turn = chat.startTurn({ limits: { calls: 1 } });
+  const reopen = (id, scope) => gate.conversation({ id, scope, mode: 'auto' });
+  ok(await reopen('low').run(tool('a'), handler));
+  for (const each of [reopen('low'), reopen('low').child({ mode: 'auto' }), reopen('top').child({ mode: 'auto' })])
+    expect([await each.propose(tool('b')), await each.run(tool('b'), handler)]).toMatchObject([OVER, OVER]);
+  ok(await reopen('top', 'other').child({ mode: 'auto' }).run(tool('b'), handler));
+  turn.end();
+  ok(await reopen('low').run(tool('b'), handler));
+});
+
+test.each([
+  ['allowed', 'auto'],
+  ['denied', 'plan'],
+])('%s proposals that are made together do not share a place', async (_, mode) => {
+  const { chat } = setup({ mode });
+  chat.startTurn({ limits: { calls: 2 } });
+  const results = await Promise.all(['a', 'b', 'c', 'd'].map((name) => chat.propose(tool(name), { callId: name })));
+  expect(results.filter(({ code }) => code === 'over_budget')).toHaveLength(2);
+});

@@ -1,8 +1,10 @@
-import type { Refusal } from '../../core/result.js';
-import type { Budget, Charge } from './turn.js';
+import type { Refusal, Result } from '../../core/result.js';
+import type { Runtime } from '../runtime.js';
+import { ancestorsOf } from '../state/conversations.js';
+import { type Budget, type Charge, createTurn, type TurnOptions } from './turn.js';
 
 /** A turn, with the calls that it has counted as they were proposed. */
-interface CurrentTurn {
+export interface CurrentTurn {
   readonly id: string;
   readonly budget: Budget;
   readonly manual: boolean;
@@ -13,8 +15,6 @@ interface CurrentTurn {
 export interface Bill {
   /** Each aborts when its turn runs out of time. */
   readonly signals: readonly AbortSignal[];
-  /** The refusal of the first turn that cannot afford the call. */
-  check(): Refusal | undefined;
   /** Counts the call against all of the turns, or none. `record` must follow unless it is refused. */
   admit(): Refusal | undefined;
   record(result: unknown): void;
@@ -22,39 +22,77 @@ export interface Bill {
   prepay(): void;
 }
 
-/** Holds a handle's turn, and charges its calls to that turn and to those of the handles above it. */
+const keyOf = (scope: string, id: string): string => JSON.stringify([scope, id]);
+
+/** Holds a handle's turn, and charges its calls to that turn and to those of its ancestors. */
 export class Meter {
   #turn: CurrentTurn | undefined;
+  readonly #top: Meter;
+  /** For the topmost handle: the ids of its ancestors, once they are known. */
+  #above: readonly string[] | undefined;
 
+  /** @param resumed - Whether the host gave the id, which may be that of a child. */
   constructor(
-    private readonly conversation: string,
+    private readonly runtime: Runtime,
+    private readonly conversation: { readonly scope: string; readonly id: string },
+    resumed: boolean,
     private readonly parent: Meter | undefined,
-  ) {}
+  ) {
+    this.#top = parent ? parent.#top : this;
+    if (!resumed) this.#above = [];
+  }
 
   get turnId(): string | undefined {
     return this.#turn?.id;
   }
 
-  /** Ends the turn before. */
-  start(id: string, budget: Budget, manual: boolean): void {
+  /** Starts a turn, and ends the one before. */
+  start<Settings>(options: TurnOptions<Settings> = {}): Budget<Settings> {
+    const { clock, turns } = this.runtime;
+    const [id, key] = [this.runtime.newId(), keyOf(this.conversation.scope, this.conversation.id)];
+    const onOver = (): void => void (turns.get(key)?.id === id && turns.delete(key));
+    const budget = createTurn({ ...options, clock, onOver });
     this.#turn?.budget.end();
-    this.#turn = { id, budget, manual, counted: new Set() };
+    this.#turn = { id, budget, manual: options.manual === true, counted: new Set() };
+    if (!this.#turn.manual && !budget.signal.aborted) turns.set(key, this.#turn);
+    return budget;
+  }
+
+  /** Whether `findAncestors` must come before `bill`. */
+  get lacksAncestors(): boolean {
+    return this.#top.#above === undefined && this.runtime.turns.size > 0;
+  }
+
+  async findAncestors(): Promise<Result> {
+    const top = this.#top;
+    top.#above = await ancestorsOf(this.runtime, top.conversation.scope, top.conversation.id);
+    return { ok: true };
+  }
+
+  /** The turns of this handle and of those above it, and any that another handle has under way for an ancestor. */
+  #binding(): CurrentTurn[] {
+    const turns: (CurrentTurn | undefined)[] = [this.#turn];
+    const ancestors = [...(this.#top.#above ?? [])];
+    for (let meter = this.parent; meter; meter = meter.parent) {
+      turns.push(meter.#turn);
+      ancestors.push(meter.conversation.id);
+    }
+    if (this.runtime.turns.size > 0)
+      for (const id of ancestors) turns.push(this.runtime.turns.get(keyOf(this.conversation.scope, id)));
+    return turns.filter((turn, at): turn is CurrentTurn => turn?.manual === false && turns.indexOf(turn) === at);
   }
 
   /** Gives nothing where no turn counts this handle's calls. */
   bill(request: unknown, callId: string | undefined): Bill | undefined {
-    const turns: CurrentTurn[] = [];
-    for (let meter: Meter | undefined = this; meter; meter = meter.parent)
-      if (meter.#turn && !meter.#turn.manual) turns.push(meter.#turn);
+    const turns = this.#binding();
     if (turns.length === 0) return undefined;
     // Each conversation has call ids of its own.
-    const key = JSON.stringify([this.conversation, callId]);
+    const key = JSON.stringify([this.conversation.id, callId]);
     const charge = (turn: CurrentTurn): Charge => ({ counted: turn.counted.has(key), inherited: turn !== this.#turn });
     const ask = (step: 'check' | 'admit'): Refusal | undefined =>
       turns.map((turn) => turn.budget[step](request, charge(turn))).find((answer) => !answer.ok);
     return {
       signals: turns.map(({ budget }) => budget.signal),
-      check: () => ask('check'),
       admit() {
         const refusal = (turns.length > 1 ? ask('check') : undefined) ?? ask('admit');
         for (const { counted } of turns) counted.delete(key);

@@ -78,6 +78,10 @@ export interface Budget<Settings = unknown> extends Turn<Settings> {
   check(action: unknown, charge?: Charge): Result<unknown, 'over_budget'>;
   admit(action: unknown, charge?: Charge): Result<unknown, 'over_budget'>;
   record(action: unknown, result: unknown, charge?: Charge): void;
+  /** Replaces `wallMs`, unless the turn is over. */
+  retime(wallMs: number): void;
+  /** Ends the turn as running out of time does. */
+  abort(): void;
 }
 
 const OK = Object.freeze({ ok: true } as const);
@@ -134,9 +138,9 @@ const sizeOf = (text: string): number => new TextEncoder().encode(text).length;
  * @throws `invalid_option` for a bad limit, and `not_json` for settings that cannot be copied exactly.
  */
 export function createTurn<Settings = undefined>(
-  options: TurnOptions<Settings> & { readonly clock?: Clock } = {},
+  options: TurnOptions<Settings> & { readonly clock?: Clock; readonly onOver?: () => void } = {},
 ): Budget<Settings> {
-  const { clock = systemClock } = options;
+  const { clock = systemClock, onOver } = options;
   const limits = limitsOf(options.limits ?? {});
   const { settings } = deepFreeze(JSON.parse(canonicalJson({ settings: options.settings })));
   const loops = new LoopGuard(Math.max(1, Math.floor(limits.repeats)));
@@ -151,9 +155,14 @@ export function createTurn<Settings = undefined>(
 
   const exceeded = (what: string): Refusal<'over_budget'> => refuse('over_budget', `This turn ${what}. ${WRAP_UP}`);
 
-  function timeOut(what: string): void {
-    over = exceeded(what);
+  function end(what = 'has ended'): void {
+    over ??= exceeded(what);
     cancelTimer();
+    onOver?.();
+  }
+
+  function timeOut(what: string): void {
+    end(what);
     abort.abort(new DOMException(`The turn ${what}.`, 'TimeoutError'));
   }
 
@@ -225,9 +234,11 @@ export function createTurn<Settings = undefined>(
     if (!inherited) loops.add({ action: sha256(textOf(action)), result: sha256(text) });
   }
 
-  function end(): void {
-    over ??= exceeded('has ended');
+  function retime(wallMs: number): void {
+    touch();
     cancelTimer();
+    limits.wallMs = wallMs;
+    watchTime();
   }
 
   watchTime();
@@ -240,6 +251,8 @@ export function createTurn<Settings = undefined>(
     admit,
     record,
     touch,
-    end,
+    retime,
+    end: () => end(),
+    abort: () => timeOut('has ended'),
   });
 }

@@ -15,6 +15,8 @@ export interface ConversationData {
   readonly requester?: string | undefined;
   /** Its own `ask` and `deny` rules, which bind its descendants too. */
   readonly rules?: readonly Rule[] | undefined;
+  /** It is a stage of a plan, which binds its descendants too. */
+  readonly staged?: true | undefined;
   /** The turn in which it last asked for another mode. */
   readonly askedIn?: string | undefined;
 }
@@ -36,6 +38,14 @@ export const OVER: Refusal = refuse('cancelled', 'This conversation is over, so 
 
 export function getConversation(runtime: Runtime, scope: string, id: string): Promise<HeldConversation | undefined> {
   return runtime.ledger.get<HeldConversation>('conversation', scope, id);
+}
+
+/** The ids of a stored conversation's ancestors. */
+export async function ancestorsOf(runtime: Runtime, scope: string, id: string): Promise<string[]> {
+  const ids: string[] = [];
+  let held = await getConversation(runtime, scope, id);
+  while (held?.owner && ids.push(held.owner) < MAX_DEPTH) held = await getConversation(runtime, scope, held.owner);
+  return ids;
 }
 
 /** The event for a conversation's latest state. */

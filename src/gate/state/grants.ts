@@ -2,7 +2,7 @@ import { digestOf } from '../../core/digest.js';
 import type { Engine } from '../../policy/engine.js';
 import type { Rule } from '../../policy/rule.js';
 import type { NamedRule, Rules } from '../../policy/rule-set.js';
-import type { ConsentAction } from '../../proposals/proposal.js';
+import type { ConsentAction, Terms } from '../../proposals/proposal.js';
 import type { GrantEvent } from '../events.js';
 import type { Runtime } from '../runtime.js';
 import { IDLE_MS, type Seat } from './conversations.js';
@@ -72,25 +72,33 @@ export function granting(
   return { row, event: { type: 'granted', at, conversation, title: what.label, by: what.by, grant: id } };
 }
 
-/** The grant that keeps a consent which a person gave. A grant is stored in clear, so none is made for one with a secret. */
-export function saveConsent(runtime: Runtime, held: HeldProposal): Granting | undefined {
-  const { terms, approvals, actionKey } = held.data;
-  const by = approvals.at(-1)?.by;
-  if (terms.action?.kind !== 'consent' || !terms.action.saved || terms.secret || by === undefined) return undefined;
-  return granting(runtime, held, { label: terms.title, rules: [], consent: actionKey, by });
+/** Where a consent is given. */
+interface Venue {
+  readonly runtime: Runtime;
+  readonly engine: Engine;
+  readonly seat: Seat;
 }
 
 /** Whether a person gave this very consent before, to be kept. */
 export async function isSaved(
-  runtime: Runtime,
-  engine: Engine,
-  { scope }: Seat,
+  { runtime, engine, seat }: Venue,
   action: ConsentAction,
+  bound: Terms['bound'],
 ): Promise<boolean> {
   if (!action.saved) return false;
-  const digest = digestOf(action);
-  const rows = await runtime.ledger.all<HeldGrant>({ kind: 'grant', scope, owner: '' });
+  const digest = digestOf({ action, bound });
+  const rows = await runtime.ledger.all<HeldGrant>({ kind: 'grant', scope: seat.scope, owner: '' });
   return rows.some(({ trusted, data }) => trusted && data.root === engine.paths.root && data.consent === digest);
+}
+
+/** The grant that keeps a consent which a person gave. A grant is stored in clear, so none is made for one with a secret. */
+export async function saveConsent(venue: Venue, held: HeldProposal): Promise<Granting | undefined> {
+  const { action, bound, secret, title } = held.data.terms;
+  const by = held.data.approvals.at(-1)?.by;
+  if (action?.kind !== 'consent' || !action.saved || secret || by === undefined) return undefined;
+  // A second grant would outlast the revoking of the first.
+  if (await isSaved(venue, action, bound)) return undefined;
+  return granting(venue.runtime, held, { label: title, rules: [], consent: digestOf({ action, bound }), by });
 }
 
 /** The rules of the grants that cover a conversation, if it has any. */

@@ -138,7 +138,7 @@ export async function apply(
   if (statusNow(runtime, held) === 'expired') return refused(runtime, held, EXPIRED);
   if (checked.action.kind === 'mode') return switchMode(court, held, checked.action);
   // Saved with the claim, so that an approval which is withdrawn leaves nothing behind.
-  const saved = saveConsent(runtime, held);
+  const saved = checked.action.kind === 'consent' ? await saveConsent(court, held) : undefined;
   const claimed = await move(runtime, withCheckpoint(runtime, held, checked.planned), 'running', {
     expect: court.seat.lineage,
     put: saved && [saved.row],

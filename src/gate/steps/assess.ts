@@ -1,15 +1,16 @@
 import { digestOf } from '../../core/digest.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
-import type { Judgement, Reason } from '../../policy/decision.js';
+import { Judgement, type Reason } from '../../policy/decision.js';
 import type { Effect, PathEffect } from '../../policy/effect.js';
 import type { Engine } from '../../policy/engine.js';
-import type { Rules } from '../../policy/rule-set.js';
+import { type Finding, judgeEffects } from '../../policy/judge.js';
+import type { MatchContext, Rules } from '../../policy/rule-set.js';
 import { isStricter, type Verdict } from '../../policy/verdict.js';
 import type { BoundFile, ProposedAction } from '../../proposals/proposal.js';
 import { resolveOnDisk } from '../../proposals/reach/index.js';
 import type { Runtime } from '../runtime.js';
 import type { Seat } from '../state/conversations.js';
-import { compiled, grantedRules } from '../state/grants.js';
+import { compiled, grantedRules, isSaved } from '../state/grants.js';
 import type { HeldProposal } from '../state/proposals.js';
 
 /** The policy as it binds one conversation at one moment. */
@@ -19,6 +20,7 @@ export class Court {
   readonly rules: Rules[];
   /** The conversation's mode and those of its ancestors. Each judges alone, and the strictest wins. */
   readonly modes: readonly string[];
+  readonly #staged: boolean;
 
   constructor(
     readonly runtime: Runtime,
@@ -26,6 +28,7 @@ export class Court {
   ) {
     this.engine = runtime.engine();
     this.modes = seat.lineage.length === 1 ? [seat.mode] : [...new Set(seat.lineage.map(({ data }) => data.mode))];
+    this.#staged = seat.lineage.some(({ data }) => data.staged);
     this.rules = [...this.engine.rules];
     if (seat.rules.length > 0) this.rules.push(compiled(this.engine, seat.rules));
   }
@@ -35,8 +38,16 @@ export class Court {
     const resolved = this.runtime.options.workspace !== undefined;
     const rules = extra ? [...this.rules, extra] : this.rules;
     return this.modes
-      .map((mode) => this.engine.judge(effects, { mode, scope, requester, context, resolved }, rules))
+      .map((mode) => this.#judgeIn(effects, { mode, scope, requester, context, resolved }, rules))
       .reduce((all, one) => all.and(one));
+  }
+
+  /** A stage's permissions cannot bound what is not understood, so no mode lets that run there unasked. */
+  #judgeIn(effects: readonly Effect[], context: MatchContext, rules: readonly Rules[]): Judgement {
+    const { engine } = this;
+    if (!this.#staged || engine.mode(context.mode).unknown !== 'allow') return engine.judge(effects, context, rules);
+    const mode = { ...engine.mode(context.mode), name: `a stage in ${context.mode}`, unknown: 'ask' } as const;
+    return new Judgement(effects, judgeEffects(effects, { paths: engine.paths, mode, rules, context }));
   }
 
   /** Judges effects, and consults grants only where they could make a difference. */
@@ -55,6 +66,8 @@ export interface Assessment {
   /** The action as it will run: a command's folder is absolute and real. */
   readonly action: ProposedAction;
   readonly judgement: Judgement;
+  /** It is a consent that was given before, to be kept. */
+  readonly saved?: boolean;
 }
 
 /** Pins a command to the real folder that it will run in, so that an approval binds the folder and not a name for it. */
@@ -112,8 +125,15 @@ export async function assess(
     if (!reached.ok && court.judge(effects).verdict !== 'deny') return reached;
     if (reached.ok) effects = reached.effects;
   }
-  return { ok: true, action, judgement: answered ? court.judge(effects) : await court.judgeWithGrants(effects) };
+  const judgement = answered ? court.judge(effects) : await court.judgeWithGrants(effects);
+  const saved = action.kind === 'consent' && !answered && (await isSaved(court, action, bound));
+  const settled = saved && judgement.findings.every(yieldsToGrant);
+  return { ok: true, action, saved, judgement: settled ? new Judgement(effects, []) : judgement };
 }
+
+/** Like any grant, a saved consent stands in for a mode's question, and for no rule's or list's. */
+const yieldsToGrant = ({ verdict, tightening }: Finding): boolean =>
+  verdict === 'allow' || (verdict === 'ask' && !tightening?.length);
 
 /**
  * Compares a path that a pattern or tree reaches with that pattern or tree. Their verdicts alone would not do: where

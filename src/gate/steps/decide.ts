@@ -18,7 +18,7 @@ export async function decide(court: Court, value: unknown, signal: AbortSignal |
   const concealed = concealFor(court, assessed.action);
   const reasons: readonly Reason[] = shownReasons(court.runtime, assessed.judgement.reasons, concealed);
   await court.runtime.ledger.commit(court.seat.scope, {
-    events: [verdictEvent(court, titleOf(concealed.shown), verdict, reasons)],
+    events: [verdictEvent(court, titleOf(concealed), verdict, reasons)],
   });
   return { ok: true, verdict, effects, reasons };
 }

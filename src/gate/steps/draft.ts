@@ -14,7 +14,6 @@ import { findMarkers } from '../../redaction/marker.js';
 import type { ProposeOptions } from '../conversation-api.js';
 import type { VerdictEvent } from '../events.js';
 import { forStorage, type Runtime } from '../runtime.js';
-import { isSaved } from '../state/grants.js';
 import { fresh } from '../state/ledger.js';
 import { type Exact, type HeldProposal, placed } from '../state/proposals.js';
 import { sawOnlyPart } from '../state/sightings.js';
@@ -49,7 +48,8 @@ export function concealFor(
   action: ProposedAction,
   files?: Terms['files'],
 ): Concealed {
-  const secretFields = action.kind === 'tool' ? engine.tools.get(action.name)?.secretFields : undefined;
+  const call = action.kind === 'consent' ? action.about : action;
+  const secretFields = call?.kind === 'tool' ? engine.tools.get(call.name)?.secretFields : undefined;
   return conceal(action, runtime.redactors.storage, { secretFields, files });
 }
 
@@ -101,7 +101,7 @@ export function denial(court: Court, { action, judgement }: Assessment): Turned 
     ? 'Nothing ran.'
     : `Nothing ran. Do not reach the same end another way: go on without it, or tell the user what you need${byMode ? ', as only they can change the mode' : ''}.`;
   const message = [...new Set(reasons.map((reason) => reason.message)), advice].join(' ');
-  return { ...refuse('denied', message), event: verdictEvent(court, titleOf(concealed.shown), 'deny', reasons) };
+  return { ...refuse('denied', message), event: verdictEvent(court, titleOf(concealed), 'deny', reasons) };
 }
 
 /** An edit is checked against its files, where a marker may well stand already. Reading sends and writes nothing. */
@@ -122,16 +122,15 @@ export function checkMarkers({ action, judgement }: Assessment): Refusal | undef
 
 /** Why a person must be asked, whatever the policy allows. */
 async function cautions(
-  { runtime, engine, seat }: Court,
-  draft: Pick<Draft, 'action' | 'actionKey' | 'planned'>,
+  { runtime, seat }: Court,
+  draft: Pick<Draft, 'action' | 'actionKey' | 'planned' | 'saved'>,
   { after, ask, reason }: Riders,
 ): Promise<string[]> {
   const { action } = draft;
   const found: string[] = [];
   if (ask) found.push(reason ?? 'The host asks for approval of this call, whatever the policy allows.');
   if (action.kind === 'mode') found.push('Only a person can let a conversation change its mode.');
-  if (action.kind === 'consent' && !(await isSaved(runtime, engine, seat, action)))
-    found.push(`The ${action.stage} step needs consent of its own.`);
+  if (action.kind === 'consent' && !draft.saved) found.push(`The ${action.stage} step needs consent of its own.`);
   if (after) found.push(`This follows the ${after.stage} step, whose consent does not cover it.`);
   const doubted = await inDoubt(runtime, seat.scope, draft.actionKey);
   if (doubted)
@@ -158,7 +157,7 @@ export async function draftOf(court: Court, asked: ProposedAction, riders: Rider
   const { after, bound, reason, signal } = riders;
   const assessed = await assess(court, asked, signal, { bound });
   if (!assessed.ok) return assessed;
-  const { action, judgement } = assessed;
+  const { action, judgement, saved } = assessed;
   if (judgement.verdict === 'deny') return denial(court, assessed);
   const binds = action.kind === 'consent' || bound || after;
   const refusal =
@@ -173,7 +172,7 @@ export async function draftOf(court: Court, asked: ProposedAction, riders: Rider
   const files = previewFiles(planned, (text) => runtime.redactors.storage.text(text).text);
   const concealed = concealFor(court, action, files);
   const actionKey = actionKeyOf(concealed.shown);
-  const asks = (await cautions(court, { action, actionKey, planned }, riders)).map(
+  const asks = (await cautions(court, { action, actionKey, planned, saved }, riders)).map(
     (message): Reason => ({ verdict: 'ask', message }),
   );
   const verdict = asks.length > 0 ? 'ask' : judgement.verdict;
@@ -264,7 +263,7 @@ export function proposalOf(
     after: draft.after,
     bound: draft.bound,
     contextOf: contextOf ?? (hasContext ? id : undefined),
-    title: titleOf(shown),
+    title: titleOf(draft),
     action: shown,
     secret: exact && digestOf(exact),
     effects: shownEffects(runtime, draft),

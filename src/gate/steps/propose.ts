@@ -17,6 +17,8 @@ import { load } from './settle.js';
 export interface ProposeStep extends Omit<ProposeOptions, 'files'> {
   /** Store what the policy allows as already claimed, since the caller runs it at once. */
   readonly claim?: boolean;
+  /** Counts a call that is no repeat against its budgets, or refuses it. */
+  readonly admit?: () => Refusal | undefined;
   /** Gives the rows that must change together with the proposal's own, or the reason not to make it. */
   readonly along?: (() => readonly Held<unknown>[] | Refusal) | undefined;
 }
@@ -92,6 +94,8 @@ export async function propose(court: Court, intake: Intake, step: ProposeStep): 
     bound,
   });
   if (call) return repeat(court, call, request());
+  const unaffordable = step.admit?.();
+  if (unaffordable) return unaffordable;
   const callRow = (outcome: Pick<CallData, 'proposal' | 'refusal'>): HeldCall[] =>
     callId === undefined
       ? []
