@@ -15,7 +15,7 @@ export function notices(endpoint: string, storage: string): string[] {
 }
 
 const FAILURES = ['http', 'malformed_response', 'redirect', 'too_large', 'silent', 'timeout', 'connection', 'failed'];
-const BLOCKS = ['invalid_endpoint', 'consent_required', 'cancelled'];
+const BLOCKS = ['invalid_endpoint', 'consent_required', 'pending', 'cancelled', 'over_budget'];
 
 /** How the latest turn's last request went. */
 export interface LastRequest {

@@ -41,3 +41,16 @@ test('time and output are bounded', async () => {
   expect(loud.outcomes[0]).toMatchObject({ truncated: true, verdict: 'inconclusive' });
   expect(loud.outcomes[0].stdout.length).toBeLessThan(66_000);
 });
+
+test('a turn that uses up its rounds stops its own game, and no earlier one', async () => {
+  const desk = await playing('sleep 60');
+  const searches = Array.from({ length: 12 }, (_, round) => ['search_files', { query: `${round}` }]);
+  const stateAfter = async (...calls) => {
+    await desk.turn(...calls);
+    await desk.turn(['verify_game_run', {}]);
+    return desk.outcomes[0].state;
+  };
+  expect(await stateAfter(starts, ...searches.slice(1))).toBe('stopped');
+  await desk.turn(starts);
+  expect(await stateAfter(...searches)).toBe('running');
+});

@@ -196,5 +196,6 @@ test('Stop cancels the card that is up', async () => {
 
 test('a session is not kept inside the project', async () => {
   const { root, provider } = await setUp();
-  expect(() => new Orca({ root, provider, storage: join(root, 'user') })).toThrow('inside the project');
+  expect(() => new Orca({ root, provider, storage: join(root, 'user/a') })).toThrow('inside the project');
+  expect(existsSync(join(root, 'user'))).toBe(false);
 });

@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { type DiagnosticReport, type Proposal, type Result, refuse } from 'countersign';
 import { type ConnectModelOptions, connectModel } from 'countersign/chat-completions';
@@ -26,6 +26,7 @@ export interface OrcaOptions extends ProjectOptions, Pick<TurnSetup, 'onCall'> {
   readonly network?: Omit<ConnectModelOptions, 'consented' | 'builtIn' | 'signal'>;
 }
 
+const NETWORK = { silenceMs: 60_000, maxBytes: 16 * 2 ** 20 };
 const BUSY = refuse('busy', 'A turn is under way. Wait for it to end, or stop it.');
 
 /** An agent for one Godot project. Its methods are the user's controls; the model has only the tools. */
@@ -38,27 +39,34 @@ export class Orca {
   #busy = false;
 
   constructor(private readonly options: OrcaOptions) {
-    mkdirSync(options.storage, { recursive: true, mode: 0o700 });
-    if (liesWithin(options.storage, options.root))
+    const made = mkdirSync(options.storage, { recursive: true, mode: 0o700 });
+    if (liesWithin(options.storage, options.root)) {
+      if (made) rmSync(made, { recursive: true });
       throw new Error(
         `${options.storage} is inside the project, where the agent could reach it. Choose another folder.`,
       );
+    }
     this.#history = stateFile(join(options.storage, 'history.json'), { schema: historySchema, empty: [] });
     this.#store = openSqlite(join(options.storage, 'approvals.db'));
     this.#project = openProject(options, this.#store);
     this.#game = new Game(this.#project, { command: options.godot, ...options.game });
   }
 
+  #connect(signal?: AbortSignal): ReturnType<typeof connectModel> {
+    const { provider, network } = this.options;
+    return connectModel(this.#project.chat, provider.endpoint, { ...NETWORK, ...network, signal });
+  }
+
   /** One turn. Aborting `signal` ends it, and cancels the card that is up. */
   async ask(prompt: string, signal?: AbortSignal): Promise<Answer> {
     if (this.#busy) return BUSY;
-    const { provider, network, onCall } = this.options;
+    const { provider, onCall } = this.options;
     const request: LastRequest = { outcome: 'in_progress' };
     const setup = { project: this.#project, game: this.#game, history: this.#history, model: provider.model };
     this.#request = request;
     this.#busy = true;
     try {
-      const connection = await connectModel(this.#project.chat, provider.endpoint, { ...network, signal });
+      const connection = await this.#connect(signal);
       const ended = connection.ok
         ? await takeTurn(connection, prompt, { ...setup, request, signal, onCall })
         : connection;
@@ -70,7 +78,7 @@ export class Orca {
   }
 
   async models(): Promise<Result<{ models: readonly string[] }, string>> {
-    const connection = await connectModel(this.#project.chat, this.options.provider.endpoint, this.options.network);
+    const connection = await this.#connect();
     return connection.ok ? connection.models() : connection;
   }
 

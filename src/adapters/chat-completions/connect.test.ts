@@ -14,10 +14,11 @@ const saying = (content) => `: comment\n${event({ content }, 'stop')}data: [DONE
 async function connect(bodies, options = {}) {
   const made = setup(options);
   const sent = [];
-  const fetch = async (_url, { body, headers }) => {
+  const fetch = async (_url, { body, headers, signal }) => {
     sent.push({ ...JSON.parse(body), headers });
     const next = bodies.shift();
     if (next instanceof Error) throw next;
+    if (typeof next === 'function') return next(signal);
     return next instanceof Response ? next : new Response(next);
   };
   const model = ok(await connectModel(made.chat, 'http://localhost:1/v1', { fetch, headers: { authorization: 'k' } }));
@@ -71,18 +72,83 @@ test.each([
   [{ code: 'http', status: 429 }, new Response('private', { status: 429 })],
   [{ code: 'redirect' }, new Response(null, { status: 307 })],
   [{ code: 'malformed_response' }, event({ content: 'Hal' })],
-  [{ code: 'malformed_response' }, 'data: {"error":"private"}\n'],
+  [{ code: 'malformed_response' }, 'data: {"error":"private"}\ndata: [DONE]\n'],
+  [{ code: 'malformed_response' }, 'error: {"message":"private"}\ndata: [DONE]\n'],
+  [{ code: 'malformed_response', text: 'Hal' }, event({ content: 'Hal' }, 'length')],
   [{ code: 'connection' }, new TypeError('"private" is an invalid header value')],
 ])('a bad answer ends the turn as %j, and is not quoted', async (expected, body) => {
   const ended = await (await connect([body])).converse({});
   expect(ended).toMatchObject({ ...expected, message: expect.not.stringContaining('private') });
 });
 
+test('a call that was cut off does not run', async () => {
+  const paid = [];
+  const { converse } = await connect([calling('pay', { amount: 1 }).replace('"tool_calls"}', '"length"}')]);
+  expect((await converse({ pay: payTool(paid) }, { unguarded: ['pay'] })).message).toContain('cut off');
+  expect(paid).toEqual([]);
+});
+
+test('what is sent back keeps what servers demand, and has only objects as arguments', async () => {
+  const extra_content = { google: { thought_signature: 's' } };
+  const tool_calls = ['{"amount":', '', '[]'].map((text, index) => ({
+    index,
+    extra_content,
+    function: { name: 'pay', arguments: text },
+  }));
+  const { converse, sent } = await connect([event({ reasoning_content: 'Hm.', tool_calls }, 'stop'), saying('')]);
+  ok(await converse({ pay: payTool() }));
+  const [, said, ...results] = sent[1].messages;
+  expect(said).toMatchObject({
+    reasoning_content: 'Hm.',
+    tool_calls: results.map(({ tool_call_id: id }) => ({ id, extra_content, function: { arguments: '{}' } })),
+  });
+  expect(new Set(results.map(({ tool_call_id }) => tool_call_id)).size).toBe(3);
+});
+
+test('a model is told that a call waits, without the proposal, and gets a large integer as text', async () => {
+  const count = { description: '', input: z.object({}).refine(async () => true), run: () => ({ ok: true, rows: 1n }) };
+  const { converse, results } = await connect([calling('pay', { amount: 1 }), calling('count', {}), saying('')]);
+  ok(await converse({ pay: payTool(), count }, { unguarded: ['count'] }));
+  expect(results()).toEqual([expect.stringMatching(/^This is waiting[^{]*$/), '{"ok":true,"rows":"1"}']);
+});
+
+test('a model that is streaming is not idle, and a turn that runs out of time says so', async () => {
+  const slowly = (signal) => {
+    const parts = [event({ content: 'a' }), event({ content: 'b' }), saying('c')];
+    async function pull(stream) {
+      await new Promise((resolve) => setImmediate(resolve));
+      await clock.advance(60);
+      signal.throwIfAborted();
+      stream.enqueue(new TextEncoder().encode(parts.shift()));
+      if (parts.length === 0) stream.close();
+    }
+    return new Response(new ReadableStream({ pull }));
+  };
+  const { converse, clock } = await connect([slowly, slowly]);
+  expect(await converse({}, { limits: { idleMs: 100 } })).toEqual({ ok: true, text: 'abc' });
+  expect(await converse({}, { limits: { wallMs: 100 } })).toMatchObject({
+    code: 'over_budget',
+    message: expect.stringContaining('100 ms'),
+  });
+});
+
 test('another computer needs consent, once', async () => {
   const fetch = async () => Response.json({ data: [{ id: 'm' }] });
-  const { chat, open } = setup();
+  const { gate, chat, open, approve } = setup();
   const address = 'https://models.example/v1';
-  expect(await connectModel(chat, address, { fetch })).toMatchObject(refusal('consent_required'));
-  ok(await connectModel(open({ approver: approving }).conversation({ mode: 'work' }), address, { fetch }));
+  const refusing = open({ approver: async () => ({ decision: 'reject', by: 'reviewer' }) });
+  expect([
+    await connectModel(refusing.conversation({ mode: 'work' }), address, { fetch }),
+    await connectModel(chat, address, { fetch, signal: AbortSignal.abort() }),
+  ]).toMatchObject([refusal('consent_required'), refusal('cancelled')]);
+  const { proposal } = await connectModel(chat, address, { fetch });
+  ok(await approve(proposal));
+  ok(await gate.apply(proposal.id));
   expect(await ok(await connectModel(chat, address, { fetch })).models()).toEqual({ ok: true, models: ['m'] });
+});
+
+test('a server without models lists none', async () => {
+  const fetch = async () => Response.json({ object: 'list', data: null });
+  const server = ok(await connectModel(setup().chat, 'http://localhost:1/v1', { fetch }));
+  expect(await server.models()).toEqual({ ok: true, models: [] });
 });

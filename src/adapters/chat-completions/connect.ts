@@ -1,11 +1,15 @@
-import type { Result } from '../../core/result.js';
-import type { Conversation } from '../../gate/conversation-api.js';
+import type { Refusal } from '../../core/result.js';
+import type { Asked, Conversation } from '../../gate/conversation-api.js';
 import { classifyEndpoint } from '../../transport/endpoints/endpoint.js';
 import { type GuardedFetchOptions, guardedFetch } from '../../transport/endpoints/guarded-fetch.js';
 import { type Conversed, type ConverseOptions, converse } from './converse.js';
 import { listModels, type ModelRefusal, type Send } from './protocol.js';
 
-/** What `connectModel` takes. */
+// A local model may load and read a long prompt for minutes, and each token comes as an event of some 250 bytes.
+const SILENCE_MS = 4 * 60_000;
+const MAX_BYTES = 64 * 2 ** 20;
+
+/** What `connectModel` takes. Here `silenceMs` defaults to 4 minutes, and `maxBytes` to 64 MiB. */
 export interface ConnectModelOptions extends GuardedFetchOptions {
   /** Sent with each request, and to that origin only, such as `authorization`. */
   readonly headers?: Readonly<Record<string, string>> | undefined;
@@ -28,8 +32,9 @@ export interface ModelConnection {
 export async function connectModel(
   chat: Conversation,
   address: string,
-  { headers, signal, ...options }: ConnectModelOptions = {},
-): Promise<Result<ModelConnection, 'invalid_endpoint' | 'consent_required'>> {
+  { headers, signal, silenceMs = SILENCE_MS, maxBytes = MAX_BYTES, ...more }: ConnectModelOptions = {},
+): Promise<Asked<ModelConnection> | Refusal<'invalid_endpoint' | 'consent_required'>> {
+  const options = { ...more, silenceMs, maxBytes };
   let bound = guardedFetch(address, options);
   const classified = classifyEndpoint(address);
   if (!bound.ok && classified.ok) {
@@ -38,7 +43,8 @@ export async function connectModel(
     const consent = await chat.consent({ stage: 'endpoint', summary, subject: origin, saved: true }, undefined, {
       signal,
     });
-    if (consent.ok) bound = guardedFetch(address, { ...options, consented: [origin] });
+    if (!consent.ok) return consent.code === 'rejected' ? bound : consent;
+    bound = guardedFetch(address, { ...options, consented: [origin] });
   }
   if (!bound.ok) return bound;
   const { fetch } = bound;

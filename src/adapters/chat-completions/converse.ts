@@ -7,7 +7,8 @@ import { redact } from '../../redaction/redactor.js';
 import { outcomeText } from '../shared/call.js';
 import { invalidInput, parsedCall } from '../shared/parsed-call.js';
 import { isReadyTool, type ReadyTool } from '../tools/ready-tool.js';
-import { complete, type Message, type ModelRefusal, type Send, type ToolCall } from './protocol.js';
+import { complete, type Message, type ModelRefusal, type Send, STOPPED } from './protocol.js';
+import { parseArguments, type ToolCall } from './stream.js';
 
 type Outcome = Result<unknown, string>;
 
@@ -64,14 +65,14 @@ async function callOwn(
   tool: ModelTool,
   given: unknown,
 ): Promise<Outcome> {
-  const { data: input, error } = tool.input.safeParse(given);
+  const { data: input, error } = await tool.input.safeParseAsync(given);
   if (error) return invalidInput(name, z.prettifyError(error));
   if (unguarded?.includes(name)) return tool.run(input, signal);
   const ran = await parsedCall(chat, {
     name,
     input,
-    parse(amended) {
-      const { success, data } = tool.input.safeParse(amended);
+    async parse(amended) {
+      const { success, data } = await tool.input.safeParseAsync(amended);
       return { success, value: data };
     },
     execute: (amended, call) => tool.run(amended ? amended.parsed : input, call.signal),
@@ -83,16 +84,14 @@ async function callOwn(
 async function callTool(setting: Setting, call: ToolCall['function'], offered: readonly string[]): Promise<Outcome> {
   const tool = offered.includes(call.name) ? setting.tools[call.name] : undefined;
   if (!tool) return refuse('denied', `That tool is not available now. These are: ${offered.join(', ')}.`);
-  let given: unknown;
-  try {
-    given = JSON.parse(call.arguments || '{}');
-  } catch {
-    return refuse('invalid', 'The arguments are not JSON. Give one JSON object.');
-  }
+  const given = parseArguments(call.arguments || '{}');
+  if (!given) return refuse('invalid', 'The arguments are not a JSON object. Give one.');
   if (!isReadyTool(tool)) return callOwn(setting, call.name, tool, given);
   const ready = tool.call(setting.chat, given);
   return ready.ok ? ready.run({ signal: setting.signal }) : ready;
 }
+
+const whole = (_: string, item: unknown): unknown => (typeof item === 'bigint' ? `${item}` : item);
 
 /** Gives a call its one result, within the budget. */
 async function answer(
@@ -109,14 +108,21 @@ async function answer(
     turn.record(call, outcome);
   }
   onCall?.(call, outcome);
-  const worded = isReadyTool(tools[call.name]);
-  const content = worded ? outcomeText(outcome as Parameters<typeof outcomeText>[0]) : JSON.stringify(outcome);
+  // A waiting proposal is for the host, and tells the model nothing.
+  const worded = isReadyTool(tools[call.name]) || (!outcome.ok && outcome.code === 'pending');
+  const content = worded ? outcomeText(outcome as Parameters<typeof outcomeText>[0]) : JSON.stringify(outcome, whole);
   return { role: 'tool', tool_call_id: id, content };
+}
+
+/** llama.cpp and vLLM parse the arguments in a history, and refuse the whole request if any are no object. */
+function sentBack(call: ToolCall): ToolCall {
+  return parseArguments(call.function.arguments) ? call : { ...call, function: { ...call.function, arguments: '{}' } };
 }
 
 async function takeRounds(send: Send, setting: Setting): Promise<Conversed> {
   const { chat, turn, model, tools, signal, onRequest } = setting;
   const messages: Message[] = [...setting.messages];
+  const watch = { signal, onData: turn.touch };
   let round = turn.round();
   for (; round.ok; round = turn.round()) {
     const visible = await chat.visibleTools(Object.keys(tools));
@@ -124,24 +130,22 @@ async function takeRounds(send: Send, setting: Setting): Promise<Conversed> {
     // A ready tool is no `tool` action, so only its calls can be judged.
     const offered = Object.entries(tools).filter(([name, tool]) => isReadyTool(tool) || visible.names.includes(name));
     await onRequest?.(turn.usage().rounds === 1 ? 'initial' : 'follow_up');
-    const reply = await complete(send, { model, messages, tools: offered.map((entry) => describe(...entry)) }, signal);
-    if (!reply.ok) return reply;
-    if (reply.calls.length === 0) return { ok: true, text: reply.content };
-    messages.push({ role: 'assistant', content: reply.content, tool_calls: reply.calls });
+    const said = await complete(send, { model, messages, tools: offered.map((entry) => describe(...entry)) }, watch);
+    if (!said.ok) return said;
+    const { reply } = said;
+    if (reply.tool_calls.length === 0) return { ok: true, text: reply.content };
+    messages.push({ role: 'assistant', ...reply, tool_calls: reply.tool_calls.map(sentBack) });
     const names = offered.map(([name]) => name);
-    for (const call of reply.calls) {
+    for (const call of reply.tool_calls) {
       if (!signal.aborted) messages.push(await answer(setting, call, names));
-      if (signal.aborted) return refuse('cancelled', 'The turn was stopped.');
+      if (signal.aborted) return STOPPED;
     }
   }
   // The last request offers no tools, and any call in its answer is dropped.
   await onRequest?.('finalization');
-  const reply = await complete(
-    send,
-    { model, messages: [...messages, { role: 'user', content: round.message }] },
-    signal,
-  );
-  return reply.ok ? { ok: true, text: reply.content } : reply;
+  messages.push({ role: 'user', content: round.message });
+  const said = await complete(send, { model, messages }, watch);
+  return said.ok ? { ok: true, text: said.reply.content } : said;
 }
 
 /** Starts a turn, and asks the model and runs its calls until it answers in words. */
@@ -149,7 +153,8 @@ export async function converse(chat: Conversation, send: Send, options: Converse
   const turn = chat.startTurn({ limits: options.limits, manual: true });
   const signal = AbortSignal.any(options.signal ? [options.signal, turn.signal] : [turn.signal]);
   try {
-    return await takeRounds(send, { ...options, chat, turn, signal });
+    const ended = await takeRounds(send, { ...options, chat, turn, signal });
+    return ended === STOPPED && turn.signal.aborted ? refuse('over_budget', messageOf(turn.signal.reason)) : ended;
   } finally {
     turn.end();
   }

@@ -1,0 +1,85 @@
+import * as z from 'zod';
+
+export interface ToolCall {
+  id: string;
+  readonly type: 'function';
+  readonly function: { name: string; arguments: string };
+  /** Gemini's thought signature, which it demands back. */
+  extra_content?: unknown;
+}
+
+/** What a model said in one answer, in the form in which it is sent back. */
+export interface Reply {
+  content: string;
+  /** DeepSeek and Kimi demand it back beside the calls. */
+  reasoning_content?: string;
+  readonly tool_calls: ToolCall[];
+}
+
+function chunkSchema() {
+  const text = z.string().nullish();
+  const call = z.object({
+    index: z.int().nullish(),
+    id: text,
+    function: z.object({ name: text, arguments: text }).nullish(),
+    extra_content: z.unknown().optional(),
+  });
+  const delta = z.object({ content: text, reasoning_content: text, tool_calls: z.array(call).nullish() });
+  const choice = z.object({ delta: delta.nullish(), finish_reason: text });
+  return z.object({ choices: z.array(choice).nullish(), error: z.unknown().optional() });
+}
+
+let chunk: ReturnType<typeof chunkSchema> | undefined;
+
+/** A call's arguments, where they are one JSON object. */
+export function parseArguments(text: string): object | undefined {
+  try {
+    const given = JSON.parse(text);
+    return typeof given === 'object' && given !== null && !Array.isArray(given) ? given : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether a part with a name starts a further call. Ollama may give every call the index 0, and Gemini gives none. */
+function startsAnother(call: ToolCall, id: string | null | undefined): boolean {
+  if (call.function.name === '') return false;
+  return id && call.id ? id !== call.id : parseArguments(call.function.arguments) !== undefined;
+}
+
+/** Puts an answer together from its server-sent events, with why it ended, if it did. Throws for a malformed one. */
+export function readStream(events: string): { readonly reply: Reply; readonly finish: string | undefined } {
+  chunk ??= chunkSchema();
+  const reply: Reply = { content: '', tool_calls: [] };
+  const byIndex = new Map<number, ToolCall>();
+  let finish: string | undefined;
+  // Not `.` or `^`, which take U+2028 in a model's text for the end of a line.
+  for (const line of events.split(/[\r\n]+/)) {
+    // vLLM can leave out the `finish_reason`.
+    if (/^data: ?\[DONE\]/.test(line)) finish ??= 'stop';
+    if (line.startsWith('error:')) return { reply, finish: 'error' };
+    if (!/^data: ?\{/.test(line)) continue;
+    const { choices, error } = chunk.parse(JSON.parse(line.slice('data:'.length)));
+    if (error) return { reply, finish: 'error' };
+    const { delta, finish_reason } = choices?.[0] ?? {};
+    finish ||= finish_reason || undefined;
+    reply.content += delta?.content ?? '';
+    if (typeof delta?.reasoning_content === 'string')
+      reply.reasoning_content = (reply.reasoning_content ?? '') + delta.reasoning_content;
+    for (const { index, id, function: part, extra_content } of delta?.tool_calls ?? []) {
+      let call = typeof index === 'number' ? byIndex.get(index) : reply.tool_calls.at(-1);
+      if (!call || (part?.name && startsAnother(call, id))) {
+        call = { id: '', type: 'function', function: { name: '', arguments: '' } };
+        reply.tool_calls.push(call);
+        byIndex.set(index ?? 0, call);
+      }
+      call.id ||= id ?? '';
+      call.function.name ||= part?.name ?? '';
+      call.function.arguments += part?.arguments ?? '';
+      if (extra_content) call.extra_content = extra_content;
+    }
+  }
+  // A result names its call. Mistral's models take only nine letters and digits.
+  for (const call of reply.tool_calls) call.id ||= crypto.randomUUID().slice(-9);
+  return { reply, finish };
+}
