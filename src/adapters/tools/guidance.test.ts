@@ -23,3 +23,19 @@ test('what the policy asks about, or is no skill, is left out, and leaves no car
   expect(await loadGuidance(chat)).toMatchObject({ text: '', warnings: { length: 3 } });
   expect((await gate.list({ status: 'pending' })).proposals).toEqual([]);
 });
+
+test.each([
+  ['ask', 'skills', /^skills was not loaded, as reading it needs approval/],
+  ['deny', 'skills', /^skills was not loaded: .*denied/],
+  ['ask', 'skills/jump', /^Not all of skills/],
+  ['ask', '**/SKILL.md', /^skills.jump was not loaded, as reading it needs approval/],
+])('a skill under the rule %s %s is left out with the true cause', async (verdict, read, warning) => {
+  const { chat } = setup({ files: { 'skills/jump/SKILL.md': jump }, config: { rules: [{ verdict, read }] } });
+  expect(await loadGuidance(chat)).toMatchObject({ text: '', warnings: [expect.stringMatching(warning)] });
+});
+
+test('a file that one read would cut is left out whole, whatever the bounds', async () => {
+  const { chat } = setup({ files: { 'AGENTS.md': 'A line of words.\n'.repeat(40_000) } });
+  const { text, warnings } = await loadGuidance(chat, { maxBytes: 1e9, maxLines: 1e9 });
+  expect([text.length, warnings]).toEqual([0, [expect.stringContaining('too long')]]);
+});

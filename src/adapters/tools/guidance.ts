@@ -1,3 +1,4 @@
+import { type Refusal, type Result, refuse } from '../../core/result.js';
 import type { Conversation, RunOptions } from '../../gate/conversation-api.js';
 import {
   type ContextBlock,
@@ -19,6 +20,7 @@ export interface Guidance extends Pick<PrivateContext, 'strip'> {
 
 const MAX_FOLDERS = 64;
 const SKILL_FOLDER = /^skills\/[a-z0-9][a-z0-9_-]{0,63}$/;
+const SKILL_NEEDS = 'That needs a lower-case folder and a SKILL.md with a name and a description.';
 
 function parseSkill(text: string): Skill | undefined {
   const [whole = '', head = ''] = /^---[ \t\r]*\n([\s\S]{0,8192}?)\n---[ \t\r]*(?:\n|$)/.exec(text) ?? [];
@@ -46,24 +48,34 @@ export async function loadGuidance(chat: Conversation, options: PrivateContextOp
     return { signal: stop.signal, approver: () => new Promise(() => stop.abort()) };
   }
 
-  const file = await chat.read('AGENTS.md', unasked());
-  const instructions = file.ok ? context.guidance('AGENTS.md', file.text) : file;
-  if (instructions.ok) parts.push(instructions.text);
-  else if (instructions.code === 'cancelled') warnings.push('AGENTS.md was not loaded, as reading it needs approval.');
-  else if (instructions.code !== 'not_found') warnings.push(instructions.message);
+  function warn(path: string, { code, message }: Refusal<string>): void {
+    if (code === 'not_found') return;
+    warnings.push(`${path} was not loaded${code === 'cancelled' ? ', as reading it needs approval.' : `: ${message}`}`);
+  }
+  async function readWhole(path: string): Promise<Result<{ readonly text: string }>> {
+    const file = await chat.read(path, unasked());
+    return file.ok && file.cut ? refuse('too_large', 'It is too long for one read. Shorten it.') : file;
+  }
+
+  const file = await readWhole('AGENTS.md');
+  if (file.ok) {
+    const instructions = context.guidance('AGENTS.md', file.text);
+    if (instructions.ok) parts.push(instructions.text);
+    else warnings.push(instructions.message);
+  } else warn('AGENTS.md', file);
 
   const skills: Skill[] = [];
   const listing = await chat.list('skills', unasked());
+  if (!listing.ok) warn('skills', listing);
+  else if (listing.note) warnings.push(`Not all of skills was listed: ${listing.note}`);
   const folders = listing.ok ? listing.entries.filter(({ type }) => type !== 'file') : [];
   if (folders.length > MAX_FOLDERS) warnings.push(`Only the first ${MAX_FOLDERS} folders in skills were read.`);
   for (const { path } of folders.slice(0, MAX_FOLDERS)) {
-    const source = SKILL_FOLDER.test(path) ? await chat.read(`${path}/SKILL.md`, unasked()) : undefined;
+    const source = SKILL_FOLDER.test(path) ? await readWhole(`${path}/SKILL.md`) : undefined;
     const skill = source?.ok ? parseSkill(source.text) : undefined;
     if (skill) skills.push(skill);
-    else
-      warnings.push(
-        `${path} is no skill. That needs a lower-case folder and a SKILL.md with a name and a description.`,
-      );
+    else if (source && !source.ok && source.code !== 'not_found') warn(path, source);
+    else warnings.push(`${path} is no skill. ${SKILL_NEEDS}`);
   }
   if (skills.length > 0) {
     const { text, skipped } = context.catalogue(skills);
