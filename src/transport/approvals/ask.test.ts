@@ -49,6 +49,22 @@ test('takes the card down when someone else answers, or the caller gives up', as
   }
 });
 
+test.each([
+  ['never answers', () => new Promise(() => {})],
+  ['throws', (signal) => new Promise((_, reject) => signal.addEventListener('abort', () => reject(signal.reason)))],
+])('goes on past an approver that %s once its card is down', async (_how, dialog) => {
+  const { gate, propose, approve, status, clock } = setup();
+  const first = await propose(tool('first'));
+  await clock.advance(1);
+  const second = await propose(tool('second'));
+  const asked = await askWaiting(localApprovals(gate, { by: 'ada' }), (request) => {
+    if (request.review.id === second.id) return approving(request);
+    void approve(first);
+    return dialog(request.signal);
+  });
+  expect([ok(asked).answers.length, await status(second)]).toEqual([1, 'approved']);
+});
+
 test('says why the server cannot be asked', async () => {
   const client = httpApprovals('https://app.test/', { fetch: async () => new Response('', { status: 401 }) });
   expect(await askWaiting(client, approving)).toMatchObject(refusal('not_granted'));

@@ -24,25 +24,27 @@ async function askAbout(
 ): Promise<Answered | undefined> {
   const { id } = review;
   const found = await client.call('get', { id });
+  if (signal.aborted) return undefined;
   if (!found.ok) return found;
-  let resolved: Answered | undefined;
-  const resolve: WaitingRequest['resolve'] = async (outcome) => {
-    resolved = await client.call('resolve', { id, outcome });
-  };
+  let resolved: Promise<Answered> | undefined;
+  const resolve: WaitingRequest['resolve'] = (outcome) => (resolved = client.call('resolve', { id, outcome }));
   const reveal: WaitingRequest['reveal'] = async () => {
     const shown = await client.call('reveal', { id });
     return shown.ok ? { ok: true, review: shown.value } : (shown as Refusal);
   };
   const request = { review, proposal: found.value, signal, reveal, ...(review.status === 'unknown' && { resolve }) };
-  const given = await approver(request);
-  if (given.decision === 'defer' || signal.aborted) return resolved;
+  // Listens first, so that an approver which hangs or throws once its card is down holds up none of the others.
+  const takenDown = new Promise<undefined>((down) => signal.addEventListener('abort', () => down(undefined)));
+  const given = await Promise.race([takenDown, approver(request)]);
+  if (!given || given.decision === 'defer' || signal.aborted) return resolved;
   const { by: _, ...answer } = given;
-  return client.call('answer', { id, ...answer });
+  return client.call('answer', { ...answer, id });
 }
 
 /**
  * Puts each proposal that waits for a person to an approver, oldest first and once each, as `gate.ask` does for one.
- * Answers are recorded under the connection's name, whatever `by` the approver gives. If it throws, so does this.
+ * Answers are recorded under the connection's name, whatever `by` the approver gives. If it throws while its
+ * answer is still needed, so does this.
  * @example await askWaiting(httpApprovals(url), terminalApprover())
  */
 export async function askWaiting(
@@ -53,7 +55,8 @@ export async function askWaiting(
   Result<{ /** For each answer, the review afterwards or why it did not count. */ answers: Answered[] }, string>
 > {
   const waiting = new Map<string, Review>();
-  const cards = new Map<string, AbortController>();
+  const shown = new Set<string>();
+  let card: { readonly id: string; readonly down: AbortController } | undefined;
   const note = (review: Review): void => {
     if (isWaiting(review)) waiting.set(review.id, review);
     else waiting.delete(review.id);
@@ -65,7 +68,7 @@ export async function askWaiting(
       const changed = (reviews: readonly Review[], reset: boolean): void => {
         if (reset) waiting.clear();
         reviews.forEach(note);
-        for (const [id, card] of cards) if (!waiting.has(id)) card.abort();
+        if (card && !waiting.has(card.id)) card.down.abort();
         resolve(undefined);
       };
       follow(client, { cursor: undefined, changed, lost: resolve }, stopped).then(() => resolve(undefined));
@@ -73,11 +76,11 @@ export async function askWaiting(
     if (problem) return problem;
     const answers: Answered[] = [];
     for (;;) {
-      const review = [...waiting.values()].find(({ id }) => !cards.has(id));
+      const review = [...waiting.values()].find(({ id }) => !shown.has(id));
       if (!review || stopped.aborted) return { ok: true, answers };
-      const card = new AbortController();
-      cards.set(review.id, card);
-      const answered = await askAbout(client, approver, review, AbortSignal.any([stopped, card.signal]));
+      shown.add(review.id);
+      card = { id: review.id, down: new AbortController() };
+      const answered = await askAbout(client, approver, review, AbortSignal.any([stopped, card.down.signal]));
       if (answered) answers.push(answered);
       // An amendment is asked about next, even if the watch has not yet told of it.
       if (answered?.ok) note(answered.value);

@@ -1,4 +1,4 @@
-import type { Refusal, RefusalCode } from '../../core/result.js';
+import type { Refusal } from '../../core/result.js';
 import type { Gate, ProposalResult } from '../../gate/gate-api.js';
 import type { Review } from '../../proposals/review.js';
 import type { Caller, CommandContext } from '../channel/invocation.js';
@@ -24,7 +24,7 @@ export interface ApprovalsServiceOptions {
   readonly onError?: (error: unknown) => void;
 }
 
-type Context = CommandContext<Reviewer & Caller, RefusalCode>;
+type Context = CommandContext<Reviewer & Caller>;
 
 const LOOKING = ['list', 'watch', 'review', 'get'] as const;
 

@@ -1,4 +1,6 @@
 import { expect, test, vi } from 'vitest';
+import * as z from 'zod';
+import { createService } from './index.js';
 import { sample } from './sample.fixture.js';
 
 function post(service, body, { role = 'owner', signal } = {}) {
@@ -23,6 +25,22 @@ test.each([
 test('sends a stream as events', async () => {
   const response = await post(sample().service, { command: 'count', input: { to: 2, after: 'end' } });
   expect(await response.text()).toBe('data: {"ok":true,"value":1}\n\ndata: {"ok":true,"value":2}\n\n');
+});
+
+test('ends a stream, and its handler, at an item that is not JSON', async () => {
+  const ended = vi.fn();
+  async function* items() {
+    try {
+      yield* [1, 2n, 3];
+    } finally {
+      ended();
+    }
+  }
+  const manifest = { version: 1, commands: { items: { input: z.void(), output: z.unknown(), stream: true } } };
+  const service = createService({ manifest, handlers: { items }, grants: { owner: 'all' } });
+  const response = await post(service, { command: 'items' });
+  expect(await response.text()).toMatch(/^data: .*"value":1}\n\ndata: .*"invalid_output".*\n\n$/);
+  await vi.waitFor(() => expect(ended).toHaveBeenCalled());
 });
 
 test('stops a handler when the client goes', async () => {

@@ -24,12 +24,21 @@ const STATUSES = new Map([
   ['timeout', 504],
 ]);
 
-export function reply(outcome: Outcome, status = outcome.ok ? 200 : (STATUSES.get(outcome.code) ?? 409)): Response {
+/** An outcome as JSON, or the refusal that takes its place. */
+function encode(outcome: Outcome): [text: string, sent: Outcome] {
   try {
-    return Response.json(outcome, { status, headers: HEADERS });
+    return [JSON.stringify(outcome), outcome];
   } catch {
-    return reply(NOT_JSON);
+    return encode(NOT_JSON);
   }
+}
+
+export function reply(outcome: Outcome, status?: number): Response {
+  const [text, sent] = encode(outcome);
+  return new Response(text, {
+    status: status ?? (sent.ok ? 200 : (STATUSES.get(sent.code) ?? 409)),
+    headers: { ...HEADERS, 'content-type': 'application/json' },
+  });
 }
 
 /** Gives `undefined` for a body over the limit, and reads no further. */
@@ -79,9 +88,12 @@ function eventStream(
   request.signal.addEventListener('abort', finish);
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {
-      const { value: outcome } = await items.next();
-      if (outcome) controller.enqueue(encoder.encode(`data: ${JSON.stringify(outcome)}\n\n`));
-      if (outcome?.ok && !isLast(outcome.value)) return;
+      const item = await items.next();
+      if (!item.done) {
+        const [text, sent] = encode(item.value);
+        controller.enqueue(encoder.encode(`data: ${text}\n\n`));
+        if (sent.ok && !isLast(sent.value)) return;
+      }
       finish();
       controller.close();
     },

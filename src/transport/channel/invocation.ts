@@ -9,13 +9,11 @@ export interface Caller {
 }
 
 /** A handler's second argument. */
-export interface CommandContext<Who extends Caller = Caller, Code extends string = string> {
+export interface CommandContext<Who extends Caller = Caller> {
   /** From the connection, never from the message. */
   readonly caller: Who;
   /** Aborts when the caller cancels, disconnects or runs out of time. */
   readonly signal: AbortSignal;
-  /** The library's `refuse`, held to the codes that the command declares. */
-  refuse(code: Code, message: string): Refusal<Code>;
 }
 
 /** A command with its handler. */
@@ -66,10 +64,6 @@ class Context implements CommandContext {
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
     return this.#controller.signal;
-  }
-
-  refuse(code: string, message: string): Refusal<string> {
-    return refuse(code, message);
   }
 }
 
@@ -139,11 +133,18 @@ export class Invocation {
   #checkOutput(given: unknown): Outcome | Promise<Outcome> {
     const refusal = refusalIn(given);
     if (refusal) return refusal;
-    const result = given as Outcome | undefined;
-    const value = result?.ok === true ? result.value : given;
+    if ((given as Outcome | undefined)?.ok !== true) return this.#checkValue(given);
+    const result = given as { readonly value?: unknown };
+    if ('value' in result) return this.#checkValue(result.value);
+    // With no `value` it is the output itself, as an API's { ok: true, id } is, or else a success with nothing to send.
+    return this.#checkValue(given, () => this.#checkValue(undefined));
+  }
+
+  #checkValue(value: unknown, otherwise?: () => Outcome | Promise<Outcome>): Outcome | Promise<Outcome> {
     const { name, command } = this.#route;
-    return then(command.output['~standard'].validate(value), (parsed): Outcome => {
+    return then(command.output['~standard'].validate(value), (parsed): Outcome | Promise<Outcome> => {
       if (!parsed.issues) return { ok: true, value: parsed.value };
+      if (otherwise) return otherwise();
       this.#fail(new Error(`The output of ${name} is not valid. ${describe(parsed.issues)}`));
       return refuse('invalid_output', `${name} ran, but gave an answer that its schema does not allow.`);
     });

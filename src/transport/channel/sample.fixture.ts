@@ -9,6 +9,7 @@ export const manifest = defineManifest({
     whoami: { input: z.looseObject({}), output: z.object({ role: z.string(), pid: z.number() }) },
     remove: { input: z.strictObject({ id: z.number() }), output: z.void(), refusals: ['not_found'] },
     relay: { input: z.unknown(), output: z.unknown() },
+    forget: { input: z.unknown(), output: z.void() },
     crash: { input: z.void(), output: z.void() },
     give: { input: z.enum(['wrong', 'bigint', 'huge']), output: z.union([z.string(), z.bigint()]) },
     wait: { input: z.void(), output: z.void(), timeoutMs: Infinity },
@@ -31,11 +32,12 @@ export function sample() {
     handlers: {
       echo: (text) => text,
       whoami: (_input, { caller }) => ({ role: caller.role, pid: process.pid, secret: 'not in the schema' }),
-      remove: async ({ id }, { refuse }) => (id === 1 ? undefined : refuse('not_found', 'No such project.')),
+      remove: async ({ id }) => (id === 1 ? undefined : refuse('not_found', 'No such project.')),
       relay(given) {
         if (given === 'worded') throw new RangeError('Out of range.');
         return given;
       },
+      forget: (given) => given,
       crash() {
         throw new Error('/home/ada/secret');
       },

@@ -65,6 +65,15 @@ describe.each(
     expect(await (await setUp()).client.call('relay', given)).toEqual(expected);
   });
 
+  test.each([{ ok: true }, { ok: true, id: 7 }, { ok: false, error: 'no' }])('%j is an output', async (value) => {
+    expect(await (await setUp()).client.call('relay', value)).toEqual({ ok: true, value });
+  });
+
+  test('a success sends nothing where the output is nothing', async () => {
+    const { client, seen } = await setUp();
+    expect([await client.call('forget', { ok: true, proposal: {} }), seen.errors]).toEqual([{ ok: true }, []]);
+  });
+
   test('takes the caller from the connection, and sends only what the schema names', async () => {
     const { client } = await setUp('guest');
     const { value } = await client.call('whoami', { role: 'owner', caller: { role: 'owner' } });

@@ -17,7 +17,7 @@ import {
 } from './manifest.js';
 
 type Success<Output> =
-  | Exclude<Output, { readonly ok: boolean }>
+  | Exclude<Output, { ok: boolean; value: unknown } | { ok: boolean; code: string; message: string }>
   | { readonly ok: true; readonly value: Output }
   | (undefined extends Output ? { readonly ok: true } : never);
 type Refused<C extends Command> = Refusal<DeclaredCode<C> | ChannelCode>;
@@ -26,12 +26,12 @@ type Returned<C extends Command> = C extends { stream: true } ? AsyncIterable<Gi
 
 /**
  * One function for each command of a manifest. It gives its output, or a result: `{ ok: true, value }` or a refusal.
- * So an output with an `ok` field of its own must be given as a `value`.
+ * So an output that may have one of those two shapes must be given as a `value`.
  */
 export type Handlers<C extends Commands, Who extends Caller = Caller> = {
   readonly [Name in keyof C]: (
     input: StandardSchemaV1.InferOutput<C[Name]['input']>,
-    context: CommandContext<Who, DeclaredCode<C[Name]>>,
+    context: CommandContext<Who>,
   ) => Returned<C[Name]> | Promise<Returned<C[Name]>>;
 };
 

@@ -27,16 +27,20 @@ test('answers only GET, with the exact Host and the whole path', async () => {
   expect(await send(`${origin}/view`)).toMatchObject({ status: 404, text: '' });
 });
 
-test('refuses local hosts, a huge app and a 65th one', async () => {
+test('refuses local hosts, a huge or malformed app and a 65th one', async () => {
   const { mount } = await start();
   for (const source of ['https://localhost', 'https://127.0.0.1', 'https://printer.local', 'http://example.com', '*'])
     expect(mount({ html: '', resources: [source] })).toMatchObject({ code: 'unsafe_source' });
+  for (const html of [undefined, {}]) expect(mount({ html })).toMatchObject({ code: 'invalid' });
   expect(mount({ html: 'x'.repeat(5 * 1024 * 1024 + 1) })).toMatchObject({ code: 'too_large' });
   const apps = Array.from({ length: 65 }, () => mount({ html: '' }));
   expect(apps.findIndex(({ ok }) => !ok)).toBe(64);
 });
 
-test.each(['*', 'http://app.localhost\nx: y'])('throws for the parent %j', async (parent) => {
-  const { mount } = await start();
-  expect(() => mount({ html: '' }, parent)).toThrow('frame-ancestors');
-});
+test.each(['*', 'http://app.localhost\nx: y', 'http://app.localhost/', 'https://*.example.com'])(
+  'throws for the parent %j',
+  async (parent) => {
+    const { mount } = await start();
+    expect(() => mount({ html: '' }, parent)).toThrow(/^parent: /);
+  },
+);

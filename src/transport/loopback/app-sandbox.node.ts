@@ -1,3 +1,4 @@
+import { CountersignError } from '../../core/errors.js';
 import { type Result, refuse } from '../../core/result.js';
 import { checkRemoteSources, contentSecurityPolicy } from '../guards/csp.js';
 import { newToken } from '../guards/tokens.js';
@@ -16,7 +17,7 @@ export interface McpApp {
 
 /** A server for interfaces that must run apart from the page that frames them. */
 export interface AppSandbox extends LocalServer {
-  /** Serves an app for the page at the origin `parent` to frame. Throws `invalid_option` for one that no strict policy can name. */
+  /** Serves an app for the page at the origin `parent` to frame. Throws `invalid_option` unless that is one exact origin. */
   mount(
     app: McpApp,
     parent: string,
@@ -27,7 +28,7 @@ export interface AppSandbox extends LocalServer {
       /** From then on it gets 404. */
       close(): void;
     },
-    'too_large' | 'unsafe_source'
+    'invalid' | 'too_large' | 'unsafe_source'
   >;
 }
 
@@ -52,6 +53,7 @@ addEventListener('message', ({ source, origin, data }) => {
   if (source === frame.contentWindow) parent.postMessage(data, host);
   else if (source === parent && origin === host) frame.contentWindow.postMessage(data, '*');
 });
+frame.style.cssText = 'position: fixed; inset: 0; width: 100%; height: 100%; border: 0';
 frame.src = 'view';`;
 
 function file(type: string, body: string, csp: string): PlainResponse {
@@ -59,8 +61,8 @@ function file(type: string, body: string, csp: string): PlainResponse {
 }
 
 /**
- * Serves MCP apps on a port of their own. Each runs in a sandboxed frame with no origin, reaches only the hosts that it
- * declared, and sits behind a page that passes nothing but JSON-RPC to and from its parent.
+ * Serves MCP apps on a port of their own. Each runs in a sandboxed frame with no origin, fetches from only the hosts that
+ * it declared, and sits behind a page that passes nothing but JSON-RPC to and from its parent.
  */
 export async function listenAppSandbox(options: LocalServerOptions = {}): Promise<AppSandbox> {
   const apps = new Map<string, Map<string, PlainResponse>>();
@@ -72,6 +74,15 @@ export async function listenAppSandbox(options: LocalServerOptions = {}): Promis
   }, options);
 
   const mount: AppSandbox['mount'] = ({ html, connect = [], resources = [] }, parent) => {
+    // A browser reports origins in this spelling, so with any other no message would pass.
+    if (URL.parse(parent)?.origin !== parent || parent.includes('*'))
+      throw new CountersignError(
+        'invalid_option',
+        'parent',
+        'it is not an origin',
+        'Give one as location.origin does.',
+      );
+    if (typeof html !== 'string') return refuse('invalid', "The app's html is not text.");
     if (apps.size >= MAX_APPS || html.length > MAX_LENGTH)
       return refuse('too_large', `At most ${MAX_APPS} apps of ${MAX_LENGTH} characters each can be open.`);
     const [connects, loads] = [checkRemoteSources(connect), checkRemoteSources(resources)];

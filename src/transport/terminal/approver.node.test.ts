@@ -86,6 +86,16 @@ test('an answer from elsewhere takes the card down', async () => {
   await expect.poll(() => screen.text).toContain('no longer needs your answer');
 });
 
+test('a terminal that closes rejects only the card that was up', async () => {
+  const { gate, propose, approver, input, prompted, status } = terminal();
+  const proposals = [await propose(tool('first')), await propose(tool('second'))];
+  const asking = askWaiting(localApprovals(gate, { by: 'reviewer' }), approver);
+  await prompted();
+  input.end();
+  await asking;
+  expect((await Promise.all(proposals.map(status))).sort()).toEqual(['pending', 'rejected']);
+});
+
 test('piped input is no person', async () => {
   const { chat, input, handler } = terminal({}, false);
   input.write('a\n');

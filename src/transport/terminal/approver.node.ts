@@ -141,7 +141,8 @@ export function terminalApprover(options: TerminalApproverOptions = {}): Approve
     if (!input.isTTY || !output.isTTY) return Promise.resolve(DEFER);
     const prompt = async (): Promise<Given> => {
       const { review, signal } = request;
-      if (signal.aborted) return DEFER;
+      // Nobody is at a terminal that has closed, so the cards that were queued for it stay open.
+      if (signal.aborted || !input.readable) return DEFER;
       const terminal = { input, output };
       const menu = menuFor(request, by, options.phrase?.(review));
       show(terminal, review, menu);
@@ -150,7 +151,7 @@ export function terminalApprover(options: TerminalApproverOptions = {}): Approve
       // Someone who was not asked to approve has not said no by walking away.
       const leaves = menu.choices.includes(LEAVE);
       output.write(`\n${signal.aborted ? 'This no longer needs your answer.' : leaves ? 'Left open.' : 'Rejected.'}\n`);
-      return leaves ? DEFER : { decision: 'reject', by };
+      return leaves || signal.aborted ? DEFER : { decision: 'reject', by };
     };
     const turn = (queues.get(input) ?? Promise.resolve()).then(prompt, prompt);
     queues.set(input, turn);
