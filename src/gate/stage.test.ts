@@ -40,7 +40,8 @@ test('narrowing asks nobody, and holds from the first call', async () => {
   const { stage } = start();
   ok(await stage.request({ durationMs: 1000 }, ''));
   expect(await stage.run(create('src/a'))).toMatchObject(refusal('pending'));
-  expect(await stage.request({ network: ['not a host'], durationMs: 1 }, '')).toMatchObject(refusal('invalid'));
+  for (const malformed of [{ network: ['not a host'] }, { reads: ['{**/a, b}'] }])
+    expect(await stage.request({ ...malformed, durationMs: 1 }, '')).toMatchObject(refusal('invalid'));
 });
 
 test('once the time is up, what was left waiting cannot be approved, and no request revives it', async () => {

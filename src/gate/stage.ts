@@ -1,12 +1,11 @@
 import { digestOf } from '../core/digest.js';
 import { CountersignError } from '../core/errors.js';
 import type { Result } from '../core/result.js';
-import { expandBraces } from '../policy/match/glob.js';
 import type { ModeName } from '../policy/modes.js';
 import type { Rule } from '../policy/rule.js';
 import { guarded } from './boundary.js';
 import type { Asked, ChildOptions, Conversation, RunOptions } from './conversation-api.js';
-import { checkStage, type StagePolicy } from './evidence/stage.js';
+import { checkStage, inRoot, type StagePolicy } from './evidence/stage.js';
 import type { Budget } from './limits/turn.js';
 import type { Runtime } from './runtime.js';
 import { getConversation, OVER } from './state/conversations.js';
@@ -38,12 +37,6 @@ export interface Stage {
   request(permissions: StagePolicy, reason: string): Promise<Asked<unknown>>;
   /** Ends it for good, as running out of time does: what is open is cancelled, and what is running is aborted. */
   end(): Promise<Result>;
-}
-
-/** An exception to an `ask` rule that starts with `**` reaches outside the root, which a permission must not. */
-function inRoot(pattern: string): string[] {
-  if (!pattern.includes('**')) return [pattern];
-  return expandBraces(pattern.replaceAll('\\', '/')).map((one) => (one.startsWith('**') ? `./${one}` : one));
 }
 
 function rulesFor({ reads = [], writes = [], network = [] }: StagePolicy): Rule[] {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { messageOf } from '../../core/errors.js';
 import { type Refusal, refuse } from '../../core/result.js';
-import { type Glob, parseGlob } from '../../policy/match/glob.js';
+import { expandBraces, type Glob, parseGlob } from '../../policy/match/glob.js';
 import { type HostPattern, parseHostPattern } from '../../policy/match/host-index.js';
 import type { Paths } from '../../policy/paths.js';
 import { parse } from './parse.js';
@@ -88,6 +88,12 @@ let schema: z.ZodType<StagePolicy> | undefined;
 const globsOf = (pattern: string): Glob[] => parseGlob(pattern, NOWHERE);
 const hostsOf = (pattern: string): HostPattern[] => [parseHostPattern(pattern)];
 
+/** A permission as exceptions to an `ask` rule, where one that starts with `**` would reach outside the root. */
+export function inRoot(pattern: string): string[] {
+  if (!pattern.includes('**')) return [pattern];
+  return expandBraces(pattern.replaceAll('\\', '/')).map((one) => one.replace(/^(?=\*\*|$)/, './'));
+}
+
 /** Throws for a malformed stage or pattern. */
 function parseStage(given: StagePolicy, name: string): StagePolicy {
   if (!schema) {
@@ -100,7 +106,9 @@ function parseStage(given: StagePolicy, name: string): StagePolicy {
     });
   }
   const stage = parse(schema, given, name);
-  [...(stage.reads ?? []), ...(stage.writes ?? [])].forEach(globsOf);
+  const paths = [...(stage.reads ?? []), ...(stage.writes ?? [])];
+  paths.forEach(globsOf);
+  paths.flatMap(inRoot).forEach(globsOf);
   stage.network?.forEach(hostsOf);
   return stage;
 }
