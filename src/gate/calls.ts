@@ -7,7 +7,7 @@ import { titleOf } from '../proposals/describe.js';
 import type { LookAction } from '../proposals/look.js';
 import type { Proposal } from '../proposals/proposal.js';
 import { guarded } from './boundary.js';
-import type { ProposeOptions, RunOptions } from './conversation-api.js';
+import type { Peeked, ProposeOptions, RunOptions } from './conversation-api.js';
 import type { Bill, Meter } from './limits/meter.js';
 import { type Runtime, workspaceOf } from './runtime.js';
 import type { Seating } from './seating.js';
@@ -18,7 +18,7 @@ import { concealFor, verdictEvent } from './steps/draft.js';
 import { type AnyHandler, checkWork, execute, type Work } from './steps/execute.js';
 import { type Intake, takeAction, takeLook, takeOptions } from './steps/intake.js';
 import { carryOutLook } from './steps/look.js';
-import { type Proposed, propose } from './steps/propose.js';
+import { type Proposed, peek, propose } from './steps/propose.js';
 import { type Driven, drive } from './steps/run.js';
 import { latest } from './steps/settle.js';
 import { proposalView } from './steps/views.js';
@@ -45,6 +45,12 @@ function signalOf({ signal }: ProposeOptions, bill: Bill | undefined): AbortSign
   const signals = [...(signal ? [signal] : []), ...(bill?.signals ?? [])];
   return signals.length > 1 ? AbortSignal.any(signals) : signals[0];
 }
+
+/** A ready tool's read carries its query, as `look` will when it is run under the same call id. */
+const takeProposed =
+  (action: unknown): Take =>
+  (engine) =>
+    isPlainObject(action) && action.kind === 'read' ? takeLook(engine, action) : takeAction(engine, action);
 
 /** Takes one conversation's calls from the request to the outcome, within the budgets of the turns that bind it. */
 export class Calls {
@@ -87,9 +93,7 @@ export class Calls {
   async propose(action: unknown, how: ProposeOptions): Promise<Result<{ readonly proposal: Proposal }>> {
     const { runtime } = this;
     const { callId, after, ask, reason } = how;
-    // A ready tool's read carries its query, as `look` will when it is run under the same call id.
-    const isRead = isPlainObject(action) && action.kind === 'read';
-    const intake = this.#take((engine) => (isRead ? takeLook(engine, action) : takeAction(engine, action)), how);
+    const intake = this.#take(takeProposed(action), how);
     return guarded(runtime, async () => {
       if (!intake.ok) return intake;
       if (this.meter.lacksAncestors) await this.meter.findAncestors();
@@ -113,6 +117,20 @@ export class Calls {
       }
       const current = made.ok ? await latest(runtime, made.held) : made;
       return current.ok ? ({ ok: true, proposal: proposalView(runtime, current.held, 'model') } as const) : current;
+    });
+  }
+
+  /** Tells what `propose` would meet. */
+  async peek(action: unknown, how: ProposeOptions & { readonly callId: string }): Promise<Result<Peeked>> {
+    const { runtime } = this;
+    const intake = this.#take(takeProposed(action), how);
+    return guarded<Result<Peeked>>(runtime, async () => {
+      const found = intake.ok ? await this.seating.sit((court) => peek(court, intake, how.callId, how.ask)) : intake;
+      if (!found.ok) return found;
+      const { used, asks, held } = found;
+      const current = held && (await latest(runtime, held));
+      if (current && !current.ok) return current;
+      return { ok: true, used, asks, ...(current && { proposal: proposalView(runtime, current.held, 'model') }) };
     });
   }
 

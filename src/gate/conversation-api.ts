@@ -63,6 +63,16 @@ export type RunResult<Value = unknown> = Asked<{
   readonly note?: string;
 }>;
 
+/** What `peek` finds. */
+export interface Peeked {
+  /** Whether the call id has been used, for this action or another. */
+  readonly used: boolean;
+  /** The proposal that it holds, where that is for this action and is still kept. */
+  readonly proposal?: Proposal;
+  /** Whether a call under an unused id would wait for a person, rather than run or be refused. */
+  readonly asks: boolean;
+}
+
 /** One agent's dealings with the gate. Every call gives `{ ok: true, ... }` or a refusal written for the model. */
 export interface Conversation {
   /** Pass it to `gate.conversation` to resume, in any process. */
@@ -79,6 +89,8 @@ export interface Conversation {
 
   /** Judges an action and stores it: `pending` where a person must answer, `approved` where the policy allows it. */
   propose(action: Action, options?: ProposeOptions): Promise<Result<{ readonly proposal: Proposal }>>;
+  /** Tells what `propose` would meet, and stores and records nothing. For a framework that must know whether to pause. */
+  peek(action: Action, options: Pick<ProposeOptions, 'ask'> & { readonly callId: string }): Promise<Result<Peeked>>;
   /**
    * Judges an action as `run` would, with the disk, the ancestors and the grants, and records the verdict. For hosts
    * that run actions themselves: nothing is bound or claimed. Reasons are redacted; effects are not.

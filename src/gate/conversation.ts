@@ -58,6 +58,8 @@ export function openConversation(
 
     propose: (action, how = {}) => calls.propose(action, how),
 
+    peek: (action, how) => calls.peek(action, how),
+
     decide: (action, how) => seated((court) => decide(court, action, how?.signal)),
 
     read: (path, { startLine, endLine, ...how } = {}) =>

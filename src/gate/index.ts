@@ -3,6 +3,7 @@ export type {
   ChildOptions,
   Conversation,
   ConversationOptions,
+  Peeked,
   ProposeOptions,
   RunOptions,
   RunResult,

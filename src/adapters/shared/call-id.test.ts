@@ -24,7 +24,8 @@ test('a refusal is recorded once, and does not answer for the same call after th
   expect(await chat.run(action, handler, { callId: denied.callId })).toMatchObject({ code: 'denied' });
   expect((await gate.audit()).events.filter(({ type }) => type === 'denied')).toHaveLength(1);
   await chat.setMode('auto');
-  expect((await fileNewCall(chat, action, 'call_0')).proposal.status).toBe('approved');
+  const { callId } = await fileNewCall(chat, action, 'call_0');
+  expect(await chat.run(action, handler, { callId })).toEqual({ ok: true, value: 'run 1' });
 });
 
 test('a resumed call with other arguments is refused, even ones that the policy allows', async () => {
@@ -37,10 +38,8 @@ test('a resumed call with other arguments is refused, even ones that the policy 
 });
 
 test('a call is found behind the refusal that a replay left in its series', async () => {
-  const { chat, approve, handler } = desk();
+  const { chat, approve } = desk();
   const action = tool('other');
-  await chat.setMode('auto');
-  await chat.run(action, handler, { callId: (await fileNewCall(chat, action, 'call_0')).callId });
   await chat.setMode('plan');
   await findCall(chat, action, 'call_0');
   await chat.setMode('work');
@@ -49,17 +48,24 @@ test('a call is found behind the refusal that a replay left in its series', asyn
   expect((await findCall(chat, action, 'call_0')).callId).toBe(filed.callId);
 });
 
+test('an allowed call leaves nothing behind until it runs', async () => {
+  const { gate, chat } = desk();
+  expect(await fileNewCall(chat, tool('count'), 'call_0')).toEqual({});
+  expect((await gate.audit()).events.map(({ type }) => type)).toEqual(['opened']);
+});
+
 test('the fiftieth identical call costs no more than the fifth', async () => {
-  const { chat, handler } = desk();
-  const propose = vi.fn((...given) => chat.propose(...given));
-  const counting = { propose };
+  const { chat, approve, handler } = desk();
+  const peek = vi.fn(chat.peek);
+  const counting = { ...chat, peek };
   const costs = [];
   for (let count = 1; count <= 50; count++) {
-    propose.mockClear();
-    const { callId } = await fileNewCall(counting, tool('count'), 'call_0');
-    costs.push(propose.mock.calls.length);
-    expect((await chat.run(tool('count'), handler, { callId })).value).toBe(`run ${count}`);
-    expect((await findCall(counting, tool('count'), 'call_0')).callId).toBe(callId);
+    peek.mockClear();
+    const { callId, proposal } = await fileNewCall(counting, tool('pay'), 'call_0');
+    costs.push(peek.mock.calls.length);
+    await approve(proposal);
+    expect((await chat.run(tool('pay'), handler, { callId })).value).toBe(`run ${count}`);
+    expect((await findCall(counting, tool('pay'), 'call_0')).callId).toBe(callId);
   }
   expect(costs[49]).toBe(costs[4]);
 });

@@ -1,8 +1,6 @@
 import type { Action } from '../../core/action.js';
 import { digestOf } from '../../core/digest.js';
-import type { Refusal } from '../../core/result.js';
 import type { Conversation } from '../../gate/conversation-api.js';
-import { PASSING } from '../../gate/steps/propose.js';
 import type { Proposal } from '../../proposals/proposal.js';
 
 /*
@@ -15,8 +13,8 @@ import type { Proposal } from '../../proposals/proposal.js';
 /** Where the gate keeps a call. */
 export interface Filed {
   /** What `run` takes. */
-  readonly callId: string;
-  /** Absent where the call was refused; `run` then gives the refusal. */
+  readonly callId?: string | undefined;
+  /** Absent where the call has nothing to wait for; `run` then runs or refuses it. */
   readonly proposal?: Proposal | undefined;
 }
 
@@ -37,49 +35,35 @@ function* seriesOf(chat: Conversation, action: Action, id: string): Generator<st
   }
 }
 
-let aborted: AbortSignal | undefined;
-
-/** Proposes with a signal that has already fired: what is stored or refused comes back, and no proposal is made. */
-function peek(chat: Conversation, action: Action, callId: string): ReturnType<Conversation['propose']> {
-  aborted ??= AbortSignal.abort();
-  return chat.propose(action, { callId, signal: aborted });
-}
-
-/** Where an action is refused as things stand, gives a call id of no series that holds the refusal. */
-async function refusedNow(chat: Conversation, action: Action): Promise<Filed | undefined> {
-  const callId = crypto.randomUUID();
-  const judged = await peek(chat, action, callId);
-  return !judged.ok && judged.code === 'cancelled' ? undefined : { callId };
-}
-
-/** Whether a refusal says only that the call id is taken. */
-const isTaken = ({ code }: Refusal): boolean => code === 'call_id_reused' || code === 'already_applied';
-
-/** Proposes a call that the model has only just made. It never gets the outcome of an earlier call with the same id. */
+/**
+ * Proposes a call that the model has only just made, if it has to wait. It never gets the outcome of an earlier call
+ * with the same id. One that runs or is refused at once cannot come back, and so needs no id.
+ */
 export async function fileNewCall(chat: Conversation, action: Action, id: string, ask = false): Promise<Filed> {
-  // Asked first, since a refusal under the model's id could not be told from one that an earlier call left there.
-  let refused = await refusedNow(chat, action);
-  const series = seriesOf(chat, action, id);
-  while (!refused) {
+  for (const series = seriesOf(chat, action, id); ; ) {
     const callId = series.next().value;
+    const found = await chat.peek(action, { callId, ask });
+    if (!found.ok) return {};
+    if (found.proposal && isOpen(found.proposal)) return { callId, proposal: found.proposal };
+    if (found.used) continue;
+    // With `ask`, whatever is not refused waits.
+    if (!found.asks && !ask) return {};
     const asked = await chat.propose(action, { callId, ask });
-    if (asked.ok && isOpen(asked.proposal)) return { callId, proposal: asked.proposal };
-    if (asked.ok || isTaken(asked)) continue;
-    refused = PASSING.includes(asked.code) ? { callId } : await refusedNow(chat, action);
+    if (asked.ok) return { callId, proposal: asked.proposal };
+    if (asked.code !== 'call_id_reused') return { callId };
   }
-  return refused;
 }
 
 /** Finds a call that comes back from a framework's stored state. With other arguments than before, it is refused. */
 export async function findCall(chat: Conversation, action: Action, id: string): Promise<Filed> {
-  let found: Filed = { callId: id };
   const series = seriesOf(chat, action, id);
+  const first = await chat.propose(action, { callId: series.next().value });
+  let found: Filed = { callId: id, proposal: first.ok ? first.proposal : undefined };
   while (!(found.proposal && isOpen(found.proposal))) {
     const callId = series.next().value;
-    const stored = await (callId === id ? chat.propose(action, { callId }) : peek(chat, action, callId));
-    if (stored.ok) found = { callId, proposal: stored.proposal };
-    // Any other refusal ends the series, unless it is left over from a time when the action was refused.
-    else if (!isTaken(stored) && (PASSING.includes(stored.code) || (await refusedNow(chat, action)))) break;
+    const stored = await chat.peek(action, { callId });
+    if (!stored.ok || !stored.used) break;
+    if (stored.proposal) found = { callId, proposal: stored.proposal };
   }
   return found;
 }

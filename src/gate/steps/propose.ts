@@ -1,7 +1,7 @@
 import { type Refusal, type RefusalCode, type Result, refuse } from '../../core/result.js';
 import { shorten } from '../../proposals/describe.js';
 import type { Terms } from '../../proposals/proposal.js';
-import type { ProposeOptions } from '../conversation-api.js';
+import type { Peeked, ProposeOptions } from '../conversation-api.js';
 import type { EventEntry } from '../events.js';
 import { forStorage } from '../runtime.js';
 import { type CallData, fingerprint, getCall, type HeldCall, isRepeat, newCall, type Request } from '../state/calls.js';
@@ -52,6 +52,23 @@ async function repeat(court: Court, call: HeldCall, request: Request): Promise<R
         'already_applied',
         'This call was dealt with long ago, and its outcome is no longer kept. It does not run again.',
       );
+}
+
+/** The proposal that a used call id holds for a request, or else whether the request would ask. Writes nothing. */
+export async function peek(
+  court: Court,
+  intake: Intake,
+  callId: string,
+  ask: boolean | undefined,
+): Promise<Result<Omit<Peeked, 'proposal'> & { readonly held: HeldProposal | undefined }>> {
+  const { asked, action, bound } = intake;
+  const call = await getCall(court.runtime, court.seat, callId);
+  if (!call) {
+    const draft = await draftOf(court, action, { bound, ask });
+    return { ok: true, used: false, asks: draft.ok && draft.verdict === 'ask', held: undefined };
+  }
+  const found = await repeat(court, call, { asked, shown: concealFor(court, asked).shown, after: undefined, bound });
+  return { ok: true, used: true, asks: false, held: found.ok ? found.held : undefined };
 }
 
 /** Takes up the consent that a proposal follows. One consent leads to one proposal. */
