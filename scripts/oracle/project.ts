@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import {
   appendFileSync,
+  chmodSync,
   cpSync,
   lstatSync,
   mkdirSync,
@@ -82,7 +83,10 @@ export class Project {
       const path = join(folder, name);
       const stats = lstatSync(path, { bigint: true });
       state.set(path, `${stats.mode} ${stats.isDirectory() ? '' : `${stats.mtimeNs} ${stats.size}`}`);
-      if (stats.isDirectory() && stats.mode & 0o400n) this.snapshot(path, state);
+      if (!stats.isDirectory()) continue;
+      // A command may have closed the folder, and the project is then reset in any case.
+      if (~stats.mode & 0o500n) chmodSync(path, 0o700);
+      this.snapshot(path, state);
     }
     return state;
   }

@@ -62,6 +62,7 @@ describe('limits', () => {
     ['length', `echo ${'a'.repeat(MAX_COMMAND_LENGTH)}`],
     ['substitutions', `${'echo $('.repeat(5000)}${')'.repeat(5000)}`],
     ['unclosed arithmetic', 'a $((1$(b'.repeat(200_000)],
+    ['here-documents', '<<E'.repeat(600_000)],
     ['groups', `${'{ '.repeat(5000)}ls${'; }'.repeat(5000)}`],
     ['wrappers', `${'env '.repeat(5000)}ls`],
     ['commands', 'ls;'.repeat(100_000)],

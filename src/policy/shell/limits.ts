@@ -7,6 +7,9 @@ export const MAX_NESTING = 64;
 /** How many characters may stand in substitutions, each counted once for every one around it. */
 export const MAX_NESTED_LENGTH = 4_000_000;
 
+/** How often `<<` may stand in one text. The parser's time grows with the square of a line's here-documents. */
+export const MAX_HERE_DOCUMENTS = 20_000;
+
 /** How many commands, words and paths one text may come to, with its loops and braces unrolled. */
 export const MAX_STEPS = 50_000;
 

@@ -1,5 +1,5 @@
 import { type ArrayValue, type Command, type ParsedScript, parse } from 'unbash';
-import { MAX_NESTED_LENGTH, PastLimit } from './limits.js';
+import { MAX_HERE_DOCUMENTS, MAX_NESTED_LENGTH, PastLimit } from './limits.js';
 
 export type {
   ArithmeticExpression,
@@ -41,6 +41,8 @@ function checkNestedLength(text: string): void {
 /** Parses bash. The parser is tolerant: each script in the tree, nested ones too, lists its own errors. */
 export function parseScript(text: string): ParsedScript {
   if (text.length ** 2 > MAX_NESTED_LENGTH && (text.includes('(') || text.includes('{'))) checkNestedLength(text);
+  if (text.length > MAX_HERE_DOCUMENTS && text.split('<<', MAX_HERE_DOCUMENTS + 2).length > MAX_HERE_DOCUMENTS + 1)
+    throw new PastLimit(`it has << more than ${MAX_HERE_DOCUMENTS} times`);
   return parse(text);
 }
 
