@@ -34,3 +34,15 @@ test('allowing input for the run covers neither passwords nor the next run', asy
   expect(asked[1].offers).toEqual([]);
   expect((await (await runIn('review', { thread })).call('browser_click', { ref: 'Sign in' })).ok).toBe(false);
 });
+
+test("each card says why it asks, in the app's own words", async () => {
+  const { host, runIn, asked } = await startHost({ answer: () => 'reject' });
+  const { call } = await runIn('review');
+  await call('browser_click', { ref: 'Sign in' });
+  await call('browser_fill', password);
+  await call('memory_record', { text: 'A fact' });
+  await call('thread_send', { to: host.threads.open('Other', 'autonomous').id, text: 'Hello' });
+  expect(asked.map(({ reasons }) => reasons)).toEqual(
+    ['act as you', 'password field', 'read this memory', 'freer mode'].map((why) => [expect.stringContaining(why)]),
+  );
+});

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
-import { text } from 'node:stream/consumers';
+import { Readable } from 'node:stream';
 import { createMcpHandler } from '@modelcontextprotocol/server';
-import { type Approver, createGate, type Gate } from 'countersign';
+import { type Approver, createGate, type Gate, type Redactor } from 'countersign';
 import { guardClaude } from 'countersign/claude';
 import { type AgentProcess, type Keystore, listenLoopback, nodeWorkspace } from 'countersign/node';
 import { type Agent, askInBackground, launch } from './agents.js';
@@ -50,6 +50,12 @@ async function serveRun(request: Request, seat: Seat): Promise<Response> {
   return Response.json(await seat.claude.hook(await request.json().catch(() => undefined), request));
 }
 
+/** Redacts the output as a whole, since no single line of a private key looks like a secret. */
+async function logLines(output: Readable, redactor: Redactor, log: (line: string) => void): Promise<void> {
+  const raw = Readable.toWeb(output.setEncoding('utf8')) as ReadableStream<string>;
+  for await (const line of createInterface(Readable.from(raw.pipeThrough(redactor.stream())))) log(line);
+}
+
 export async function openHost({ project, preview, approver, ...options }: HostOptions): Promise<Host> {
   const profile = await openProfile(options.profile, options.keystore);
   const { store, redactor } = profile;
@@ -72,8 +78,8 @@ export async function openHost({ project, preview, approver, ...options }: HostO
     const chat = gate.conversation({ mode: thread.mode, requester: thread.owner });
     const child = launch(agent, thread.mode, () => server.open(chat.id), project);
     const log = (line: string): void => void (line && profile.record('event', thread.id, line));
-    createInterface(child.stdout).on('line', log);
-    const ended = Promise.all([child.done, text(child.stderr).then(log, () => {})]).then(async ([end]) => {
+    const logged = Promise.allSettled([child.stdout, child.stderr].map((output) => logLines(output, redactor, log)));
+    const ended = Promise.all([child.done, logged]).then(async ([end]) => {
       if (!end.ok) log(end.message);
       await chat.cancel();
       runs.delete(chat.id);

@@ -43,6 +43,13 @@ const TRAITS: Partial<Record<ActionName, Omit<Tool, 'name'>>> = {
   browser_open: { effects: ({ url }) => [{ kind: 'net', url }] },
 };
 
+/** Why a person is asked about those, in the app's own words. */
+export const REASONS: Partial<Record<ActionName, string>> = {
+  thread_send: 'The receiver is in a freer mode, and could do what this agent may not.',
+  memory_record: 'Later conversations will read this memory.',
+  browser_input: 'The Preview keeps the sessions that you signed in to, so this may act as you.',
+};
+
 const SHELLS = ['Bash', 'Monitor', 'PowerShell'];
 const rank = (mode: string | undefined): number => MODES.indexOf(mode as Mode);
 

@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -18,6 +19,15 @@ test('secrets are replaced before they reach the plain, owner-only SQLite file',
   expect(bytes).toContain('DB_PASSWORD=[redacted:');
   for (const secret of [token, 'hunter22', new URL(url).pathname]) expect(bytes).not.toContain(secret);
   expect(statSync(join(profile, 'openorc.db')).mode & 0o777).toBe(0o600);
+});
+
+test("a secret that spans lines of an agent's output is replaced whole", async () => {
+  const { runIn, host } = await startHost();
+  const pem = generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' });
+  const { process, ended } = await runIn('review');
+  process.stdin.end(`${pem}The end`);
+  await ended;
+  expect(host.profile.recall('event').slice(1)).toEqual([expect.stringContaining('[redacted:private-key]'), 'The end']);
 });
 
 test('a saved secret is sealed in an owner-only file, and never in the database', async () => {

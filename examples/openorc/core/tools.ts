@@ -3,7 +3,7 @@ import type { Conversation, ToolAction } from 'countersign';
 import type { ClaudeOptions } from 'countersign/claude';
 import * as z from 'zod';
 import { actionFor, type Gesture, type Preview, performApproved } from './browser.js';
-import { type ActionName, INPUTS, type Input, key, message, ref, typed } from './policy.js';
+import { type ActionName, INPUTS, type Input, key, message, REASONS, ref, typed } from './policy.js';
 import type { Profile } from './profile.js';
 import type { Thread, Threads } from './threads.js';
 
@@ -69,6 +69,7 @@ export async function mcpServerFor(seat: Seat, signal: AbortSignal): Promise<Mcp
   async function run(action: ToolAction<unknown>): Promise<ReturnType<typeof reply>> {
     const done = await chat.run(action, ({ name, input }) => handlers[name as ActionName]?.(input as never), {
       signal,
+      reason: REASONS[action.name as ActionName],
     });
     if (!done.ok) return reply(done.message, true);
     const result = done.value ?? 'Done.';

@@ -39,7 +39,7 @@ async function notifyAndCopy() {
 test('a person approves in the inbox, on a page with no Node, also after a reload', async () => {
   const { page, runIn, host } = await start();
   const recorded = (await runIn('review')).call('memory_record', { text: 'A fact' });
-  await page.getByRole('heading', { name: 'A fact' }).waitFor();
+  await page.getByText('"A fact"').waitFor();
   await page.reload();
   // The inbox ignores a click on a card that has only just appeared.
   await eventually(async () => {
@@ -86,6 +86,8 @@ test('the app has two permissions, and an MCP app gets nothing but JSON-RPC', as
   await eventually(() => page.evaluate('heard')).toEqual([{ jsonrpc: '2.0', method: 'null' }]);
   const view = page.frames().at(-1);
   expect(view.url()).toMatch(/\/view$/);
+  await page.evaluate("Object.assign(document.querySelector('iframe'), { width: 640, height: 480 }).id");
+  await eventually(() => view.evaluate('[innerWidth, innerHeight]')).toEqual([640, 480]);
   expect(await page.evaluate(notifyAndCopy)).toEqual(['show', 'copied']);
   expect(await view.evaluate(notifyAndCopy)).toEqual(['error', 'NotAllowedError']);
   expect([await view.evaluate("openorcOpenLink('https://example.com/')"), opened]).toEqual([false, []]);

@@ -1,7 +1,10 @@
-import { mkdirSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { started } from '../support.fixture.js';
+import { ORCR } from '../config.js';
+import { folders, started } from '../support.fixture.js';
 
 test("an agent works in the caller's folder, or in --cwd", async () => {
   const { cli, cwd } = await started();
@@ -27,6 +30,25 @@ test('exits with the status of each outcome', async () => {
     cli('logs', 'nobody'),
     cli('kill', 'dead'),
   ]);
-  expect(results.map(({ exit }) => exit)).toEqual([1, 2, 3, 4, 5, 6, 7]);
+  const errors = results.map(({ stderr }) => stderr).join('');
+  expect(
+    results.map(({ exit }) => exit),
+    errors,
+  ).toEqual([1, 2, 3, 4, 5, 6, 7]);
   expect(JSON.parse(results[1].stderr).error).toMatchObject({ code: 'integration_missing', reason: 'not_gated' });
+});
+
+test('refuses what it would ignore, and starts nothing for it', async () => {
+  const { cli, home } = folders();
+  const mistakes = ['server start --read-only', 'ask --name a', 'review a'];
+  const results = await Promise.all([...mistakes, 'run --help'].map((line) => cli(...line.split(' '))));
+  expect([results.map(({ exit }) => exit), readdirSync(home)]).toEqual([[1, 1, 1, 0], ['config.json']]);
+});
+
+test('ends quietly when its reader leaves', async () => {
+  const { home, run, end } = await started();
+  await end(await run('a', 'true'));
+  const child = spawn(ORCR[0], [ORCR[1], 'audit'], { env: { ...process.env, ORCR_HOME: home } });
+  child.stdout.destroy();
+  expect(await once(child, 'exit')).toEqual([0, null]);
 });

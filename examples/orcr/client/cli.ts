@@ -26,6 +26,16 @@ function duration(given: string | undefined): number | undefined {
   return Number(count) * (UNITS[unit] as number);
 }
 
+/** What was typed is used or refused: `orcr server start --read-only` must not look as if it bound anything. */
+function checkArguments(command: string, options: string[], words: string[]): void {
+  const launches = command === 'run' || command === 'ask';
+  const unused = launches ? undefined : options.find((option) => command !== 'wait' || option !== 'timeout');
+  if (unused) throw new OrcrError('invalid_request', `orcr ${command} does not take --${unused}.`);
+  if ((launches || ['wait', 'kill', 'logs'].includes(command)) && words.length === 0)
+    throw new OrcrError('invalid_request', `orcr ${command} needs a ${launches ? 'prompt' : 'target'}.`);
+  if (command === 'review' && words.length > 0) throw new OrcrError('invalid_request', 'orcr review takes no target.');
+}
+
 const print = (value: unknown): void => console.log(showInvisible(JSON.stringify(value)));
 const show = (answer: Untrusted): void => console.log(showInvisible(redact(answer.unsafeText()).text.trimEnd()));
 
@@ -37,12 +47,14 @@ function exitOf(agents: readonly Agent[]): number {
 }
 
 async function main(): Promise<void> {
-  if (process.argv.length < 3 || ['--help', '-h'].includes(process.argv[2] as string)) return console.log(USAGE);
-  const { values, positionals } = parseArgs({ options: OPTIONS, allowPositionals: true });
-  const { timeout, 'read-only': readOnly, ...rest } = values;
+  const help = { type: 'boolean', short: 'h' } as const;
+  const { values, positionals } = parseArgs({ options: { ...OPTIONS, help }, allowPositionals: true });
+  const { timeout, 'read-only': readOnly, help: wantsHelp, ...rest } = values;
+  if (wantsHelp || positionals.length === 0) return console.log(USAGE);
   const options = { ...rest, readOnly, timeoutMs: duration(timeout) };
   const [verb, ...words] = positionals;
   const command = verb === 'server' || verb === 'audit' ? positionals.join(' ') : verb;
+  checkArguments(command ?? '', Object.keys(values), words);
   if (command === 'server start') {
     const server = await serve(defaultHome());
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => server?.close());
@@ -81,6 +93,11 @@ async function main(): Promise<void> {
   const orcr = await Orcr.connect({ start: verb !== 'server' });
   await action(orcr).finally(() => orcr.client.close());
 }
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
 
 await main().catch((thrown: NodeJS.ErrnoException) => {
   const fallback = thrown.code?.startsWith('ERR_PARSE_ARGS') ? 'invalid_request' : 'server_error';

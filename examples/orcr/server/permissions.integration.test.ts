@@ -74,7 +74,8 @@ test('an "always allow" holds for that agent alone', async () => {
   const [a, b] = [await actor('a', { profile: 'careful' }), await actor('b', { profile: 'careful' })];
   const first = a.shell('echo 1 > VERSION');
   await end(a.agent);
-  await askWaiting(client, async ({ review: { digest, offers } }) => {
+  await askWaiting(client, async ({ review: { digest, offers, reasons } }) => {
+    expect(reasons[0]).toBe('The agent a waits for this.');
     return { decision: 'approve', by: 'test', digest, always: { offer: offers[0].id, lasts: 'conversation' } };
   });
   expect([(await first).ok, (await a.shell('echo 1 > VERSION')).ok]).toEqual([true, true]);

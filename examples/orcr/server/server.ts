@@ -51,7 +51,10 @@ async function start(home: string, config: Config, server: SocketServer): Promis
       },
       'gate.shell': ({ caller, command }, { signal }) => supervisor.shell(caller, command, signal),
       audit: async ({ after }) => [...(await store.records('', { after, limit: 500 }))],
-      'audit.verify': async () => ({ ok: true as const, value: { ...must(await verifyAudit(store)) } }),
+      'audit.verify': async () => {
+        const { ok: _, ...chain } = must(await verifyAudit(store));
+        return chain;
+      },
       'server.status': () => ({ pid: process.pid, ...supervisor.admission.usage() }),
       'server.stop': () => void server.close(),
     },

@@ -149,7 +149,11 @@ export class Supervisor {
       { kind: 'shell', command, cwd: live.agent.cwd },
       // With the agent's token, a command that calls orcr starts a child of this agent.
       (action, call) => runCommand({ ...action, env: live.env }, call),
-      { approver, signal: AbortSignal.any([hungUp, live.stop.signal]) },
+      {
+        approver,
+        reason: `The agent ${live.agent.path} waits for this.`,
+        signal: AbortSignal.any([hungUp, live.stop.signal]),
+      },
     );
   }
 
