@@ -23,7 +23,7 @@ export interface Tree {
   readonly overrides?: { readonly from: string; readonly patterns: readonly string[] };
   /** Only files in git's index are reached. */
   readonly tracked?: boolean;
-  /** Of those, only files that differ from the index. */
+  /** Only files that are new, or differ from the index. */
   readonly changed?: boolean;
   /** The tree starts at the top of the repository that holds the path, or at the root if that lies above it. */
   readonly wholeRepository?: boolean;

@@ -58,10 +58,19 @@ describe('limits', () => {
     expect(decider()(`cat > a.ts <<'E'\n${body}E`, 'accept-edits').verdict).toBe('allow');
   });
 
+  test('so is a long script full of quoted substitutions', () => {
+    const body = 'here="$(dirname "$0")"\necho "One of many lines, and then another that says a little more."\n'.repeat(
+      600,
+    );
+    expect(decider()(`cat > a.sh <<'E'\n${body}E`, 'accept-edits').verdict).toBe('allow');
+  });
+
   test.each([
     ['length', `echo ${'a'.repeat(MAX_COMMAND_LENGTH)}`],
     ['substitutions', `${'echo $('.repeat(5000)}${')'.repeat(5000)}`],
     ['unclosed arithmetic', 'a $((1$(b'.repeat(200_000)],
+    ['nesting behind quoted brackets', `a ${"$((1$(b'))'".repeat(150_000)}`],
+    ['nesting behind case patterns', `a ${'$(case a in b) '.repeat(100_000)}`],
     ['here-documents', '<<E'.repeat(600_000)],
     ['groups', `${'{ '.repeat(5000)}ls${'; }'.repeat(5000)}`],
     ['wrappers', `${'env '.repeat(5000)}ls`],

@@ -1,5 +1,5 @@
 import { type ArrayValue, type Command, type ParsedScript, parse } from 'unbash';
-import { MAX_HERE_DOCUMENTS, MAX_NESTED_LENGTH, PastLimit } from './limits.js';
+import { MAX_HERE_DOCUMENTS, MAX_NESTED_LENGTH, MAX_POSSIBLY_NESTED_LENGTH, PastLimit } from './limits.js';
 
 export type {
   ArithmeticExpression,
@@ -38,9 +38,24 @@ function checkNestedLength(text: string): void {
   }
 }
 
+// An opener, unless its closer follows with nothing between them that could quote it or give it another meaning.
+const UNSURE_OPENER = /[$<>]\((?!(?:(?!case)[^(){}'"`\\#$<])*\))|\$\{(?![^(){}'"`\\$]*\})/g;
+
+/** Quoted closers can hide nesting from that count. This one is never too low, and so has a far higher limit. */
+function checkHiddenNesting(text: string): void {
+  let total = 0;
+  for (const { index } of text.matchAll(UNSURE_OPENER)) {
+    total += text.length - index;
+    if (total > MAX_POSSIBLY_NESTED_LENGTH) throw new PastLimit('it has too many substitutions for its length');
+  }
+}
+
 /** Parses bash. The parser is tolerant: each script in the tree, nested ones too, lists its own errors. */
 export function parseScript(text: string): ParsedScript {
-  if (text.length ** 2 > MAX_NESTED_LENGTH && (text.includes('(') || text.includes('{'))) checkNestedLength(text);
+  if (text.length ** 2 > MAX_NESTED_LENGTH && (text.includes('(') || text.includes('{'))) {
+    checkNestedLength(text);
+    checkHiddenNesting(text);
+  }
   if (text.length > MAX_HERE_DOCUMENTS && text.split('<<', MAX_HERE_DOCUMENTS + 2).length > MAX_HERE_DOCUMENTS + 1)
     throw new PastLimit(`it has << more than ${MAX_HERE_DOCUMENTS} times`);
   return parse(text);

@@ -29,7 +29,7 @@ function howToLeaveOut(
       return `add ${each(files, (name) => `! -name ${quoted(name)}`).join(' ')} to find, before its action`;
   }
   if (!tree || tree.wholeFolders || kind === 'write') return undefined;
-  if (tree.tracked) {
+  if (tree.tracked || tree.changed) {
     const specs = all.map((file) => quoted(`:!${beneath(tree.overrides?.from ?? '.', file) ?? file}`));
     return `from the root, end git's arguments with -- ${specs.join(' ')}`;
   }
