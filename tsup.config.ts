@@ -25,6 +25,7 @@ const PARTS = [
   'transport/channel/index',
   'transport/endpoints/index',
   'transport/guards/index',
+  'transport/home/index.node',
   'transport/inbox/inbox',
   'transport/inbox/element',
   'transport/loopback/index.node',

@@ -58,5 +58,5 @@ test("the approve tool gives back the input that was approved, or the person's r
 test('an agent that cannot start is logged, and its run ends', async () => {
   const { host, folder } = await startHost();
   await host.start(host.threads.open('Work', 'review'), { kind: 'codex', argv: [`${folder}/missing`] }).ended;
-  expect(host.profile.recall('event')).toEqual([expect.stringContaining('ENOENT')]);
+  expect(host.profile.recall('event')).toEqual([expect.stringContaining('no such program')]);
 });

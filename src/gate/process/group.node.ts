@@ -79,7 +79,8 @@ export async function stopSession(session: Session, graceMs: number): Promise<vo
   signalAll('SIGKILL');
 }
 
-function whyNotStarted(error: unknown, { cwd }: Launch): string {
+/** Why a spawn in `cwd` failed, as a clause. Node itself blames the program for a missing folder. */
+export function whyNotStarted(error: unknown, cwd: string): string {
   const { code } = error as NodeJS.ErrnoException;
   if (!existsSync(cwd)) return `the folder ${cwd} does not exist`;
   if (code === 'ENOENT') return 'there is no such program';
@@ -150,6 +151,6 @@ export async function startGroup(launch: Launch, bounds: Bounds): Promise<OwnedP
     if (child.pid === undefined) throw (await once(child, 'error'))[0];
     return supervise(child, child.pid, launch, bounds);
   } catch (error) {
-    throw new Error(`Could not start ${argv[0]}: ${whyNotStarted(error, launch)}.`);
+    throw new Error(`Could not start ${argv[0]}: ${whyNotStarted(error, cwd)}.`);
   }
 }

@@ -2,7 +2,7 @@ import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { setTimeout } from 'node:timers/promises';
 import { type Result, refuse } from '../../core/result.js';
 import { safePath } from '../../gate/process/environment.node.js';
-import { stopSession } from '../../gate/process/group.node.js';
+import { stopSession, whyNotStarted } from '../../gate/process/group.node.js';
 import { guardGroup } from '../../gate/process/watchdog.node.js';
 
 /** A child process that leads a group of its own. Read its output as it comes. */
@@ -14,13 +14,18 @@ export interface AgentProcess extends ChildProcessWithoutNullStreams {
 }
 
 /** Looks after a child that was just spawned `detached`. `revoke` is called when it ends or is told to. */
-export function ownProcess(child: ChildProcessWithoutNullStreams, graceMs: number, revoke: () => void): AgentProcess {
+export function ownProcess(
+  child: ChildProcessWithoutNullStreams,
+  cwd: string,
+  graceMs: number,
+  revoke: () => void,
+): AgentProcess {
   const failed = new Promise<Error>((resolve) => child.on('error', resolve));
   // A child may end without reading its input; its exit status tells the host.
   child.stdin?.on('error', () => {});
   if (child.pid === undefined) {
     const done = failed
-      .then(({ message }) => refuse('failed', `The agent could not start: ${message}`))
+      .then((error) => refuse('failed', `Could not start ${child.spawnfile}: ${whyNotStarted(error, cwd)}.`))
       .finally(revoke);
     return Object.assign(child, { done, stop: () => done });
   }

@@ -35,7 +35,7 @@ test('hands it over by private files that go with the child', async () => {
 test('leaves nothing behind when the program does not exist', async () => {
   const address = await open();
   const child = spawnWithAddress(address, { files: { a: '' }, argv: ({ a }) => ['/no/such/program', a] });
-  expect(await child.done).toMatchObject({ code: 'failed', message: expect.stringContaining('ENOENT') });
+  expect(await child.done).toMatchObject({ code: 'failed', message: expect.stringContaining('no such program') });
   expect([existsSync(child.spawnargs.at(-1)), (await send(address.url)).status]).toEqual([false, 404]);
 });
 
@@ -72,4 +72,9 @@ test('what a child leaves running ends with it', async () => {
   const child = spawnWithAddress(await open(), { argv: ['bash', '-c', 'sleep 60 &'] });
   await child.done;
   await expect.poll(() => groupsOf(child), { timeout: 20_000 }).toEqual([]);
+});
+
+test('names the folder when that is what is missing', async () => {
+  const child = spawnWithAddress(await open(), { argv: [process.execPath], cwd: '/no/such/folder' });
+  expect((await child.done).message).toContain('the folder /no/such/folder does not exist');
 });

@@ -78,7 +78,7 @@ export function spawnWithAddress<Name extends string>(
   try {
     if (process.platform === 'win32')
       throw new CountersignError('invalid_option', 'spawnWithAddress', 'Windows has no process groups', 'Use WSL.');
-    const { cwd, env = process.env } = options;
+    const { cwd = process.cwd(), env = process.env } = options;
     const { graceMs } = readLimits({ graceMs: 2000 }, options);
     let argv: readonly string[];
     if ('files' in options) {
@@ -91,7 +91,7 @@ export function spawnWithAddress<Name extends string>(
       throw new CountersignError('invalid_option', place, "it holds the run's address", 'Put it in stdin or files.');
     }
     const [program = '', ...args] = argv;
-    const child = ownProcess(spawn(program, args, { cwd, env, detached: true }), graceMs, revoke);
+    const child = ownProcess(spawn(program, args, { cwd, env, detached: true }), cwd, graceMs, revoke);
     if (!('files' in options)) child.stdin?.write(options.stdin ?? `${address.url}\n`);
     return child;
   } catch (error) {
