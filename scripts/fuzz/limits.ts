@@ -1,0 +1,262 @@
+import {
+  CountersignError,
+  createGate,
+  createRedactor,
+  definePolicy,
+  type Edit,
+  memoryWorkspace,
+  parsePolicy,
+  parseUntrusted,
+  pickUntrusted,
+  untrusted,
+} from 'countersign';
+import { createService, serveChannel } from 'countersign/transport';
+import * as z from 'zod';
+import { sha256 } from '../../src/core/digest.js';
+import { splitFrames } from '../../src/transport/channel/port.js';
+
+/** A limit on what a model, a peer or a repository may send. */
+export interface Limit {
+  /** The size past which input is refused. */
+  readonly most: number;
+  /** A size at the top of real use. */
+  readonly real: number;
+  /** The largest size to try, where a hundred times `most` could not even be built. */
+  readonly largest?: number;
+  /** The page of the manual that states it, and the words there. */
+  readonly stated: readonly [page: string, words: string];
+  readonly refusal: RegExp;
+  /** Sends input of a size, and gives the answer. */
+  send(size: number): unknown;
+}
+
+const MI = 1024 * 1024;
+// V8 holds a repeated text as a small tree until it is read, so only a library that reads it runs out of memory.
+const LONGEST = 500_000_000;
+const root = '/project';
+const policy = definePolicy({ root });
+
+function chatOn(files: Record<string, string | Uint8Array> = {}) {
+  const workspace = memoryWorkspace(files, { root });
+  return createGate({ policy, workspace }).conversation({ mode: 'auto' });
+}
+
+const shell = (command: string): unknown => policy.decide({ kind: 'shell', command }, { mode: 'work' }).reasons;
+const load = (text: string): unknown => parsePolicy(text, { root, trusted: false }).modes;
+const denying = (read: string | string[]): unknown => load(JSON.stringify({ rules: [{ verdict: 'deny', read }] }));
+const redacted = (value: unknown): unknown => createRedactor().value(value).findings[0]?.kind;
+const nested = (depth: number): unknown => JSON.parse(`${'['.repeat(depth)}${']'.repeat(depth)}`);
+
+async function edit(text: string, edits: Edit[]): Promise<unknown> {
+  const asked = await chatOn({ a: text }).propose({
+    kind: 'edit',
+    changes: [{ path: 'a', base: sha256(text), edits }],
+  });
+  return asked.ok || asked;
+}
+
+async function call(input: unknown): Promise<unknown> {
+  const asked = await chatOn().propose({ kind: 'tool', name: 'a', input });
+  return asked.ok || asked;
+}
+
+/** What a server says to a line of this length that arrives in pieces, and never ends. */
+function frame(length: number): unknown {
+  const sent: string[] = [];
+  let write = (_text: string): void => {};
+  const service = createService({ manifest: { version: 1, commands: {} }, grants: { guest: [] }, handlers: {} });
+  const port = { listen: (listener: Parameters<typeof splitFrames>[0]) => (write = splitFrames(listener)) };
+  serveChannel(service, { ...port, send: (text) => sent.push(text), close() {} }, { caller: { role: 'guest' } });
+  for (let left = length; left > 0 && sent.length === 0; left -= MI) write('a'.repeat(Math.min(left, MI)));
+  return sent;
+}
+
+const nesting = (open: string, close: string): Limit => ({
+  most: 64,
+  real: 10,
+  stated: ['shell', '64 levels of nesting'],
+  refusal: /cannot be read/,
+  send: (depth) => shell(`${open.repeat(depth)}ls${close.repeat(depth)}`),
+});
+
+/** The limits, by name. */
+export const LIMITS: Readonly<Record<string, Limit>> = {
+  'command length': {
+    most: 2_000_000,
+    real: 500_000,
+    stated: ['shell', '2,000,000 characters'],
+    refusal: /cannot be read/,
+    send: (length) => shell(`echo ${'a'.repeat(length)}`),
+  },
+  'nested substitutions': nesting('echo $(', ')'),
+  'nested subshells': nesting('( ', ' )'),
+  'nested conditions': nesting('if true; then ', '; fi'),
+  'nested wrappers': nesting('nice ', ''),
+  'commands in one text': {
+    most: 50_000,
+    real: 2000,
+    stated: ['shell', '50,000 commands'],
+    refusal: /cannot be read/,
+    send: (count) => shell('ls;'.repeat(count)),
+  },
+  'path length': {
+    most: 4096,
+    real: 1000,
+    stated: ['policies', '4,096 characters'],
+    refusal: /cannot be told/,
+    send: (length) => policy.decide({ kind: 'read', path: 'a'.repeat(length) }, { mode: 'auto' }).reasons,
+  },
+  'policy file length': {
+    most: 8 * MI,
+    real: MI,
+    largest: LONGEST,
+    stated: ['policy-files', '8 MiB'],
+    refusal: /longer than 8388608/,
+    send: (length) => load(`{}${' '.repeat(length)}`),
+  },
+  'policy file nesting': {
+    most: 64,
+    real: 10,
+    largest: 4_000_000,
+    stated: ['policy-files', '64 deep'],
+    refusal: /nested over 64/,
+    send: (depth) => load(`{"$schema":${'['.repeat(depth)}${']'.repeat(depth)}}`),
+  },
+  'pattern length': {
+    most: 4096,
+    real: 1000,
+    stated: ['policy-files', '4,096 characters'],
+    refusal: /4096/,
+    send: (length) => denying('a'.repeat(length)),
+  },
+  'alternatives of a pattern': {
+    most: 256,
+    real: 100,
+    largest: 10 ** 15,
+    stated: ['policy-files', '256 alternatives'],
+    refusal: /more than 256 alternatives/,
+    send: (count) => denying(`{1..${count}}`),
+  },
+  'expanded length of an untrusted policy': {
+    most: 1_000_000,
+    real: 400_000,
+    stated: ['policy-files', '1,000,000 characters'],
+    refusal: /more than 1000000 characters/,
+    send: (length) =>
+      denying(Array.from({ length: Math.ceil(length / 10_000) }, (_, n) => `${n}-{100..199}`.padEnd(107, '/a'))),
+  },
+  'action length': {
+    most: 64 * MI,
+    real: 4 * MI,
+    largest: LONGEST,
+    stated: ['limits', '64 MiB of text'],
+    refusal: /too_large/,
+    send: (length) => call('a '.repeat(length / 2)),
+  },
+  'action nesting': {
+    most: 128,
+    real: 50,
+    largest: 1_000_000,
+    stated: ['limits', '128 levels'],
+    refusal: /nested more than/,
+    send: (depth) => call(nested(depth)),
+  },
+  'file size': {
+    most: 64 * MI,
+    real: 4 * MI,
+    largest: 128 * MI,
+    stated: ['files', '64 MiB'],
+    refusal: /too_large/,
+    send: (size) => chatOn({ a: Buffer.alloc(size, 'a line\n') }).read('a', { endLine: 1 }),
+  },
+  'growth of a file': {
+    most: 64 * MI,
+    real: MI,
+    stated: ['files', '64 MiB'],
+    refusal: /would grow past/,
+    send: (size) => edit('a'.repeat(1024), [{ find: 'a', replace: ' '.repeat(Math.ceil(size / 1024)), all: true }]),
+  },
+  'places of one change': {
+    most: 1_000_000,
+    real: 20_000,
+    largest: 32 * MI,
+    stated: ['files', '1,000,000'],
+    refusal: /past 1000000 places/,
+    send: (count) => edit(' '.repeat(count), [{ find: ' ', replace: '-', all: true }]),
+  },
+  'finds in a file of 4 MiB': {
+    most: 1024,
+    real: 100,
+    stated: ['files', '4 GiB'],
+    refusal: /more than 1024 finds/,
+    send: (count) => edit(' '.repeat(4 * MI), Array(count).fill({ find: 'a', replace: '' })),
+  },
+  'query length': {
+    most: 1000,
+    real: 300,
+    stated: ['files', '1,000 characters'],
+    refusal: /1 to 1000 characters/,
+    send: (length) => chatOn({ a: '' }).search({ query: 'a'.repeat(length) }),
+  },
+  'glob length': {
+    most: 1024,
+    real: 300,
+    stated: ['files', '1,024 characters'],
+    refusal: /too complex/,
+    send: (length) => chatOn({ a: '' }).list('.', { glob: 'a'.repeat(length) }),
+  },
+  'alternatives of a glob': {
+    most: 64,
+    real: 30,
+    stated: ['files', '64 alternatives'],
+    refusal: /too complex/,
+    send: (count) => chatOn({ a: '' }).list('.', { glob: `{${'a,'.repeat(count).replace(/a/g, (_, at) => at)}b}` }),
+  },
+  'frame length': {
+    most: 16 * MI,
+    real: 4 * MI,
+    stated: ['transports', '16 Mi characters'],
+    refusal: /frame_too_large/,
+    send: frame,
+  },
+  'untrusted JSON length': {
+    most: 4_000_000,
+    real: 1_000_000,
+    stated: ['redaction', '4,000,000'],
+    refusal: /too_large/,
+    send: (length) => parseUntrusted(untrusted('['.repeat(length), 'agent'), z.null()),
+  },
+  'untrusted choice length': {
+    most: 100_000,
+    real: 20_000,
+    stated: ['redaction', '100,000'],
+    refusal: /too_large/,
+    send: (length) => pickUntrusted(untrusted('a'.repeat(length), 'agent'), ['a']),
+  },
+  'objects in a redacted value': {
+    most: 250_000,
+    real: 50_000,
+    largest: 2_000_000,
+    stated: ['redaction', '250,000'],
+    refusal: /unreadable/,
+    send: (count) => redacted(Array.from({ length: count }, () => [])),
+  },
+  'nesting of a redacted value': {
+    most: 1000,
+    real: 100,
+    largest: 1_000_000,
+    stated: ['redaction', '1,000'],
+    refusal: /unreadable/,
+    send: (depth) => redacted(nested(depth)),
+  },
+};
+
+/** The start of what a limit answers at a size. Any error but the library's own is let through. */
+export async function answerOf({ send }: Limit, size: number): Promise<string> {
+  try {
+    return String(JSON.stringify(await send(size))).slice(0, 500);
+  } catch (error) {
+    if (error instanceof CountersignError) return error.message.slice(-500);
+    throw error;
+  }
+}
