@@ -1,6 +1,6 @@
 import { isExpression, isGenerated, isJumble, isScrambled, SAMPLE } from './judge.js';
 import { AT_LINE_END, COLOUR, ESCAPE, NEXT_LINE, QUOTE, sticky } from './layout.js';
-import { isSecretValue, NAME_ANCHORS, type Written } from './names.js';
+import { CHOSEN, isSecretValue, NAME_ANCHORS, type Written } from './names.js';
 import { awaitsLineBelow, nameAt, type Place, placeOf, startsLine } from './places.js';
 import { endOf, type Finding, matchAt, type Rule } from './rule.js';
 import { readsAsWords } from './words.js';
@@ -39,7 +39,7 @@ const DECLARED = /(?<=(?:ENV|setenv|setx|set -[gxU]{1,3}|config(?:ure)? set) )/y
 /** A flag whose argument is a setting, or a variable with a default. */
 const IN_ARGUMENT = sticky(String.raw`(?<=\s--?[\w-]{1,20}[ =]${QUOTE}?|\$\{)`);
 /** The quote closes the string that holds the name, as in `"password=" + password`. */
-const BETWEEN_STRINGS = /^\s*[+,;)}\].]+(?:[\s\\\x1b]|$)|^[+,.)][\w$.()]+[+,.]$|^[;)]+[a-z}(]/;
+const BETWEEN_STRINGS = /^\s*[+,;)}\].]+(?:[\s\\\x1b]|$)|^[+,.)][\w$.()]+[+,.]$|^[;)]+[a-z}(]|^\+\(\w+[(.]/;
 /** A further value under the same name: the next item or line, or the new value in a plan's `"old" -> "new"`. */
 const NEXT_ITEM = sticky(
   String.raw`(?:${QUOTE}?,?${NEXT_LINE}(?:- )?|${QUOTE}(?:, ?| -> ))${QUOTE}?([\w+/=.~-]{10,})(?=${QUOTE}(?! ?:)|${AT_LINE_END})`,
@@ -135,6 +135,7 @@ function belongTogether(text: string, place: Place, { text: value, isQuoted, sta
     return true;
   if (isJumble(value)) return true;
   if (value.length < 6 || /\s/.test(value)) return false;
+  if (isQuoted && CHOSEN.test(value)) return true;
   if (isScrambled(value) && (isQuoted || /^\w+$/.test(value) || separator.endsWith(': '))) return true;
   return /password$/i.test(name) && /[A-Za-z]\d/.test(value) && !/[/(]/.test(value) && /is|\(/.test(separator);
 }
@@ -214,6 +215,8 @@ function secretsAt(text: string, place: Place): Finding[] {
   const value = readValue(text, place);
   if (value.text.length < 4 || !belongTogether(text, place, value)) return [];
   const written = howWritten(text, place, value);
+  // The token of a README's badge is there to be published.
+  if (text.endsWith('badge.svg?', place.nameStart)) return [];
   // In a query, even a plain `key` is mostly a credential.
   const nameClass = /^(?:key|auth)$/i.test(place.name) && isQuery(text, place) ? 'likely' : place.nameClass;
   if (!written || !isSecretValue(place.name, nameClass, value.text, written)) return [];

@@ -25,10 +25,10 @@ export function isPlaceholder(text: string): boolean {
 /** Words that describe a secret or say where one goes. A value made of these alone is not one. */
 const DESCRIBING = new RegExp(
   '^(?:your|my|the|an?|some|this|here|goes|to|is|not?|of|or|new|old|current|insert|enter|put|replace|with|change|me|' +
-    'changeme|example|sample|dummy|fake|mock|test|placeholder|redacted|hidden|masked|todo|foo|bar|baz|x+|api|apikey|' +
+    'changeme|example|sample|dummy|fake|mock|test|placeholder|redacted|hidden|masked|sensitive|todo|foo|bar|baz|x+|api|apikey|' +
     'access|auth|refresh|client|private|app|user|db|keys?|tokens?|secrets?|pass|pwd|passwd|password|passphrase|value|' +
     'string|str|text|bytes|number|int|bool|boolean|object|any|unknown|null|nil|none|undefined|true|false|yes|on|off|' +
-    'required|optional|empty|unset|set|invalid|missing|incorrect|expired|reset|enabled|disabled|bearer|basic|include|' +
+    'required|optional|empty|unset|set|invalid|missing|incorrect|expired|unavailable|reset|enabled|disabled|bearer|basic|include|' +
     'omit|inherit|same|origin|credentials?|username|name|id|default|read|write|identifier|punctuation|whitespace)$',
   'i',
 );
@@ -75,6 +75,8 @@ export function isJumble(value: string): boolean {
 export function isExpression(value: string): boolean {
   if (/^\(\[|^[a-z][\w$]*\.[a-z]{3}[A-Za-z]*\(|^[\w$.]+\([a-z]{5,}$|^!!?[A-Z]?[a-z]+$/.test(value)) return true;
   if (/^\[redacted:|^(?=[^!@%^]*[!@%^])[^"'`/]*[\w)][!@%^][A-Za-z\d]/.test(value)) return false;
+  // No member is named by a long run of generated letters and digits, as the second half of a token is.
+  if (/^[a-z\d]+\.[a-z\d]{16,}$/.test(value) && !readsAsWords(value)) return false;
   // A regular expression, a comparison, a literal in brackets, a negation, and a number in a list.
   const forms =
     /^\/[\w-]*[\^[(\\]|^\w{1,3}[=!]==?\w|^[[{(][\w\s"'{[(.]*\W*$|^(?:![\w(]|[[{(])[^@#%^]*[.(:,=]|^\d{1,3}[,;:)}]/;

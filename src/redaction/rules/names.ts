@@ -22,12 +22,16 @@ export const NAME_SUFFIX = String.raw`\d{1,2}|value|prod|production|live|dev|sta
 const ANCHORED = new RegExp(NAME_ANCHORS.join('|'), 'i');
 const SUFFIXED = new RegExp(`[_.-]?(?:${NAME_SUFFIX})$`, 'i');
 
+/** Keys and tokens that only identify. The same words leave a password one, as in `EMAIL_HOST_PASSWORD`. */
+const IDENTIFYING =
+  /(?:^|_)(?:public(?:_key)?|pub|publishable|site|foreign|sort|partition|cache|idempotency|object|s3|row|gpg|socket|host|page|next|continuation|sync|cancel|cancellation|pagination|resume)_?(?:key|token)s?$/;
+/** Switches, counts, folders, rounds of work, and the names under which a cluster keeps its secrets. */
 const NOT_SECRET =
-  /(?:^|_)(?:public|pub|publishable|site|foreign|sort|partition|cache|idempotency|storage|object|s3|row|gpg|socket|host|page|next|continuation|sync|cancel|cancellation|pagination|resume|has|is|use|no|show|disabled|max|min|num|old(?=_?pwd))_?(?:key|token|password|secret|pwd)s?$|(?:first|second|last|single|render)_pass$|(?:existing|pull|tls)_secrets?$|public_key_token$/;
+  /(?:^|_)(?:has|is|use|no|show|disabled|max|min|num|old(?=_?pwd))_?(?:key|token|password|secret|pwd)s?$|(?:first|second|last|single|render)_pass$|(?:existing|pull|tls)_secrets?$/;
 const PASSWORD =
   /(?:pass(?:wor[dt]|wd|phrase|code)|secret|secret_?key(?:_base)?|(?:^|_|store|key|require|db|ssh|smtp|mail|ftp|user|admin|root)pass|pwd|(?:_|bind|root)pw|psk|masterauth|(?:^|wallet_|seed_)mnemonic)s?$/;
 const CREDENTIAL =
-  /(?:(?:api|access|account|auth|app|application|private|signing|encryption|master|license|service|subscription|client|consumer|shared|admin|role|hmac|session|deploy|write|unseal|routing|jwt|preshared)_?key(?:_data)?|(?:api|access|auth|refresh|session|bearer|id|bot|private|security|secret|csrf|xsrf|github|npm|vault)_?token|authorization)s?$/;
+  /(?:(?:api|access|account|auth|app|application|private|signing|encryption|master|license|service|subscription|client|consumer|shared|admin|role|hmac|session|deploy|write|unseal|routing|jwt|preshared)_?key(?:_data)?|(?:api|access|auth|refresh|session|bearer|id|bot|private|security|secret|csrf|xsrf|github|npm|vault)_?token|(?:^|_|proxy)authorization)s?$/;
 /** The tokens of a parser, a language model or a design system. */
 const LEXICAL =
   /(?:^|_)(?:[be]os|pad|unk|sep|cls|mask|stop|start|end|first|last|prev|previous|open|close|design)_token$/;
@@ -53,8 +57,8 @@ export function classOf(name: string): NameClass | undefined {
 function classify(name: string): NameClass | undefined {
   const joined = wordsOf(name.replace(SUFFIXED, '')).join('_').toLowerCase();
   // `PWD` is the shell's working folder, and `PASS` alone is a test's result.
-  if (NOT_SECRET.test(joined) || name === 'PWD') return undefined;
-  if (name === 'PASS' || /primary_?key$/.test(joined)) return 'hint';
+  if (IDENTIFYING.test(joined) || NOT_SECRET.test(joined) || name === 'PWD') return undefined;
+  if (name === 'PASS' || /(?:primary|storage)_?key$/.test(joined)) return 'hint';
   if (/(?:^|^set_|^http_|session_|auth_)cookie$/.test(joined)) return 'cookie';
   if (PASSWORD.test(joined)) return 'password';
   if (LEXICAL.test(joined)) return 'hint';
@@ -73,9 +77,11 @@ const LOCATION =
   /^(?:[a-z][\w+]*:\/\/|[au]rn:|[~.]{1,2}\/|\/(?:[a-z][a-z.-]+|Users)(?:\/|$)|[A-Z]:\\)|^[\w./-]+\.(?:json|pem|key|txt|ya?ml|[jt]s|p12)$/;
 /** The path of a resource, such as `zones/us-central1-a`, or an account on a blockchain. */
 const RESOURCE = /^[a-z][a-z.]{1,20}(?:\/[a-z]{2,12}(?:-[a-z]{1,12}\d?){0,4})+$|^0x[\dA-Fa-f]{40}$/;
-const HASH_OR_UUID = /^[\da-f-]+$|^(?:sha\d+|md5)[:-]|[a-z]{4}-[\da-f]{32,}$/i;
+const HASH_OR_UUID = /^[\da-f-]+$|^(?:sha\d+|md5)[:-]|[a-z]{4}-(?:\w{1,8}-){0,3}[\da-f]{32,}$/i;
 /** A word with a number and perhaps a sign, which is how people make up a password. */
-const CHOSEN = /[A-Za-z]{3}(?<!sha|aes)(?:\d{3}|\d+[!@#$%^&*]|[!@#$%^&*]\d)/i;
+export const CHOSEN = /[A-Za-z]{3}(?<!sha|aes)(?:\d{3}|\d+[!@#$%^&*]|[!@#$%^&*]\d)/i;
+/** A word for a state, such as `unavailable` or `revoked`, which a log gives in place of the value. */
+const STATE = /^[a-z]{3,11}(?:[ai]ble|ed|ing)$/;
 /** What documentation and manifests put in quotes: `my-app-secret`, one letter repeated, a version. */
 const EXAMPLE = /^(?:my|some)[_-]?(?:[a-z]+[_-])?(?:secret|password|key|token)$|^(.)\1+$|^[\^~]?\d+\.\d+\.\d+$/;
 const PROSE =
@@ -118,15 +124,15 @@ function isHintedSecret(name: string, value: string): boolean {
 
 /** The surer the name and the more plainly the value is data, the less the value has to look like a secret. */
 function isCredential(name: string, isSure: boolean, value: string, written: Written): boolean {
-  // Nobody issues or chooses `access_token_123`.
-  if (describes(value.replace(/[_-](?:123|456|789)+$/, ''), '')) return false;
+  // Nobody issues or chooses `access_token_123` or `key123`.
+  if (describes(value.replace(/(?:[_-]|(?<=key|token))(?:123|456|789)+$/, ''), '')) return false;
   if (/^[\d_.]+$|^(?:0x|#)[\da-f]{1,8}$/i.test(value) && !(isSure && written === 'setting' && /^\d+$/.test(value)))
     return /^\d{8,}$/.test(value) && /(?:key|token)$/i.test(name);
   if (written === 'setting' && (isSure ? /^\w[^(){}=]*\w$/ : /^\w+:\w/).test(value)) return true;
   // Patterns, dotted names and brackets are more often code.
   if (/\[[a-zA-Z]-[a-zA-Z]|^[a-z]+(?:\.[a-z-]+)+$/.test(value)) return false;
   if (!isSure && /[[(]/.test(value) && !isScrambled(value)) return false;
-  if (written === 'bare' && /^[a-z]{1,11}$/.test(value)) return false;
+  if (STATE.test(value) || (written === 'bare' && /^[a-z]{1,11}$/.test(value))) return false;
   if (CHOSEN.test(value) || (value.length >= 8 && !readsAsWords(value))) return true;
   if (isSure && /[a-z][\d!@#$%&]/.test(value) && !describes(value.replace(/\d+$/, ''), name)) return true;
   if (written === 'bare' || /^x-/.test(value)) return false;
@@ -134,7 +140,7 @@ function isCredential(name: string, isSure: boolean, value: string, written: Wri
   // Other words are mostly a constant, such as the name of a header or a kind of token.
   if (/(?:key|token|auth)s?\b|string|placeholder/.test(value)) return false;
   const isToken = /(?:token|auth)$/i.test(name);
-  if (/^[a-z]+(?:-[a-z]+){2,}$/.test(value)) return isSure || isToken;
+  if (/^[a-z]+(?:-[a-z]+){2,}$/.test(value)) return isSure || (isToken && !PROSE.test(value));
   return /^[a-z]+$/.test(value) && value.length >= (isSure ? 8 : isToken ? 10 : 16);
 }
 

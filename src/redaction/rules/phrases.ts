@@ -93,6 +93,8 @@ const CREDENTIALS: readonly Phrase[] = [
   ['authorization-header', 'Digest username=', String.raw`[^\n]{0,400}?response=${QUOTE}`],
   ['secret-assignment', '.dockerconfigjson,.dockercfg', `${QUOTE}?: ${QUOTE}?`],
   ['secret-flag', 'vault login ,sonar.login=,login(key=,Fernet(', `(?:b?${QUOTE})?`],
+  // The password of a Vault role. Other stores give this name to a secret's own name, which is no UUID.
+  ['secret-assignment', 'secret_id,SECRET_ID', String.raw`${QUOTE}?[ :=]{1,30}${QUOTE}?(?=[\da-f]{8}-)`],
   // The private members of a JSON Web Key.
   [
     'private-key',

@@ -44,6 +44,8 @@ const ASSIGNS = `${CLOSING}${SPACE}${SIGN}${SPACE}`;
 const TO_NEXT_FIELD = `(?:${NEXT_LINE}|${BLANK}{0,8})`;
 /** From a name to a later field of the same record, or of the record under it. A few fields may describe it first. */
 const TO_LATER_FIELD = String.raw`${QUOTE}?(?:,|:? ?\{)?(?:${TO_NEXT_FIELD}${QUOTE}?(?:[Tt]ype|sensitive|description)${QUOTE}? {0,8}[:=] ?(?:${QUOTE}[^"'\\\n]{0,120}${QUOTE}|\w{1,12}),?){0,3}`;
+/** The rest of a sentence that announces a value, as in `the password to log in with:`. */
+const ANNOUNCES = String.raw` (?:for|to) [^\r\n:=]{1,80}:`;
 const AFTER_FLAG = String.raw`(?<=--[\w-]{1,40})`;
 
 /** What can stand between a name and its value. The first that fits counts. */
@@ -51,11 +53,12 @@ const SEPARATORS: readonly (readonly [Tie, string])[] = [
   // Kubernetes, HAR files, XML attributes, Terraform and parameter stores; then property lists and multipart forms.
   [
     'labelled',
-    `${TO_LATER_FIELD}${TO_NEXT_FIELD}(?:--value |${QUOTE}?(?:(?:Parameter)?[Vv]alue|default|content)${QUOTE}? {0,8}[:=] ?)`,
+    `${TO_LATER_FIELD}${TO_NEXT_FIELD}(?:--value |${QUOTE}?(?:(?:Parameter|android:)?[Vv]alue|default|content)${QUOTE}? {0,8}[:=] ?)`,
   ],
   ['labelled', `</(?:key|name)>${TO_NEXT_FIELD}<(?:string|value)>`],
   ['labelled', `${QUOTE}${NEXT_LINE}{2}(?=[^\\s\\\\])`],
   ['below', `${ASSIGNS}(?:[|>][-+]?|[[(])?${NEXT_LINE}(?:- |string\\(\\d{1,4}\\) )?`],
+  ['below', `${ANNOUNCES}${NEXT_LINE}{1,2}`],
   ['beside', `${ASSIGNS}${WRAPPER}`],
   // Go's way to print a header, and a command's arguments as a list.
   ['assigned', String.raw`:\[(?=[\w+/=.~-]{16,200}\])`],
@@ -114,7 +117,7 @@ function isLabelled(text: string, { nameStart, nameEnd }: Name): boolean {
 }
 
 const LAST_LINE = String.raw`${COLOUR}${LINE_BREAK}[^\n]{0,512}$`;
-const OPEN_ASSIGNMENT = sticky(`(?:${ASSIGNS}(?:[|>][-+]?|[[(])?|${AFTER_FLAG}${QUOTE}?,?)${LAST_LINE}`);
+const OPEN_ASSIGNMENT = sticky(`(?:${ASSIGNS}(?:[|>][-+]?|[[(])?|${ANNOUNCES}${NEXT_LINE}?|${AFTER_FLAG}${QUOTE}?,?)${LAST_LINE}`);
 const OPEN_LABEL = sticky(`(?:${TO_LATER_FIELD}|</(?:key|name)>)${NEXT_LINE}?${LAST_LINE}`);
 
 /** Whether the text ends in a later line than the name's, which may yet hold its value. */
