@@ -253,7 +253,7 @@ describe('an unknown outcome', () => {
     const { gate, chat, clock, handler } = world;
     await lose(world);
     await clock.advance(8 * DAY);
-    await gate.list();
+    ok(await gate.get(ok(await gate.list()).proposals[0].id));
     for (let n = 0; n < 10; n++) ok(await chat.run(tool('x', n), handler));
     expect(await chat.run(pay, handler)).toMatchObject(refusal('pending'));
   });

@@ -24,7 +24,8 @@ test('an allow for a tree does not cover a file that it leaves out', async () =>
 test.each([[[]], [[ask({ write: 'lib' })]]])('a file in a tree brings its own approvers (%#)', async (more) => {
   const rules = [...more, ask({ write: 'lib/keep', approvers: 2 })];
   const { propose, approve } = setup({ files, config: { rules } });
-  expect(ok(await approve(await propose(shell('rm -r lib')))).proposal.status).toBe('pending');
+  for (const command of ['rm -r lib', 'touch lib/*'])
+    expect(ok(await approve(await propose(shell(command)))).proposal.status).toBe('pending');
 });
 
 test('a reviewer sees a link that leads out of a tree that asks', async () => {

@@ -306,7 +306,7 @@ describe('a revert', () => {
     expect([await gate.revert(paid.id), await open(elsewhere()).revert(proposalId)]).toMatchObject(
       ['invalid', 'invalid'].map(refusal),
     );
-    const results = await Promise.all([gate.revert(proposalId), open().revert(proposalId)]);
+    const results = await Promise.all([gate.revert(proposalId), gate.revert(proposalId)]);
     expect(results.map(({ code }) => code).sort()).toEqual(['not_applied', undefined]);
   });
 

@@ -2,7 +2,7 @@
 import { createGate, definePolicy, digestOf, memoryWorkspace, sha256 } from 'countersign';
 import { fakeClock } from 'countersign/testing';
 import { describe, expect, test } from 'vitest';
-import { approving, ok, refusal, rewrite, setup, tamper, tool } from './gate.fixture.js';
+import { approving, ok, refusal, rewrite, setup, shell, tamper, tool } from './gate.fixture.js';
 
 const KEY = sha256('a made-up key');
 const edit = rewrite('a.txt', 'one\n', 'two\n');
@@ -148,6 +148,17 @@ describe('with no key', () => {
       data.digest = digestOf(data.terms);
     });
     expect([await gate.apply(id), workspace.get('a.txt')]).toMatchObject([refusal('effects_changed'), 'one\n']);
+  });
+
+  test('a command that would now run in another folder than was shown does not run', async () => {
+    const { gate, store, approved, handler } = setup({ files: { 'lib/a': '' } });
+    const { id } = await approved(shell('frob', { cwd: 'lib' }));
+    // The same effects, but a handler would look for this folder wherever its own process stands.
+    await tamper(store, 'proposal', id, (data) => {
+      data.terms.action.cwd = 'lib';
+      data.digest = digestOf(data.terms);
+    });
+    expect(await gate.apply(id, handler)).toMatchObject(refusal('effects_changed'));
   });
 
   test.each([

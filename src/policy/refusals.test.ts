@@ -1,9 +1,8 @@
 // What a policy must go on asking about or denying. Each case stands just outside something that is allowed.
 import { parsePolicy } from 'countersign';
 import { describe, expect, test } from 'vitest';
-import { allow, ask, call, deny, fetching, judge, policyOf, read, shell, write } from './refusals.fixture.js';
+import { allow, ask, call, deny, fetching, judge, policyOf, read, shell, words, write } from './refusals.fixture.js';
 
-const words = (text) => text.trim().split(/\s+/);
 const untrusted = (content) => parsePolicy(JSON.stringify(content), { root: '/w/app', trusted: false });
 /** A tool that does whatever its input lists. */
 const tools = [{ name: 'does', effects: (input) => input }];
@@ -99,6 +98,19 @@ describe("a host's mode", () => {
     expect(own({ base: 'plan', writeInside: undefined })(write('a'))).toBe('deny');
   });
 
+  test.each([
+    [{ unknown: 'never' }, shell('eval "$x"'), 'deny'],
+    [{ writeOutside: 'allow' }, write('a\0'), 'ask'],
+  ])('with %j treats what cannot be told by the stricter row', (defaults, action, expected) => {
+    expect(own({ base: 'auto', ...defaults })(action)).toBe(expected);
+  });
+
+  test('that runs any program still lets no tool vouch for the writes of an altered one', () => {
+    const modes = { own: { base: 'work', unknown: 'allow' } };
+    const verdict = judge('own', { modes, tools, rules: [allow({ tool: 'does' })] });
+    expect([does(shell('touch a')), does(shell('PATH=. touch a'))].map(verdict)).toEqual(['allow', 'ask']);
+  });
+
   test('asks about a secret no sooner than it denies the read', () => {
     expect(own({ base: 'work', readInside: 'deny' })(read('.env'))).toBe('deny');
   });
@@ -188,6 +200,8 @@ describe('a deny', () => {
     [{ run: 'git push *' }, shell('git -C lib push origin fix'), 'deny'],
     [{ run: 'git push origin fix' }, shell('git -C lib push origin fix'), 'deny'],
     [{ run: 'git push *' }, shell('./git push origin fix'), 'deny'],
+    [{ run: './frob a' }, shell('./frob a'), 'deny'],
+    [{ run: 'git -C lib status' }, shell('git -C lib status'), 'deny'],
     [{ run: 'frob *' }, shell('PATH=. frob'), 'deny'],
     [{ run: 'frob *', except: 'frob look' }, shell('PATH=. frob look'), 'deny'],
     [{ run: 'frob *', except: 'frob look' }, shell('frob "$(date)"'), 'ask'],
@@ -196,6 +210,15 @@ describe('a deny', () => {
     [{ read: 'data', except: 'data/ledger' }, shell('cat data/led*'), 'deny'],
   ])('%j holds against %j', (rule, action, expected) => {
     expect(judge('auto', { rules: [deny(rule)] })(action)).toBe(expected);
+  });
+
+  test('holds beside a rule that names the tool in another way', () => {
+    expect(judge('auto', { rules: [ask({ tool: 'p*' }), deny({ tool: 'pay' })] })(call('pay'))).toBe('deny');
+  });
+
+  test('holds for what a described program writes', () => {
+    const config = { programs: { frob: { operands: 'write' } }, rules: [deny({ write: 'a' })] };
+    expect(judge('auto', config)(shell('frob a'))).toBe('deny');
   });
 
   test('outranks an ask and a doubt, in either order', () => {
@@ -231,6 +254,8 @@ describe('requests', () => {
     [deny({ net: 'a.example' }), to({ headers: { Host: 'b.example' } }), 'auto', 'deny'],
     [deny({ net: 'b.example' }), to({ headers: { Host: 'b.example' } }), 'auto', 'ask'],
     [deny({ net: 'a.example' }), fetching('https://a.example../'), 'auto', 'deny'],
+    [deny({ net: 'a.example' }), fetching('https://A.example/'), 'auto', 'deny'],
+    [deny({ net: 'a.de' }), fetching('https://a.dE/'), 'auto', 'deny'],
     [deny({ net: '192.0.2.1' }), fetching('https://[::ffff:192.0.2.1]/'), 'auto', 'deny'],
     [allow({ net: '192.0.2.1' }), fetching('https://[::ffff:c000:201:1]/'), 'work', 'ask'],
     [deny({ net: 'a.example' }), does({ kind: 'net', url: 'git://A.example/' }), 'auto', 'deny'],
@@ -241,6 +266,11 @@ describe('requests', () => {
   ])('under %j, %j in %s mode gives %s', (rule, action, mode, expected) => {
     expect(judge(mode, { rules: [rule], tools })(action)).toBe(expected);
   });
+});
+
+test.each([{ delete: true }, { moveTo: 'b' }])('a change with %j is judged as a delete', (change) => {
+  const action = { kind: 'edit', changes: [{ path: 'a', base: '0'.repeat(64), ...change }] };
+  expect(policyOf().decide(action, { mode: 'work' }).effects[0]).toEqual({ kind: 'write', path: 'a', deletes: true });
 });
 
 describe('what a tool declares', () => {
@@ -258,67 +288,5 @@ describe('what a tool declares', () => {
   ])('keeps the spelling of %s, for the gate to follow its links', (path, spelled) => {
     const { effects } = policyOf({ tools }).decide(does({ kind: 'read', path }), { mode: 'work' });
     expect(effects[1]).toMatchObject({ spelled });
-  });
-});
-
-describe('a path is judged as what it opens', () => {
-  test.each(['..', '../', './..', 'a/../..', '/w/app/..', '/w/app/./../a', '~', '~/', '/w/app2', 'a\0/'])(
-    '%j is not in the project',
-    (path) => expect(judge('accept-edits')(write(path))).toBe('ask'),
-  );
-
-  test.each(['a//b', './/a/b', 'a/./b', './a/b/', '/w//app/a/b', '/w/app/a/b/', 'a/b/.'])(
-    '%s meets the rule for a/b',
-    (path) => {
-      expect(judge('auto', { rules: [deny({ write: 'a/?', except: 'a/c' })] })(write(path))).toBe('deny');
-    },
-  );
-
-  test.each(['cd .. && touch a', 'cd /var && touch a', 'cd "$(date)" && touch a', 'cd .. && touch ./a'])(
-    'in %s',
-    (command) => expect(judge('accept-edits')(shell(command))).toBe('ask'),
-  );
-
-  test('where a disk ignores case, a folder beside the root is still outside it', () => {
-    expect(judge('accept-edits', { caseSensitive: false })(write('/W/APP-old/a'))).toBe('ask');
-  });
-
-  test.each([
-    ['strasse', 'STRA\u1e9eE'],
-    ['οδοσ*', 'ΟΔΟΣ'],
-    ['*οσ', 'οδος'],
-    ['caf\u00e9', 'CAFE\u0301'],
-  ])('a rule on %s holds for %s', (pattern, path) => {
-    expect(judge('auto', { rules: [deny({ write: pattern })] })(write(path))).toBe('deny');
-  });
-
-  describe('on Windows', () => {
-    const windows = (more) => judge('accept-edits', { root: 'C:\\app', home: 'C:\\Users\\u', ...more });
-
-    test('a device, a short name, a wildcard or another drive asks', () => {
-      const paths = [
-        ...words('CON a\\nul aux.tar.gz conin$ conout$ com1 LPT² GIT~1 COUNTE~12.JSO ENV~1.L a<b a>b a"b ... :a'),
-        ...words('D:a C:a D:\\a \\a \\\\host\\share\\a \\\\host \\\\?\\D:\\a \\\\?\\GLOBALROOT\\a \\\\.\\a\\b ~\\a'),
-        'nul .txt',
-      ];
-      expect(paths.filter((path) => windows()(write(path)) !== 'ask')).toEqual([]);
-    });
-
-    test('a device path satisfies no allow', () => {
-      const verdict = windows({ rules: [allow({ write: '/**' })] });
-      expect(words('\\\\.\\a\\b \\\\?\\a\\b \\\\host').map(write).map(verdict)).toEqual(words('ask ask ask'));
-    });
-
-    test.each([
-      ['C:\\app', 'a.:b'],
-      ['C:\\app', 'a. .'],
-      ['C:\\app', '\\\\?\\c:\\APP\\a'],
-      ['C:\\app', '\\app\\a'],
-      ['\\\\host\\share\\app', 'a.'],
-      ['\\\\host\\share\\app', '\\\\?\\UNC\\host\\share\\app\\a'],
-      ['\\\\host\\share\\app', '..\\..\\..\\app\\a'],
-    ])('under %s, %s meets the rule for a', (root, path) => {
-      expect(windows({ root, rules: [deny({ write: 'a' })] })(write(path))).toBe('deny');
-    });
   });
 });

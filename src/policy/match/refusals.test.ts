@@ -1,5 +1,5 @@
 // The edges of patterns and conditions: what an allow must not reach, and what a deny must not miss.
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { allow, call, deny, fetching, judge, policyOf, shell, write } from '../refusals.fixture.js';
 
 /** How a rule stands to an action: `no` where it does not match, and `maybe` where that cannot be told. */
@@ -55,6 +55,7 @@ describe('a condition', () => {
     [{ gte: 5 }, 4, 'no'],
     ...['lt', 'lte', 'gt', 'gte'].map((test) => [{ [test]: 5 }, '5', 'maybe']),
     [{ lt: 5 }, [], 'maybe'],
+    [{ gt: 5 }, Number.NaN, 'maybe'],
     [{ gt: 1, lt: 5 }, 6, 'no'],
   ])('%j on %j: %s', (test, value, expected) => {
     expect(matching({ tool: 'x', when: { field: test } }, call('x', { field: value }))).toBe(expected);
@@ -96,6 +97,7 @@ test.each([
   [[...'abcdef', 'z*'], 'g', 'no'],
   [[...'éabcd', 'z*'], 'é', 'yes'],
   [[...'abcdé', 'z*'], 'é', 'yes'],
+  [[...'abcd\x80', 'z*'], '\x80', 'yes'],
 ])('the name %j on %s: %s', (tool, name, expected) => expect(matching({ tool }, call(name))).toBe(expected));
 
 test.each([
@@ -113,6 +115,12 @@ test.each([
   ['frob a=b', 'frob a=b', 'yes'],
   ['frob a *', 'frob.exe a', 'only to deny'],
   ['Frob.exe a *', 'frob a', 'only to deny'],
+  ['xy.exe a *', 'xy a', 'only to deny'],
+  ['frob a *', 'sudo FROB a', 'only to deny'],
+  ['frob a b *', 'frob a -v b', 'only to deny'],
+  ['frob a b *', 'frob a -n x b', 'only to deny'],
+  ['frob a b *', 'frob a --to=x -v b', 'only to deny'],
+  ['./Frob a *', './Frob a', 'yes'],
   ['frob A *', 'frob A', 'yes'],
   ['frob a *', 'frob -v a', 'only to deny'],
   ['frob a *', 'frob -v --to=b a', 'only to deny'],
@@ -160,6 +168,7 @@ describe('a path pattern', () => {
     ['a/?', 'a/b/c', 'no'],
     ['a/?b', 'a/.b', 'yes'],
     ['a/*/', 'a/b/c', 'yes'],
+    ['a/b/*', 'a/b/c/d', 'no'],
     ['a/b**c', 'a/bxc', 'yes'],
     ['a/x?yz', 'a/x1yz', 'yes'],
     ['a/*[0-9]yz', 'a/x1yz', 'yes'],
@@ -204,7 +213,11 @@ describe('a path pattern', () => {
     expect(judge('auto', { rules: [deny({ write: pattern })], ...config })(write(path))).toBe('deny');
   });
 
-  test('in a home folder that is not known is denied anywhere outside, and allowed nowhere', ({ onTestFinished }) => {
+  test('in the project makes no exception outside it', () => {
+    expect(judge('auto', { rules: [deny({ write: '/**', except: 'a' })] })(write('/var/a'))).toBe('deny');
+  });
+
+  test('in a home folder that is not known is denied anywhere outside, and allowed nowhere', () => {
     const { env } = process;
     onTestFinished(() => void Object.assign(process, { env }));
     process.env = {};
@@ -229,6 +242,8 @@ test.each([
     '@(ab|c)',
     'a/../b',
     '~user/a',
+    '~u/a',
+    '$A/a',
     '${HOME}/a',
     '%APPDATA%/a',
     'a[b/c]',

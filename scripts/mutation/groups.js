@@ -1,0 +1,41 @@
+const testsIn = (folder, names) => names.split(' ').map((name) => `src/${folder}/${name}.test.ts`);
+
+// Mutated code may do anything, so only tests whose effects stay in memory are run.
+const GATE = testsIn(
+  'gate',
+  'refusals meanwhile tampering reach approvals conversation files ask secrets calls stage peek steps/copy',
+);
+
+/** The files that each group mutates, and the tests that must notice. */
+export const GROUPS = {
+  gate: {
+    mutate: [
+      'src/gate/steps/{apply,answer,quorum,execute,assess,propose,run,settle,ask,cancel,draft,check-files,revert,modes,intake,copy}.ts',
+      'src/gate/state/{proposals,calls,grants,ledger,conversations}.ts',
+    ],
+    tests: GATE,
+  },
+  digests: {
+    mutate: ['src/core/{canonical,digest}.ts'],
+    tests: [...testsIn('core', 'canonical'), ...testsIn('gate', 'tampering conversation')],
+  },
+  verdicts: {
+    mutate: ['src/policy/{engine,judge,modes,verdict,rule-set,layer,lists,effects-of,paths,net}.ts'],
+    tests: [
+      ...testsIn('policy', 'paths net policy refusals path-refusals match/refusals'),
+      ...testsIn('gate', 'tampering conversation'),
+    ],
+  },
+  patterns: {
+    mutate: ['src/policy/match/*.ts', '!**/*.test.ts'],
+    tests: testsIn('policy', 'policy match/refusals refusals path-refusals match/name-index match/path-index'),
+  },
+};
+
+/** Words in the names of tests that are left out: they use a real disk, shell or database, or are slow. */
+export const SKIPPED = [
+  'on a real folder',
+  'large outcomes are bounded',
+  'the short cut for plain addresses',
+  "agrees with Node's own resolution",
+];
