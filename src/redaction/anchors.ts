@@ -130,9 +130,9 @@ function inEveryCase(word: number): number[] {
   return [0, 8, 16, 24].reduce((words, shift) => words.flatMap((one) => [one, one ^ (32 << shift)]), [word]);
 }
 
-/** Packs five bits of each of the first three characters, so that case makes no difference. */
+/** Hashes five bits of each of the first three characters, so that case makes no difference. Few triples collide. */
 function coarseHash(word: number): number {
-  return (word & 0x1f) | ((word >>> 3) & 0x3e0) | ((word >>> 6) & 0x7c00);
+  return Math.imul(word & 0x1f1f1f, 0x8020010) >>> 17;
 }
 
 /** A multiplicative hash of all four characters. */

@@ -1,12 +1,13 @@
 import { isExpression, isGenerated, isJumble, isScrambled, SAMPLE } from './judge.js';
 import { AT_LINE_END, COLOUR, ESCAPE, NEXT_LINE, QUOTE, sticky } from './layout.js';
-import { CHOSEN, isSecretValue, NAME_ANCHORS, type Written } from './names.js';
-import { awaitsLineBelow, nameAt, type Place, placeOf, startsLine } from './places.js';
+import { isSecretValue, NAME_ANCHORS, type Written } from './names.js';
+import { awaitsLineBelow, type Name, nameAt, type Place, placeOf, startsLine } from './places.js';
 import { endOf, type Finding, matchAt, type Rule } from './rule.js';
 import { readsAsWords } from './words.js';
 
 const OPENING = sticky(String.raw`(?:[bru@]|b?r#?)?(${QUOTE})(?:\1\1)?`);
-const SCHEME = /(?:Bearer|Basic|Token|Bot|Api-?Key|Key|SSWS|Splunk|Negotiate|NTLM|OAuth|DPoP|Digest) +(?![ })])/iy;
+const SCHEMES = 'bearer|basic|token|bot|api-?key|key|ssws|splunk|negotiate|ntlm|oauth|dpop|digest';
+const SCHEME = sticky(`(?:${SCHEMES}) +(?![ })])`, 'i');
 /** After `Authorization`, any word can be a scheme. */
 const ANY_SCHEME = /[A-Z][A-Za-z-]{1,20}\d? (?=[\w+/=.:~-]{16})(?=[\w+/=.:~-]{0,40}\d)/y;
 
@@ -36,6 +37,13 @@ const PHRASE = sticky(`[a-z]+(?: [a-z]+){2,23}${AT_LINE_END}`);
 const IN_A_QUERY = /(?<=[?&]|&amp;|%3F|%26)/y;
 /** A command that sets a variable with no sign between name and value. */
 const DECLARED = /(?<=(?:ENV|setenv|setx|set -[gxU]{1,3}|config(?:ure)? set) )/y;
+const AFTER_LOGIN = /(?<=\blogin \S{1,72}\s{1,40})/y;
+/** Prose has `login and password` too, but with no machine before it. */
+const IN_NETRC = /(?<=machine \S{1,80} login \S{1,80} )/y;
+/** A plain word after a name, where it is no type or field and leads to no value. */
+const SENTENCE = sticky(
+  String.raw`\x60? (?:is )?(?!(?:is|to|or|for|provided|created|generated|issued|${SCHEMES})\b)[a-z]+(?:[,.]\s|\n| [^=:| ])`,
+);
 /** A flag whose argument is a setting, or a variable with a default. */
 const IN_ARGUMENT = sticky(String.raw`(?<=\s--?[\w-]{1,20}[ =]${QUOTE}?|\$\{)`);
 /** The quote closes the string that holds the name, as in `"password=" + password`. */
@@ -59,8 +67,8 @@ function isQuery(text: string, { separator, nameStart }: Place): boolean {
 }
 
 /** At the start of a line, a single dash is the sign of a diff. */
-function isFlag(text: string, { name, nameStart }: Place): boolean {
-  return /^--[A-Za-z]/.test(name) || (/^-[A-Za-z]/.test(name) && text[nameStart - 1] !== '\n');
+function isFlag(text: string, { name, nameStart }: Name): boolean {
+  return name[0] === '-' && (text[nameStart - 1] === '\n' ? /^--[A-Za-z]/ : /^--?[A-Za-z]/).test(name);
 }
 
 function isVariable({ name, separator }: Place): boolean {
@@ -69,6 +77,20 @@ function isVariable({ name, separator }: Place): boolean {
 
 function isDeclared(text: string, { separator, nameStart }: Place): boolean {
   return separator === ' ' && endOf(DECLARED, text, nameStart) !== -1;
+}
+
+/** A password in a `.netrc` or in a server's configuration, which any word may follow. */
+function isDirective(text: string, { name, nameClass, nameStart }: Name): boolean {
+  if (nameClass !== 'password') return false;
+  return (
+    /^-?(?:requirepass|masterauth|auth_pass|bindpw|rootpw)$/.test(name) || endOf(AFTER_LOGIN, text, nameStart) !== -1
+  );
+}
+
+/** Whether a name is only a word of a sentence. */
+function isInSentence(text: string, name: Name): boolean {
+  if (endOf(SENTENCE, text, name.nameEnd) === -1) return false;
+  return !isFlag(text, name) && !isDirective(text, name) && endOf(DECLARED, text, name.nameStart) === -1;
 }
 
 function isInElement({ tie, separator }: Place): boolean {
@@ -130,12 +152,8 @@ function belongTogether(text: string, place: Place, { text: value, isQuoted, sta
     (/^(?:[A-Z_]+_)?PASSWORD$/.test(name) || (/^-?[a-z]/.test(name) && startsLine(text, place)))
   )
     return true;
-  const before = text.slice(Math.max(0, place.nameStart - 80), place.nameStart);
-  if (/\blogin \S+\s+$/.test(before) || /^-?(?:requirepass|masterauth|auth_pass|bindpw|rootpw)$/.test(name))
-    return true;
-  if (isJumble(value)) return true;
+  if (isDirective(text, place) || isJumble(value)) return true;
   if (value.length < 6 || /\s/.test(value)) return false;
-  if (isQuoted && CHOSEN.test(value)) return true;
   if (isScrambled(value) && (isQuoted || /^\w+$/.test(value) || separator.endsWith(': '))) return true;
   return /password$/i.test(name) && /[A-Za-z]\d/.test(value) && !/[/(]/.test(value) && /is|\(/.test(separator);
 }
@@ -191,6 +209,7 @@ function isData(text: string, place: Place, following: string, isAlone: boolean)
   const { name, nameClass, nameStart, separator, tie } = place;
   const isLast = isAlone || /^\\?["']/.test(following);
   if (endOf(IN_ARGUMENT, text, nameStart) !== -1 && !separator.includes(' ')) return true;
+  if (endOf(IN_NETRC, text, nameStart) !== -1) return true;
   if (separator === '=') return isLast || /^ \w/.test(following);
   // Python assigns so, and settings files seldom indent.
   if (nameClass !== 'password' && separator === ' = ' && text.startsWith('  ', nameStart - 2)) return false;
@@ -236,9 +255,6 @@ function secretsAt(text: string, place: Place): Finding[] {
 const UNFINISHED_NAME = /[\w.-]{0,32}$/y;
 const UNFINISHED_LINE = /[^\n]{0,768}$/y;
 const UNFINISHED_LIST = sticky(String.raw`${QUOTE}?,?${COLOUR}\r?\n(?:[^\n]{0,256}[\w+/=.~-]*)$`);
-/** In a sentence, only the next word can be the value. */
-const SENTENCE =
-  / (?:is )?(?!is |to |or |for |provided|created|generated|issued|bearer|basic|token|bot|key|api|digest|oauth|ssws|splunk|negotiate|ntlm|dpop)[a-z]+[,.]? [a-z]/y;
 
 /** A value after a secret's name: in env, JSON, YAML, TOML, INI, XML and source code, and in headers, queries and flags. */
 export const assignmentRule: Rule = {
@@ -247,17 +263,16 @@ export const assignmentRule: Rule = {
   byContext: true,
   match(text, at, after) {
     const name = nameAt(text, at, after);
-    const place = name && placeOf(text, name);
+    const place = name && !isInSentence(text, name) ? placeOf(text, name) : undefined;
     return place && secretsAt(text, place);
   },
   waits(text, at, after) {
     if (endOf(UNFINISHED_NAME, text, after) !== -1) return true;
     const name = nameAt(text, at, after);
-    if (!name) return false;
+    if (!name || isInSentence(text, name)) return false;
     if (awaitsLineBelow(text, name)) return true;
     const place = placeOf(text, name);
     const end = place && secretsAt(text, place).at(-1)?.end;
-    if (end === undefined && endOf(SENTENCE, text, name.nameEnd) !== -1) return false;
     if (place && end !== undefined && isList(place) && endOf(UNFINISHED_LIST, text, end) !== -1) return true;
     return endOf(UNFINISHED_LINE, text, end ?? place?.at ?? name.nameEnd) !== -1;
   },

@@ -6,7 +6,7 @@ export const SAMPLE = 256;
 
 /** A variable in the syntax of a shell or a build tool. */
 const VARIABLE =
-  /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_][A-Za-z_]*|\$\d|\$env:\w+|\$\([a-zA-Z].*|%[A-Z_]+%|%(?:\(\w+\))?[a-z]|@\w+@|__\w+__)$/;
+  /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_][A-Za-z_]*|\$\d|\$env:\w+|\$\([a-zA-Z].*|%[A-Z_]+%|(?:%(?:\(\w+\))?[a-z]:?)+|@\w+@|__\w+__)$/;
 /** A blank to fill in. */
 const BLANK = /^(?:<[\w .:|/-]+(?:>\W*)?|\[[A-Za-z _:-]+\]?|\([a-z ]+\)?|[\W_]*|[a-z]+_|[a-z]+[_-]x{3,}|x+|X+|[0-]+)$/;
 const MASK = /\*{3}|•{3}|x{6}|X{6}|\.{3}|…/;
@@ -73,7 +73,8 @@ export function isJumble(value: string): boolean {
 
 /** Whether a value without quotes is an expression. Generated characters can take that form, but do not read as words. */
 export function isExpression(value: string): boolean {
-  if (/^\(\[|^[a-z][\w$]*\.[a-z]{3}[A-Za-z]*\(|^[\w$.]+\([a-z]{5,}$|^!!?[A-Z]?[a-z]+$/.test(value)) return true;
+  if (/^\(\[|^\$\w+(?:::|->)\S|^[a-z][\w$]*\.[a-z]{3}[A-Za-z]*\(|^[\w$.]+\([a-z]{5,}$|^!!?[A-Z]?[a-z]+$/.test(value))
+    return true;
   if (/^\[redacted:|^(?=[^!@%^]*[!@%^])[^"'`/]*[\w)][!@%^][A-Za-z\d]/.test(value)) return false;
   // No member is named by a long run of generated letters and digits, as the second half of a token is.
   if (/^[a-z\d]+\.[a-z\d]{16,}$/.test(value) && !readsAsWords(value)) return false;

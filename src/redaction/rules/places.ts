@@ -26,8 +26,10 @@ export interface Place extends Name {
 }
 
 /** The rest of a name after its anchor. */
-const REST_OF_NAME = String.raw`(?:wor[dt]|wd|phrase|code|orization|ential|[_-]base|-data)?s?(?:[_.-]?(?:${NAME_SUFFIX}))?(?![\w-])`;
-const NAME_END = sticky(REST_OF_NAME, 'i');
+const NAME_END = sticky(
+  String.raw`(?:wor[dt]|wd|phrase|code|orization|ential|[_-]base|-data)?s?(?:[_.-]?(?:${NAME_SUFFIX}))?(?![\w-])`,
+  'i',
+);
 /** The rest of a variable's name that goes on after a secret's, as `API_KEY_MAPS` does. */
 const QUALIFIER = /(?:WORD)?_[A-Z\d]{2,16}(?![\w-])/y;
 /** A name's start. The letter of an escape such as `\n`, and the end of a colour code, are no part of it. */
@@ -71,13 +73,16 @@ const SEPARATORS: readonly (readonly [Tie, string])[] = [
 ];
 const SEPARATOR = sticky(SEPARATORS.map(([, source]) => `(${source})`).join('|'));
 
+/** A call, a member or a very short name. */
+const CODE = String.raw`[a-z]{3,20}\.?[A-Za-z]{0,40}\((?:\)|[a-z]{5})|this\.|[\w$]{1,3}(?:[,;)]\s| /\*)`;
+/** A type that ends its declaration, such as `string | Buffer,` or `CryptoKey;`. */
+const TYPE = String.raw`(?:string|boolean|number|(?:[A-Z][a-z]{2,12}){0,3}(?:Key|Token|Buffer)(?:[A-Z][a-z]{2,12}){0,3})(?: \| \w{1,40}){0,8}[,;)][\s:]`;
 /**
- * Most names in source code are followed by something that no separator starts with, or are given a call, a member or
- * a very short name. Telling that at one go spares them all the rest.
+ * Most names in source code are followed by something that no separator starts with, or are given code, a type or
+ * the number of a compiled enum. Telling that at one go spares them all the rest.
  */
 const PLAINLY_CODE = sticky(
-  String.raw`(?!${REST_OF_NAME})|s?(?:["']?[);]|,| \*/|\.(?!${NAME_SUFFIX})|\([^\\"'\x60&]|\[[a-z]| [=!]==? \w| (?:&&|[?+*/{]) |(?::| =) (?:[a-z]{3,20}\.?[A-Za-z]{0,40}\((?:\)|[a-z]{5})|this\.|[\w$]{1,3}(?:[,;)]\s| /\*)))`,
-  'i',
+  String.raw`["'\x60]?(?:[);}]|\.\s)|\x60(?:\*\*[^:= ]|\]\()|[./]|(?<=[Kk]ey|[Tt]oken),|\?:|>[;,]\s|"\] = \d{1,5}\] |\([^\\"'\x60&]|\[[a-z]| (?:\*/|[=!]==? \w|(?:&&|[?+*/]) )|: ${TYPE}|(?::| =) (?:${CODE})`,
 );
 /** What stands before a name that is itself the value of a field. */
 const LABEL = sticky(`(?<=(?:name|key|variable)${QUOTE}?[:=> ] {0,4}${QUOTE}?(?:/[\\w/-]{0,80})?)`, 'i');
@@ -87,8 +92,9 @@ const COLOURS = new RegExp(COLOUR_CODE, 'g');
 
 /** Reads the name that holds the anchor from `at` to `after`, if it is a secret's. */
 export function nameAt(text: string, at: number, after: number): Name | undefined {
-  const nameEnd = endOf(endOf(PLAINLY_CODE, text, after) === -1 ? NAME_END : QUALIFIER, text, after);
-  if (nameEnd === -1) return undefined;
+  let nameEnd = endOf(NAME_END, text, after);
+  if (nameEnd === -1 && (text[after] === '_' || text[after] === 'W')) nameEnd = endOf(QUALIFIER, text, after);
+  if (nameEnd === -1 || endOf(PLAINLY_CODE, text, nameEnd) !== -1) return undefined;
   const nameStart = at - (matchAt(NAME_START, text, at)?.[1]?.length ?? 0);
   const name = text.slice(nameStart, nameEnd);
   const nameClass = classOf(name);
@@ -117,7 +123,9 @@ function isLabelled(text: string, { nameStart, nameEnd }: Name): boolean {
 }
 
 const LAST_LINE = String.raw`${COLOUR}${LINE_BREAK}[^\n]{0,512}$`;
-const OPEN_ASSIGNMENT = sticky(`(?:${ASSIGNS}(?:[|>][-+]?|[[(])?|${ANNOUNCES}${NEXT_LINE}?|${AFTER_FLAG}${QUOTE}?,?)${LAST_LINE}`);
+const OPEN_ASSIGNMENT = sticky(
+  `(?:${ASSIGNS}(?:[|>][-+]?|[[(])?|${ANNOUNCES}${NEXT_LINE}?|${AFTER_FLAG}${QUOTE}?,?)${LAST_LINE}`,
+);
 const OPEN_LABEL = sticky(`(?:${TO_LATER_FIELD}|</(?:key|name)>)${NEXT_LINE}?${LAST_LINE}`);
 
 /** Whether the text ends in a later line than the name's, which may yet hold its value. */
