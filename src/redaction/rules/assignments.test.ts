@@ -39,6 +39,7 @@ test.each([
   [`curl -u ada:${key} example.com`, 'curl -u ada:[redacted:secret-flag] example.com'],
   [`/a?token=${key}&b=1`, '/a?token=[redacted:url-parameter]&b=1'],
   [`Authorization: Basic ${key}`, 'Authorization: Basic [redacted:authorization-header]'],
+  ['Authorization: HMac-Sig [redacted:jwt]', 'Authorization: HMac-Sig [redacted:jwt]'],
   [`Set-Cookie: sid=${key}; Path=/`, 'Set-Cookie: [redacted:cookie]; Path=/'],
   ['redis://:p@ss9w@host/0', 'redis://:[redacted:url-credentials]@host/0'],
 ])('hides only the value (%#)', (text, expected) => {

@@ -9,7 +9,7 @@ const OPENING = sticky(String.raw`(?:[bru@]|b?r#?)?(${QUOTE})(?:\1\1)?`);
 const SCHEMES = 'bearer|basic|token|bot|api-?key|key|ssws|splunk|negotiate|ntlm|oauth|dpop|digest';
 const SCHEME = sticky(`(?:${SCHEMES}) +(?![ })])`, 'i');
 /** After `Authorization`, any word can be a scheme. */
-const ANY_SCHEME = /[A-Z][A-Za-z-]{1,20}\d? (?=[\w+/=.:~-]{16})(?=[\w+/=.:~-]{0,40}\d)/y;
+const ANY_SCHEME = /[A-Z][A-Za-z-]{1,20}\d? (?=\[redacted:|(?=[\w+/=.:~-]{16})[\w+/=.:~-]{0,40}\d)/y;
 
 // How far a value runs. None of these can fail, so none backtracks.
 const IN_QUOTES: Readonly<Record<string, RegExp>> = {

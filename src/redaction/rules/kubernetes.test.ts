@@ -24,3 +24,10 @@ test('hides the entries of a parsed Secret', () => {
     type: 'Opaque',
   });
 });
+
+test('a value that is not base64 is hidden whole, and so are those after it', () => {
+  const hidden = '[redacted:secret-assignment]';
+  expect(redact('kind: Secret\ndata:\n  a: not-encoded\n  b: YWRh\n').text).toBe(
+    `kind: Secret\ndata:\n  a: ${hidden}\n  b: ${hidden}\n`,
+  );
+});

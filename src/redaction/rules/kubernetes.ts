@@ -9,8 +9,10 @@ const IS = `${QUOTE}?: ?${QUOTE}?`;
 const DATA_FIRST = sticky(`${IS}v1${GAP}data${QUOTE}?:`);
 const KIND_FIRST = sticky(String.raw`(?<=kind: Secret)\b(?:(?!kind: |---|(?<!meta)data:)[^]){0,2000}(data:)?`);
 const KIND_AFTER = sticky(String.raw`${GAP}(?:immutable${IS}\w{4,5}${GAP})?kind${IS}Secret\b`);
+/** Base64, or what someone wrote without encoding it, which must not end the reading of the entries after it. */
+const VALUE = String.raw`[A-Za-z\d+/](?:[^\s"'\x60\\\x1b,&}]+|[,&}](?!quot;|[\s"'\\\x1b,}]|$))*`;
 const ENTRY = sticky(
-  String.raw`(?!${GAP}(?:kind|type|immutable|apiVersion|metadata|stringData)${IS})${GAP}[\w.-]{1,253}${IS}([A-Za-z\d+/]+=*|\[redacted:[\w-]{1,64}\]|(?=${QUOTE}))`,
+  String.raw`(?!${GAP}(?:kind|type|immutable|apiVersion|metadata|stringData)${IS})${GAP}[\w.-]{1,253}${IS}(${VALUE}|\[redacted:[\w-]{1,64}\]|(?=${QUOTE}))`,
 );
 /** So few lines follow that the next field may be yet to come. */
 const UNFINISHED = /(?:[^\n]{0,512}\n){0,3}[^\n]{0,512}$/y;
