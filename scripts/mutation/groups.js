@@ -3,7 +3,7 @@ const testsIn = (folder, names) => names.split(' ').map((name) => `src/${folder}
 // Mutated code may do anything, so only tests whose effects stay in memory are run.
 const GATE = testsIn(
   'gate',
-  'refusals meanwhile tampering reach approvals conversation files ask secrets calls stage peek steps/copy',
+  'refusals meanwhile tampering reach approvals conversation files ask secrets calls stage peek riders steps/copy limits/meter',
 );
 
 /** The files that each group mutates, and the tests that must notice. */
@@ -36,6 +36,8 @@ export const GROUPS = {
 export const SKIPPED = [
   'on a real folder',
   'large outcomes are bounded',
+  'millions of values',
+  'stops at a limit, however much',
   'the short cut for plain addresses',
   "agrees with Node's own resolution",
 ];

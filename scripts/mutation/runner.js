@@ -10,7 +10,7 @@ import { getTestName, getTests } from '@vitest/runner/utils';
 import { build } from 'esbuild';
 import fc from 'fast-check';
 
-const config = { root: '.', setupFiles: [], sequence: {}, maxConcurrency: 1, testTimeout: 3000, hookTimeout: 3000 };
+const config = { root: '.', setupFiles: [], sequence: {}, maxConcurrency: 1, testTimeout: 5000, hookTimeout: 5000 };
 /** What instrumented code reads and writes: the active mutant, the running test, the coverage. */
 const stryker = {};
 

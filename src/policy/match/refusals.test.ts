@@ -207,10 +207,16 @@ describe('a path pattern', () => {
 
   test.each([
     ['~', '/home/u/a', {}],
+    ['?', 'ß', {}],
+    ['**/[[:upper:]]', '/var/A', {}],
     ['../a', '/w/a', { root: '/W/App' }],
     ['/w/app/a', 'a', { root: '/W/App' }],
   ])('a deny for %s reaches %s', (pattern, path, config) => {
     expect(judge('auto', { rules: [deny({ write: pattern })], ...config })(write(path))).toBe('deny');
+  });
+
+  test('on the secret list is aimed at by a pattern that is too long to compile, and starts as it does', () => {
+    expect(judge('auto')(shell(`cat .e?${'ß'.repeat(2100)}`))).toBe('ask');
   });
 
   test('in the project makes no exception outside it', () => {
