@@ -524,3 +524,11 @@ test('changing the rules afterwards changes nothing', () => {
   rules[0].verdict = 'allow';
   expect(policy.decide(read('a'), { mode: 'work' }).verdict).toBe('deny');
 });
+
+test.each([
+  ['[!A-Z]*', 'notes'],
+  ['[[:upper:]]*', 'Notes'],
+])('ignoring letter case never makes a deny of %s miss %s, which an allow matches', (pattern, path) => {
+  expect(verdict([{ verdict: 'allow', write: pattern }], write(path))).toBe('allow');
+  expect(verdict([{ verdict: 'deny', write: pattern }], write(path))).toBe('deny');
+});

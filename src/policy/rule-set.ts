@@ -131,7 +131,7 @@ export class RuleSet {
         this.tool.slot(starred((tightens ? pattern.toLowerCase() : pattern).split('*')), () => []).push(entry);
       } else {
         const fold = disk.caseSensitive === undefined ? tightens || disk.paths.windows : !disk.caseSensitive;
-        this[kind] ??= new PathIndex(disk.paths, { fold, reachOutside });
+        this[kind] ??= new PathIndex(disk.paths, { fold, reachOutside, generous: tightens });
         this[kind].add(pattern, entry);
       }
     }

@@ -4,7 +4,7 @@ import { minimatch } from 'minimatch';
 import { mutate, type Random, some, soup, type Target } from '../inputs.js';
 
 const NAME = [...'aabB1._-é'];
-const GLOB = [...NAME, ...'***?', '[ab]', '[!1]', '[*]', '[]a]', '{a,b*}', '{1..3}'];
+const GLOB = [...NAME, ...'***?', '[ab]', '[!a]', '[^A-Z]', '[A-b]', '[[:upper:]]', '[*]', '[]a]', '{a,b*}', '{1..3}'];
 const TOKENS = [...'*?[]{},/\\!. \'"~:@-', '*a', '**/', '[a]/', '{a,', '{a,b}', '[[:', '..', ' -f', ' *'];
 const MINIMATCH = { dot: true, noext: true, nocomment: true, nonegate: true, optimizationLevel: 0 };
 const joined = (random: Random, sign: string, item: () => string): string => some(random, 1, 3, item).join(sign);
@@ -25,7 +25,7 @@ const KINDS: Record<string, Kind> = {
   write: {
     make: (random) => [
       joined(random, '/', () => (random.below(5) ? soup(random, GLOB, 3) : '**')),
-      joined(random, '/', () => soup(random, [...NAME, 'A'], 3)),
+      joined(random, '/', () => soup(random, [...NAME, 'A', 'ß'], 3)),
     ],
     action: (path) => ({ kind: 'write', path }),
     reference(pattern, path) {

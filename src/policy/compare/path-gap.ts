@@ -1,7 +1,8 @@
 import type { Engine } from '../engine.js';
+import { dependsOnCase } from '../match/glob.js';
 import { type Rule, targetOf } from '../rule.js';
 import { exceptPatterns, type Gap, type Question, remembering, tightens } from './gap.js';
-import { asText, type PathLanguage, pathLanguage, type State } from './path-language.js';
+import { asText, type PathLanguage, pathLanguage, type State, union } from './path-language.js';
 import { pathProbes } from './samples.js';
 
 /** Steps of single automata after which a search gives up, and proves nothing. */
@@ -24,7 +25,11 @@ function languageOf(rule: Rule, part: 'main' | 'except', patterns: readonly stri
   const { paths, caseSensitive } = engine;
   const generous = tightens(rule) === (part === 'main');
   const fold = caseSensitive === undefined ? generous || paths.windows : !caseSensitive;
-  return pathLanguage(patterns, paths, { fold, reachOutside: generous || part === 'except' });
+  const reachOutside = generous || part === 'except';
+  const language = pathLanguage(patterns, paths, { fold, reachOutside });
+  const asWritten = fold && generous ? patterns.filter(dependsOnCase) : [];
+  if (asWritten.length === 0) return language;
+  return union(language, pathLanguage(asWritten, paths, { fold: false, reachOutside }));
 }
 
 const languagesOf = remembering((engine: Engine) =>

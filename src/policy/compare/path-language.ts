@@ -17,7 +17,7 @@ interface Node {
 
 /** All the places in a set of patterns that some text leads to. */
 export interface State {
-  readonly id: number;
+  readonly id: number | string;
   /** The text so far matches. */
   readonly accepts: boolean;
   /** No text that starts so matches. */
@@ -153,6 +153,22 @@ export function pathLanguage(
     outside: stateOf([...fromDisk, ...floating]),
     characters: build.characters,
   };
+}
+
+function either(a: State, b: State): State {
+  return {
+    id: `${a.id}|${b.id}`,
+    accepts: a.accepts || b.accepts,
+    dead: a.dead && b.dead,
+    always: a.always || b.always,
+    step: (character) => either(a.step(character), b.step(character)),
+  };
+}
+
+/** The paths that either of two languages holds. */
+export function union(a: PathLanguage, b: PathLanguage): PathLanguage {
+  const characters = new Set([...a.characters, ...b.characters]);
+  return { inside: either(a.inside, b.inside), outside: either(a.outside, b.outside), characters };
 }
 
 /** An absolute path as these automata read it. */
