@@ -114,7 +114,8 @@ class Parser {
 
   #unknown(name: string, word: Value): void {
     this.call.doubt(`the flag ${shown(name)} is not known`);
-    this.parsed.strays.push(word);
+    // Once, however many of its letters are unknown: each stray is read again in full.
+    if (this.parsed.strays.at(-1) !== word) this.parsed.strays.push(word);
   }
 
   #long(word: Value, text: string): void {

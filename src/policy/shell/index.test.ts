@@ -71,6 +71,7 @@ describe('limits', () => {
     ['unclosed arithmetic', 'a $((1$(b'.repeat(200_000)],
     ['nesting behind quoted brackets', `a ${"$((1$(b'))'".repeat(150_000)}`],
     ['nesting behind case patterns', `a ${'$(case a in b) '.repeat(100_000)}`],
+    ['unknown flags in one word', `tee -a${'.'.repeat(1_000_000)} b`],
     ['here-documents', '<<E'.repeat(600_000)],
     ['groups', `${'{ '.repeat(5000)}ls${'; }'.repeat(5000)}`],
     ['wrappers', `${'env '.repeat(5000)}ls`],
