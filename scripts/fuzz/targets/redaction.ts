@@ -36,10 +36,12 @@ export const target: Target<{ text: string; sizes: number[] }> = {
     const once = redactor.text(text);
     assert.ok(endings(once.text) === endings(text), 'the line endings changed');
     assert.ok((await streamed(cut(text, sizes))) === once.text, 'the stream differs from the whole');
-    // As the manual says, a second pass may hide more only where secrets touch, or one is too long to hide whole.
+    // As the manual says, a second pass may hide more only in a word with a secret, or if one is too long to hide whole.
+    const around = (start: number, end: number): string =>
+      `${once.text.slice(0, start).split(/\s/).at(-1)}${once.text.slice(start, end)}${once.text.slice(end).split(/\s/, 1)}`;
     const apart = redactor
       .text(once.text)
-      .findings.filter(({ start, end }) => !/^\]|\[redacted:/.test(once.text.slice(start - 1, end + 10)));
+      .findings.filter(({ start, end }) => !around(start, end).includes('[redacted:'));
     assert.ok(apart.length === 0 || text.length > REACH, 'a second pass hides more');
     redactor.value({ [text.slice(0, 40)]: text, argv: text.split(' ', 50) });
   },

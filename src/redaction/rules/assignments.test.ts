@@ -80,3 +80,31 @@ test.each([
           prefix + name + sign + quote + HIDDEN + quote,
         );
 });
+
+test.each([
+  'dataSource.setPassword("«»");',
+  'props.put("ssl.key.password", "«»");',
+  "'password' => env('DB_PASSWORD', '«»'),",
+  'new mysqli("localhost", "shop", "«»", "shop");',
+  'dotnet user-secrets set "Jwt:Key" "«»"',
+  'poetry config http-basic.corp ci «»',
+  'echo -n "«»" | gcloud secrets create db --data-file=-',
+  'printf x; echo «» | docker secret create db -',
+  'az keyvault secret set --vault-name kv --name db --value "«»"',
+  'security unlock-keychain -p «» build.keychain',
+  'nmcli dev wifi connect office password «»',
+])('hides a chosen password in %s', (template) => {
+  for (const password of ['maple1987', 'blueFinch_77x', 'Harbor#41'])
+    expect(redact(template.replace('«»', password)).text.replace(/\[redacted:[\w-]+\]/, '«»')).toBe(template);
+});
+
+test.each([
+  "'password' => 'hashed',",
+  "'password' => 'required|string|min:8|confirmed',",
+  "const hidden = ['password', 'address1', 'line_2'];",
+  'Pass --token to authenticate, or --password followed by your password.',
+])('leaves %s alone', (text) => expect(redact(text).text).toBe(text));
+
+test("hides a token that stands as a URL's user, whatever its password holds", () => {
+  expect(redact(`https://${key}:aB3/x9Kq@example.com/a`).text).not.toContain(key);
+});

@@ -33,6 +33,7 @@ const BARE = sticky(
 );
 
 const ALONE = sticky(`${AT_LINE_END}|"[,}]`);
+const CALL_END = sticky(String.raw`${QUOTE}\)`);
 const PHRASE = sticky(`[a-z]+(?: [a-z]+){2,23}${AT_LINE_END}`);
 const IN_A_QUERY = /(?<=[?&]|&amp;|%3F|%26)/y;
 /** A command that sets a variable with no sign between name and value. */
@@ -137,7 +138,12 @@ function belongTogether(text: string, place: Place, { text: value, isQuoted, sta
   }
   if (tie !== 'beside') return true;
   // In a list, what follows a flag may be its help text.
-  if (isFlag(text, place)) return !value.startsWith('-') && !(separator.includes(',') && value.includes(' '));
+  if (isFlag(text, place)) {
+    const isProse = /^ (?:is|to) /.test(separator)
+      ? /^[a-z]+$/.test(value)
+      : /^(?:followed|argument|parameter)$/.test(value);
+    return !isProse && !value.startsWith('-') && !(separator.includes(',') && value.includes(' '));
+  }
   if (isDeclared(text, place)) return true;
   if (name === 'auth') return /^\w+:\w/.test(value);
   if (nameClass === 'cookie' || (nameClass === 'hint' && !/^(?:tokens|key)$/.test(name))) return false;
@@ -155,7 +161,10 @@ function belongTogether(text: string, place: Place, { text: value, isQuoted, sta
   if (isDirective(text, place) || isJumble(value)) return true;
   if (value.length < 6 || /\s/.test(value)) return false;
   if (isScrambled(value) && (isQuoted || /^\w+$/.test(value) || separator.endsWith(': '))) return true;
-  return /password$/i.test(name) && /[A-Za-z]\d/.test(value) && !/[/(]/.test(value) && /is|\(/.test(separator);
+  // The last argument of a call, as in `env('DB_PASSWORD', '…')`. In a list, the next string is only another name.
+  const isArgument = separator.includes(',') && endOf(CALL_END, text, start + value.length) !== -1;
+  const isChosen = /[A-Za-z][_!@#$%^&*-]?\d/.test(value) && !/[/(]/.test(value);
+  return /password$/i.test(name) && isChosen && (isArgument || /is|\(/.test(separator));
 }
 
 /** How a value counts, or `undefined` where it is code or prose. */

@@ -7,7 +7,7 @@ const UNFINISHED_WORD = /\S{0,1024}$/y;
 const USER_AND_PASSWORD =
   /((?:\[redacted:[a-z\d-]{1,64}\]|[^\s:/?#"'<>[\]\\]){0,200}:)(?!\d{1,5}[/?#,]|\/\/)(@?[^\s"'`@]{1,600}(?:@[^\s"'`@/?,]{0,100})*?)@(?=[\w[$%{/.-])(?![^\s"'`/?,]{0,100}@)/y;
 const UP_TO_AT_SIGN = /[^\s"'`@]{0,810}/y;
-const TOKEN_AS_USER = /[\w-]{1,200}(?=(?:(:x-oauth-basic)|:[^\s@/]{0,600})?@)/y;
+const TOKEN_AS_USER = /[\w-]{1,200}(?=(?:(:x-oauth-basic)|:(?!\d{1,5}\/)[^\s"'`@]{0,600})?@)/y;
 /** Another address, a port from a variable with a path after it, and what GitHub takes in place of a password. */
 const NO_PASSWORD = /:\/\/|^[$%{:]\S*\/|^x-oauth-basic$/;
 

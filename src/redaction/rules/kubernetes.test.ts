@@ -31,3 +31,8 @@ test('a value that is not base64 is hidden whole, and so are those after it', ()
     `kind: Secret\ndata:\n  a: ${hidden}\n  b: ${hidden}\n`,
   );
 });
+
+test('hides stringData under any name, also beside data', () => {
+  const text = 'kind: Secret\nstringData:\n  dsn: hExG62Fbi2SA\ndata:\n  other: aGVsbG8=\ntype: Opaque\n';
+  expect(redact(text).text).toBe(text.replace(/hExG62Fbi2SA|aGVsbG8=/g, '[redacted:secret-assignment]'));
+});

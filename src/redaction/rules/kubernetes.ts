@@ -7,7 +7,6 @@ const IS = `${QUOTE}?: ?${QUOTE}?`;
 
 /** kubectl sorts the fields, so the data comes before the kind. People write the kind first. */
 const DATA_FIRST = sticky(`${IS}v1${GAP}data${QUOTE}?:`);
-const KIND_FIRST = sticky(String.raw`(?<=kind: Secret)\b(?:(?!kind: |---|(?<!meta)data:)[^]){0,2000}(data:)?`);
 const KIND_AFTER = sticky(String.raw`${GAP}(?:immutable${IS}\w{4,5}${GAP})?kind${IS}Secret\b`);
 /** Base64, or what someone wrote without encoding it, which must not end the reading of the entries after it. */
 const VALUE = String.raw`[A-Za-z\d+/](?:[^\s"'\x60\\\x1b,&}]+|[,&}](?!quot;|[\s"'\\\x1b,}]|$))*`;
@@ -42,18 +41,20 @@ const dataFirst: Rule = {
   },
 };
 
-function readAfterKind(text: string, after: number): ReturnType<typeof readEntries> {
-  const [passed = '', data] = matchAt(KIND_FIRST, text, after) ?? [];
-  return data ? readEntries(text, after + passed.length) : { secrets: [], end: after + passed.length };
+function kindFirst(heading: string): Rule {
+  const toHeading = sticky(String.raw`(?<=kind: Secret)\b(?:(?!kind: |---|${heading})[^]){0,2000}(${heading})?`);
+  function read(text: string, after: number): ReturnType<typeof readEntries> {
+    const [passed = '', found] = matchAt(toHeading, text, after) ?? [];
+    return found ? readEntries(text, after + passed.length) : { secrets: [], end: after + passed.length };
+  }
+  return {
+    // The end of `kind`, since the whole word is all over source code.
+    anchors: ['nd: Secret'],
+    byContext: true,
+    waits: (text, _at, after) => endOf(UNFINISHED, text, read(text, after).end) !== -1,
+    match: (text, _at, after) => read(text, after).secrets,
+  };
 }
 
-const kindFirst: Rule = {
-  // The end of `kind`, since the whole word is all over source code.
-  anchors: ['nd: Secret'],
-  byContext: true,
-  waits: (text, _at, after) => endOf(UNFINISHED, text, readAfterKind(text, after).end) !== -1,
-  match: (text, _at, after) => readAfterKind(text, after).secrets,
-};
-
-/** Every value in the `data` of a Kubernetes Secret, whatever its name. */
-export const kubernetesRules: readonly Rule[] = [dataFirst, kindFirst];
+/** Every value in the `data` or `stringData` of a Kubernetes Secret, whatever its name. */
+export const kubernetesRules: readonly Rule[] = [dataFirst, kindFirst('(?<!meta)data:'), kindFirst('stringData:')];

@@ -85,6 +85,9 @@ const STATE = /^[a-z]{3,11}(?:[ai]ble|ed|ing)$/;
 /** What documentation and manifests put in quotes: `my-app-secret`, one letter repeated, a version. */
 const EXAMPLE =
   /^(?:my|some)[_-]?(?:[a-z]+[_-])?(?:secret|password|key|token)$|^(.)\1+$|^[\^~]?\d{1,3}\.\d+(?:\.\d+)?$/;
+/** What a framework is told about a field: a cast, or rules such as `required|min:8`. */
+const FIELD_RULE =
+  /^(?:hashed|encrypted|confirmed|nullable|(?:required|nullable|sometimes|string)(?:\|[a-z_]+(?::[\w,]+)?)+)$/;
 const PROSE =
   /\b(?:the|a|an|is|are|to|of|for|your|must|not|be|and|or|in|if|with|password|secret)\b|[:.?!]\s*$|[^ -~]|^[A-Z]|^ /;
 
@@ -102,7 +105,7 @@ export function isSecretValue(name: string, nameClass: NameClass, whole: string,
   if (nameClass === 'hint') return isHintedSecret(name, value);
   const isShortEnough = nameClass === 'password' || (nameClass === 'credential' && written === 'setting');
   if (value.length < (isShortEnough ? 4 : 6)) return false;
-  if (written === 'quoted' && EXAMPLE.test(value)) return false;
+  if (written === 'quoted' && (EXAMPLE.test(value) || FIELD_RULE.test(value))) return false;
   if (isPlaceholder(value) || isLocation(value) || describes(value, written === 'setting' ? '' : name)) return false;
   if (nameClass === 'cookie') return /(?:^|; ?)[\w.%-]+=(?!value\d?\b)[^\s;]{4}/.test(value) || isGenerated(value);
   if (/\s/.test(value))

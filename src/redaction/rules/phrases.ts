@@ -32,7 +32,7 @@ const PASSWORDS: readonly Phrase[] = [
   flag('secret-flag', 'mysql,mysqldump,mysqladmin,mariadb,7z', '-p'),
   flag(
     'secret-flag',
-    'docker login,podman login,helm registry login,twine upload,az login,oc login,mongosh,mongodump,mongorestore,cypher-shell',
+    'docker login,podman login,helm registry login,twine upload,az login,oc login,mongosh,mongodump,mongorestore,cypher-shell,unlock-keychain,create-keychain',
     '-p ',
   ),
   // With any program, a user and then what can be no port, path or plain name.
@@ -43,17 +43,21 @@ const PASSWORDS: readonly Phrase[] = [
   flag('secret-flag', 'ldapsearch,ldapadd,ldapmodify', '-w '),
   flag('secret-flag', 'openssl enc,nuget push', '-k '),
   flag('secret-flag', 'gh secret set', '(?:-b|--body)[ =]'),
+  flag('secret-flag', 'keyvault secret set', '--value '),
+  flag('secret-flag', 'wifi connect', 'password '),
   flag('secret-flag', 'smbclient', String.raw`-U ?${QUOTE}?[\w.\\/-]{1,100}%`),
   // HTTPie. Its name as an anchor would stop the search at every URL.
   ['secret-flag', '-a ', `(?<=https? -a )${QUOTE}?${USER}`],
   ['secret-flag', 'htpasswd ,mosquitto_passwd ', `-[a-zA-Z]{0,4}b[a-zA-Z]{0,4} ${ARGUMENT}{1,2}(?![|>])`],
   ['secret-flag', 'rabbitmqctl ', `(?:add_user|change_password) ${ARGUMENT}`],
+  ['secret-flag', 'user-secrets set ', ARGUMENT],
+  ['secret-flag', 'config http-basic.', `${ARGUMENT}{2}`],
   ['secret-flag', 'mc alias set ', `${ARGUMENT}{3}`],
   ['secret-flag', '-SecureString ', `(?:-String )?(?=${QUOTE})`],
   [
     'secret-flag',
     'echo ',
-    String.raw`(?:-n )?(?=\S{1,200} \| [^\n|;]{0,200}(?:--password-stdin|--with-token|sudo -S))`,
+    String.raw`(?:-n )?(?=\S{1,200} \| [^\n|;]{0,200}(?:--password-stdin|--with-token|sudo -S|secrets? (?:create|put|set|versions add) ))`,
   ],
   ['secret-flag', 'echo ', String.raw`${QUOTE}?${USER}(?=\S{1,200} ?\| ?(?:sudo )?chpasswd)`],
   [
@@ -72,7 +76,7 @@ const PASSWORDS: readonly Phrase[] = [
     'jwt.sign(,jwt.verify(,jwt.encode(,jwt.decode(,Hmac(',
     String.raw`(?:\{[^{}\n]{0,200}\}|[^\s,(){]{1,100}), ?(?=${QUOTE})`,
   ],
-  ['secret-assignment', 'mysqli_connect(,Sequelize(', String.raw`(?:[^\s,()]{1,200}, ?){2}(?=${QUOTE})`],
+  ['secret-assignment', 'mysqli_connect(,mysqli(,Sequelize(', String.raw`(?:[^\s,()]{1,200}, ?){2}(?=${QUOTE})`],
   ['secret-assignment', 'snmp-server community ', ''],
   // Kafka's and Bundler's names for a user with a password.
   ['secret-assignment', '.user.info=', USER],
