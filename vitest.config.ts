@@ -5,6 +5,7 @@ const src = fileURLToPath(new URL('./src', import.meta.url));
 const integration = '{src,examples,scripts}/**/*.integration.test.ts';
 // These try the package as it is published, which is built once for all of them.
 const packed = 'scripts/{package,docs}/*.integration.test.ts';
+const installed = '**/node_modules/**';
 
 export default defineConfig({
   resolve: {
@@ -16,14 +17,15 @@ export default defineConfig({
   },
   test: {
     setupFiles: ['./scripts/seed-properties.ts'],
+    maxWorkers: '100%',
     testTimeout: 60_000,
     hookTimeout: 60_000,
     projects: [
       {
         extends: true,
-        test: { name: 'unit', include: ['{src,examples,scripts}/**/*.test.ts'], exclude: [integration] },
+        test: { name: 'unit', include: ['{src,examples,scripts}/**/*.test.ts'], exclude: [integration, installed] },
       },
-      { extends: true, test: { name: 'integration', include: [integration], exclude: [packed] } },
+      { extends: true, test: { name: 'integration', include: [integration], exclude: [packed, installed] } },
       {
         extends: true,
         test: {
