@@ -49,3 +49,9 @@ test('a digest is the SHA-256 of the canonical text, on every platform', () => {
     fc.property(fc.oneof(fc.string({ unit: 'binary' }), fc.uint8Array()), (data) => portable(data) === native(data)),
   );
 });
+
+test.each([255, 256, 257, 1000])('a list of %i items has every comma, and a fault in it its place', (length) => {
+  const list = Array.from({ length }, (_, n) => ({ n }));
+  expect(canonicalJson(list)).toBe(JSON.stringify(list));
+  expect(() => canonicalJson([...list, Number.NaN])).toThrow(`${length}: is NaN`);
+});

@@ -2,6 +2,8 @@ import { CountersignError } from './errors.js';
 import { isPlainObject } from './json.js';
 
 const MAX_DEPTH = 200;
+// Joining makes one flat string. Kept as pieces to the end, a long list would spend most of its time being collected.
+const RUN = 256;
 // Quotes, backslashes, controls and surrogates: a string without them is its own JSON.
 const NEEDS_CARE = /["\\\u0000-\u001f\ud800-\udfff]/;
 
@@ -44,7 +46,11 @@ function write(value: unknown, depth: number): string {
   let at: string | number | undefined;
   try {
     if (Array.isArray(value)) {
-      for (at = 0; at < value.length; at++) text += (at ? ',' : '') + write(value[at], depth + 1);
+      for (let from = 0; from < value.length; from += RUN) {
+        const items: string[] = [];
+        for (at = from; at < Math.min(value.length, from + RUN); at++) items.push(write(value[at], depth + 1));
+        text += (from ? ',' : '') + items.join(',');
+      }
       return `[${text}]`;
     }
     if (!isPlainObject(value)) throw new NotJson(describe(value));
