@@ -88,6 +88,8 @@ const GUESSES: Readonly<Record<string, Guess>> = {
  */
 export function guessDetours(call: Call, wasUnderstood: boolean): void {
   const { effects, scope } = call.reading;
+  const takesSettings = call.name === 'curl' || call.name === 'wget' || call.name === 'git';
+  if (scope.altered === undefined && !takesSettings) return;
   const connects = effects.slice(call.index).some((effect) => effect.kind === 'net' && effect.of === call.index);
   if (wasUnderstood && !connects) return;
   let isUntold = !wasUnderstood && call.effect.status === 'unknown';
@@ -97,7 +99,7 @@ export function guessDetours(call: Call, wasUnderstood: boolean): void {
       if (value !== '') call.connect(withScheme(value), null);
     } else isUntold ||= SETTINGS.test(name);
   }
-  if (isUntold && connects && /^(?:curl|wget|git)$/.test(call.name)) call.connect(null, null);
+  if (isUntold && connects && takesSettings) call.connect(null, null);
 }
 
 /**

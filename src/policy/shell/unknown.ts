@@ -29,16 +29,19 @@ export function guessEffects(call: Call, words: readonly Value[]): void {
   }
 }
 
+const isOption = (word: string): boolean => word[0] === '-' || word[0] === '+';
+
 /** Gives `ask` and `deny` rules the commands that a program which is not understood may amount to. */
 export function guessCommands(call: Call): void {
   const { args, name } = call;
   // In `npm --prefix lib publish`, each word after a flag may be that flag's value or the subcommand.
-  const words = call.effect.argv.slice(1);
-  const isFlag = (at: number): boolean => at >= 0 && /^[-+]/.test(startOf(args[at] as Value));
+  const { argv } = call.effect;
+  const isFlag = (at: number): boolean => at >= 0 && isOption(startOf(args[at] as Value));
   for (let at = 1; at < Math.min(args.length, MAX_GUESSES) && (isFlag(at - 1) || isFlag(at - 2)); at++)
-    if (!isFlag(at)) call.alias('like', words.toSpliced(0, at, name));
-  if (name.startsWith('git-')) call.alias('like', ['git', name.slice(4), ...words]);
+    if (!isFlag(at)) call.alias('like', argv.toSpliced(0, at + 1, name));
+  if (name.startsWith('git-')) call.alias('like', argv.toSpliced(0, 1, 'git', name.slice(4)));
   if (!LAUNCHER.test(name) && !(name === 'git' && args.some((word) => GIT_LAUNCHER.test(startOf(word))))) return;
+  const words = argv.slice(1);
   for (let at = 0; at < Math.min(words.length, MAX_GUESSES); at++) {
     const word = words[at];
     if (typeof word !== 'string' || word.startsWith('-') || word.length > 1024) continue;
