@@ -88,12 +88,12 @@ describe('in Chromium', () => {
 });
 
 test.each([
-  ['redact', ['zod', 'unbash', 'minimatch', '@noble']],
-  ['connectChannel', ['zod', 'unbash', 'minimatch', '@noble']],
-  ['httpApprovals', ['zod', 'unbash', 'minimatch', '@noble']],
-  ['definePolicy', ['@noble/ciphers', 'diff', 'ipaddr.js']],
-])('a bundle of %s alone leaves out %j', async (name, packages) => {
-  const text = await bundle(`export { ${name} } from 'countersign';`, {});
+  ['redact', 'countersign', ['zod', 'unbash', 'minimatch', '@noble']],
+  ['connectChannel', 'countersign/transport', ['zod', 'unbash', 'minimatch', '@noble']],
+  ['httpApprovals', 'countersign/transport', ['zod', 'unbash', 'minimatch', '@noble']],
+  ['definePolicy', 'countersign', ['@noble/ciphers', 'diff', 'ipaddr.js']],
+])('a bundle of %s from %s leaves out %j', async (name, entry, packages) => {
+  const text = await bundle(`export { ${name} } from '${entry}';`, {});
   expect(text).toContain('node_modules/countersign/');
   expect(packages.filter((other) => text.includes(`node_modules/${other}/`))).toEqual([]);
 });
