@@ -11,6 +11,7 @@ export const GROUPS = {
   gate: {
     mutate: [
       'src/gate/steps/{apply,answer,quorum,execute,assess,propose,run,settle,ask,cancel,draft,check-files,revert,modes,intake,copy}.ts',
+      'src/gate/stage.ts',
       'src/gate/state/{proposals,calls,grants,ledger,conversations}.ts',
     ],
     tests: GATE,

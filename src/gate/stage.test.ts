@@ -1,6 +1,6 @@
 import { scriptedApprover } from 'countersign/testing';
 import { expect, test } from 'vitest';
-import { ok, refusal, rewrite, setup, shell, tool } from './gate.fixture.js';
+import { ok, refusal, rewrite, setup, shell, tamper, tool } from './gate.fixture.js';
 
 const permissions = { writes: ['src'], durationMs: 1000 };
 const create = (path) => rewrite(path, null, 'new\n');
@@ -107,4 +107,19 @@ test('ending does not wait for a slow validator', async () => {
   const { stage } = start({ validators: [validator] });
   expect(await stage.run(create('src/a'))).toMatchObject(refusal('cancelled'));
   ok(await ending);
+});
+
+test('what was given up takes consent to get back', async () => {
+  const { stage } = start();
+  ok(await stage.request({ durationMs: 1000 }, ''));
+  expect(await stage.request(permissions, 'After all.')).toMatchObject(refusal('pending'));
+});
+
+test("a request fails on a stage's forged row, and does not sign it", async () => {
+  const { stage, gate, store } = start({ key: 'a made-up key of some forty characters...' });
+  const { proposal } = await stage.run(create('b'));
+  await tamper(store, 'conversation', proposal.conversation, () => {});
+  expect((await stage.request({ durationMs: 1000 }, '')).ok).toBe(false);
+  expect((await stage.run(tool('x'), () => 'ran')).ok).toBe(false);
+  expect((await gate.list({ status: 'applied' })).proposals).toEqual([]);
 });
