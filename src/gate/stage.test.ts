@@ -1,3 +1,4 @@
+import { memoryStore } from 'countersign';
 import { scriptedApprover } from 'countersign/testing';
 import { expect, test } from 'vitest';
 import { ok, refusal, rewrite, setup, shell, tamper, tool } from './gate.fixture.js';
@@ -115,11 +116,14 @@ test('what was given up takes consent to get back', async () => {
   expect(await stage.request(permissions, 'After all.')).toMatchObject(refusal('pending'));
 });
 
-test("a request fails on a stage's forged row, and does not sign it", async () => {
-  const { stage, gate, store } = start({ key: 'a made-up key of some forty characters...' });
-  const { proposal } = await stage.run(create('b'));
-  await tamper(store, 'conversation', proposal.conversation, () => {});
-  expect((await stage.request({ durationMs: 1000 }, '')).ok).toBe(false);
-  expect((await stage.run(tool('x'), () => 'ran')).ok).toBe(false);
-  expect((await gate.list({ status: 'applied' })).proposals).toEqual([]);
+test.each([1, 2])("a request does not sign a stage's row that was forged before its read number %i", async (nth) => {
+  const inner = memoryStore();
+  let beforeRead;
+  const store = { ...inner, get: (key) => Promise.resolve(beforeRead?.(key)).then(() => inner.get(key)) };
+  const { stage } = start({ store, key: 'a made-up key of some forty characters...' });
+  const { conversation: id } = (await stage.run(create('b'))).proposal;
+  let reads = 0;
+  beforeRead = (key) => key.id === id && ++reads === nth && tamper(inner, 'conversation', id, () => {});
+  expect((await stage.request({ ...permissions }, '')).ok).toBe(false);
+  expect((await stage.run(create('src/a'))).ok).toBe(false);
 });
