@@ -36,7 +36,7 @@ export const target: Target<{ text: string; sizes: number[] }> = {
     const once = redactor.text(text);
     assert.ok(endings(once.text) === endings(text), 'the line endings changed');
     assert.ok((await streamed(cut(text, sizes))) === once.text, 'the stream differs from the whole');
-    // As the manual says, a second pass may hide more only in a word with a secret, or if one is too long to hide whole.
+    // A second pass should hide more only in a word with a secret, or if one is too long. Garbled text rarely breaks this.
     const around = (start: number, end: number): string =>
       `${once.text.slice(0, start).split(/\s/).at(-1)}${once.text.slice(start, end)}${once.text.slice(end).split(/\s/, 1)}`;
     const apart = redactor
