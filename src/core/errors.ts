@@ -38,3 +38,6 @@ export function messageOf(error: unknown): string {
     return 'an error that cannot be shown';
   }
 }
+
+/** The code of whatever a system call or a driver threw, or `''`. */
+export const codeOf = (error: unknown): string => (error as { code?: string } | null)?.code ?? '';

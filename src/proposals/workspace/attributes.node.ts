@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
-import { codeOf, READ_FLAGS, unlessMissing, withFile } from './system.node.js';
+import { codeOf } from '../../core/errors.js';
+import { READ_FLAGS, unlessMissing, withFile } from './system.node.js';
 import type { FileAttributes } from './workspace.js';
 
 /** The calls of `fs-native-extensions` for extended attributes, which is also where Linux keeps a file's ACL. */

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { posix } from 'node:path';
 import { sha256 } from '../../core/digest.js';
+import { codeOf } from '../../core/errors.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import {
   DONE,
@@ -20,7 +21,7 @@ import { backOff, type Holder, heal, holdersOf, LEASE_MS, release } from './lock
 import { newCommitId } from './owner.node.js';
 import { refuseStale } from './refusals.js';
 import { checkBase, type Step, stage, swap, type Target, wasDisturbed } from './step.node.js';
-import { causeOf, codeOf, flush, inParallel, isMissing, isReal, statOf } from './system.node.js';
+import { causeOf, flush, inParallel, isMissing, isReal, statOf } from './system.node.js';
 
 /** Long enough to outlast the lease of a process that died out of sight. */
 const MAX_WAIT_MS = LEASE_MS + 10_000;

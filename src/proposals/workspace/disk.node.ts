@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { resolve } from 'node:path';
-import { CountersignError } from '../../core/errors.js';
+import { CountersignError, codeOf } from '../../core/errors.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import { foldName, isAbsolute, MAX_PATH_LENGTH } from '../../policy/paths.js';
 import { attributesOf } from './attributes.node.js';
@@ -9,17 +9,7 @@ import { follow, LOSSY } from './follow.node.js';
 import { HELPER_NAME } from './journal.node.js';
 import { recoverPaths } from './recover.node.js';
 import { refuseClash, refuseLarge, refuseMissing, refuseNotFile, refuseNotFolder, refuseStale } from './refusals.js';
-import {
-  causeOf,
-  codeOf,
-  isMissing,
-  isReal,
-  READ_FLAGS,
-  readAll,
-  realPath,
-  withFile,
-  withSlashes,
-} from './system.node.js';
+import { causeOf, isMissing, isReal, READ_FLAGS, readAll, realPath, withFile, withSlashes } from './system.node.js';
 import type { EntryType, Location, Workspace } from './workspace.js';
 
 /** What a workspace on disk keeps out of reach. */

@@ -3,10 +3,12 @@
  * least one sees the other and steps back. No name is ever used twice, so removing a dead process's marker cannot
  * remove a live one's.
  */
+
 import fs from 'node:fs';
+import { codeOf } from '../../core/errors.js';
 import { HELPER_NAME, helperPath, homeOf, type Marker, readJournal, readMarker, settle } from './journal.node.js';
 import { abandon, isAlive, newCommitId } from './owner.node.js';
-import { codeOf, remove, statOf, unlessMissing, withFile } from './system.node.js';
+import { remove, statOf, unlessMissing, withFile } from './system.node.js';
 
 /** How long a marker stands unrefreshed before an owner that cannot be seen from here counts as dead. */
 export const LEASE_MS = 30_000;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { hostname } from 'node:os';
 import { sha256 } from '../../core/digest.js';
-import { codeOf } from './system.node.js';
+import { codeOf } from '../../core/errors.js';
 
 /** Matches the id of a commit: who can see its process, that process, when it started, and a random part. */
 export const COMMIT_ID = /[0-9a-f]{12}-\d{1,10}-\d{1,20}-[0-9a-f]{8}/;

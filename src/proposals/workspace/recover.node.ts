@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
+import { codeOf } from '../../core/errors.js';
 import { readJournal } from './journal.node.js';
 import { backOff, type Holder, heal, holdersOf } from './locks.node.js';
-import { codeOf, isReal } from './system.node.js';
+import { isReal } from './system.node.js';
 
 const HEAL_ATTEMPTS = 20;
 

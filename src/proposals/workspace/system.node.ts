@@ -1,6 +1,6 @@
 // The default export is used throughout the disk workspace, so that tests can put a fault into any call.
 import fs from 'node:fs';
-import { messageOf } from '../../core/errors.js';
+import { codeOf, messageOf } from '../../core/errors.js';
 
 const { O_RDONLY, O_NOFOLLOW = 0, O_NONBLOCK = 0, O_NOCTTY = 0 } = fs.constants;
 
@@ -17,9 +17,6 @@ const CAUSES: Readonly<Record<string, string>> = {
   EMFILE: 'too many files are open',
   EIO: 'the disk reported an error',
 };
-
-/** The system's code for an error, such as `ENOENT`. */
-export const codeOf = (error: unknown): string => (error as { code?: string } | null)?.code ?? '';
 
 /** Why a call failed, in words that hold no path of the host's. */
 export function causeOf(error: unknown): string {

@@ -1,6 +1,6 @@
 import { access, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CountersignError } from '../../core/errors.js';
+import { CountersignError, codeOf } from '../../core/errors.js';
 import { type Result, refuse } from '../../core/result.js';
 import { createRedactor, type Redactor } from '../../redaction/redactor.js';
 import { type HomeCode, safeHome } from './safe-home.node.js';
@@ -49,7 +49,6 @@ const NAME = /^[a-z0-9_-]{1,64}$/;
 /** As for a redactor's `values`: a shorter one would match ordinary text. */
 const fits = (secret: string): boolean =>
   typeof secret === 'string' && secret.trim().length >= 6 && secret.length <= 8192;
-const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException | undefined)?.code;
 
 async function replaceFile(file: string, bytes: Uint8Array): Promise<void> {
   const draft = `${file}.${crypto.randomUUID()}`;

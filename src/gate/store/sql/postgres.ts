@@ -1,5 +1,5 @@
 import { sha256 } from '../../../core/digest.js';
-import { CountersignError } from '../../../core/errors.js';
+import { CountersignError, codeOf } from '../../../core/errors.js';
 import type { Store, StoredRecord } from '../store.js';
 import type { Dialect, Engine, Program, SqlRow, SqlValue } from './engine.js';
 import { begin, combine, commitAtOnce, fitsAtOnce, topicOf } from './postgres-commit.js';
@@ -45,7 +45,6 @@ const dialect: Dialect = {
   combine,
 };
 
-const codeOf = (error: unknown): unknown => (error as { code?: unknown } | undefined)?.code;
 const ignore = (): void => {};
 
 function postgresEngine(pool: PostgresPool): Engine {
