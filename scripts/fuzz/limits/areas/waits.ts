@@ -1,52 +1,12 @@
 // Every size here is a number of seconds, which pass on fake timers.
 import { createGate, definePolicy, type GateOptions, memoryStore, memoryWorkspace, type Store } from 'countersign';
 import { connectModel } from 'countersign/chat-completions';
-import { fakeClock } from 'countersign/testing';
 import { guardedFetch, httpApprovals } from 'countersign/transport';
 import { createInbox } from 'countersign/ui';
 import { fetchRunner } from '../../../../src/adapters/tools/run-fetch.js';
 import { messageOf } from '../../../../src/core/errors.js';
-import { ADDRESS, chatOn, type Limit, type Limits, outcome, policy, root, toolCall } from '../limit.js';
-
-const [MINUTE, HOUR, DAY] = [60, 3600, 86_400];
-
-/** Gives `value` after a time, unless the signal aborts first. */
-const after = <Value>(seconds: number, value: Value, signal?: AbortSignal | null): Promise<Value> =>
-  new Promise((resolve, reject) => {
-    setTimeout(resolve, seconds * 1000, value);
-    signal?.addEventListener('abort', () => reject(signal.reason));
-  });
-
-/** A limit on time. It is tried a tenth short of its end, a second past it, and at twice its length. */
-const wait = (most: number, stated: Limit['stated'], refusal: RegExp, send: (seconds: number) => unknown): Limit => ({
-  most,
-  real: most * 0.9,
-  largest: most * 2,
-  stated,
-  refusal,
-  async send(seconds) {
-    const clock = fakeClock(Date.now());
-    const real = { setTimeout, clearTimeout };
-    const [{ now }, { timeout }] = [Date, AbortSignal];
-    Object.assign(globalThis, {
-      setTimeout: (fire: (value: unknown) => void, ms: number, value: unknown) => clock.after(ms, () => fire(value)),
-      clearTimeout: (cancel?: () => void) => cancel?.(),
-    });
-    Date.now = clock.now;
-    AbortSignal.timeout = (ms) => {
-      const controller = new AbortController();
-      clock.after(ms, () => controller.abort());
-      return controller.signal;
-    };
-    let isOver = false;
-    const answer = Promise.resolve(send(seconds));
-    answer.catch(() => {}).then(() => (isOver = true));
-    while (!isOver) await clock.advance(most > HOUR ? 60_000 : 500);
-    Object.assign(globalThis, real);
-    [Date.now, AbortSignal.timeout] = [now, timeout];
-    return answer;
-  },
-});
+import { ADDRESS, chatOn, type Limits, outcome, policy, root, toolCall } from '../limit.js';
+import { after, DAY, HOUR, MINUTE, wait } from '../wait.js';
 
 const silent =
   (seconds: number, body = '{"ok":true,"value":{"reviews":[]}}', type = 'application/json'): typeof fetch =>
