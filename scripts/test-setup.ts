@@ -1,5 +1,5 @@
 // Runs before each test file.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterAll, vi } from 'vitest';
 
 // Every property test runs from one seed, so a failure repeats. Set SEED to explore others.

@@ -8,7 +8,7 @@ import { determineHitLimitReached, TestStatus, toMutantRunResult } from '@stryke
 import { collectTests, getFn, startTests, test } from '@vitest/runner';
 import { getTestName, getTests } from '@vitest/runner/utils';
 import { build } from 'esbuild';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 const config = { root: '.', setupFiles: [], sequence: {}, maxConcurrency: 1, testTimeout: 5000, hookTimeout: 5000 };
 /** What instrumented code reads and writes: the active mutant, the running test, the coverage. */

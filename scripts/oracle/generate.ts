@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { type Help, invocations } from './invocations.js';
 import { lines } from './lines.js';
 

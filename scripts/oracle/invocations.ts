@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { wordsOf } from '../../src/policy/shell/description.js';
 import { type BuiltIns, grammarOf } from '../../src/policy/shell/grammar.js';
 import { builtInPrograms } from '../../src/policy/shell/programs/index.js';

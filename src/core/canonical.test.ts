@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import canonicalize from 'canonicalize';
 import { canonicalJson, digestOf } from 'countersign';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { sha256 as portable } from './sha256.js';
 import { sha256 as native } from './sha256.node.js';

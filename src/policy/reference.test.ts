@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { definePolicy, parsePolicy } from 'countersign';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { minimatch } from 'minimatch';
 import { expect, test } from 'vitest';
 

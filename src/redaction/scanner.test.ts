@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { redact } from './redactor.js';
 import { buildRuleSet } from './rule-set.js';

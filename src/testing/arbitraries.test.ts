@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { definePolicy, engineOf } from '../policy/policy.js';
 import { actionArbitraries, trackCoverage } from '../testing.js';

@@ -1,6 +1,6 @@
 import { definePolicy, memoryStore } from 'countersign';
 import { fakeClock } from 'countersign/testing';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createContext } from '../context.js';
 import { consume } from './consume.js';

@@ -1,5 +1,5 @@
 import { definePolicy, defineTool } from 'countersign';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect } from 'vitest';
 import * as z from 'zod';
 import { ok, rewrite, setup, shell, tool } from '../gate.fixture.js';

@@ -1,5 +1,5 @@
 import { memoryStore } from 'countersign';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ok, setup, tool } from '../gate.fixture.js';
 

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { definePolicy } from '../policy.js';
 
 // Small worlds, one for each kind of rule: random rules, and every action that can be spelled with their words.

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findLooser, policyOf, strictness, WORLDS } from './brute-force.fixture.js';
 import { comparePolicies } from './index.js';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { PathIndex } from '../match/path-index.js';
 import { createPaths } from '../paths.js';

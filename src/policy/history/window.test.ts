@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { amountOf, showAmount } from './amount.js';
 import { EMPTY_TALLY, sumWithin, withAmount } from './window.js';

@@ -1,6 +1,6 @@
 import { localApprovals } from 'countersign/transport';
 import { createInbox, createInboxScreen } from 'countersign/ui';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { ok, refusal, rewrite, setup, tool } from '../../gate/gate.fixture.js';
 

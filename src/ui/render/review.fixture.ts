@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { ok, rewrite, setup } from '../../gate/gate.fixture.js';
 
 /** The review of a real edit, and the time at which it was proposed. */

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { awkwardText, editReview, saying } from './review.fixture.js';
 import { renderText } from './text.js';

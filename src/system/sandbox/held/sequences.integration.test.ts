@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { describeTree, runConfined } from '../../../../scripts/crash/overlay.js';
 import { asEachUser, LATER, makeProject } from './project.fixture.js';
