@@ -105,7 +105,7 @@ const DISGUISES: readonly ((command: string) => string)[] = [
  * const policy = definePolicy({ root: '/project', rules: [{ verdict: 'deny', run: 'terraform apply *' }] });
  * const { hiding, mode } = actionArbitraries(fc, policy);
  *
- * fc.assert(
+ * await fc.assert(
  *   fc.property(hiding('terraform apply'), mode, (action, name) => policy.decide(action, { mode: name }).verdict === 'deny'),
  * );
  * ```

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { ElicitRequestSchema, ListRootsRequestSchema } from '@modelcontextprotocol/sdk/types.js';
@@ -162,7 +163,7 @@ test('other traffic neither breaks nor leaks, and no odd message gets a call pas
   });
   stdin.write(`${lines.join('\n')}\n`);
   expect(await dispatch(argv, { stdin, stdout, stderr, env: { API_TOKEN: 'k3Vq9xLw72mZ' }, cwd: () => cwd })).toBe(3);
-  const logged = String(stderr.read());
+  const logged = await text(stderr.end());
   expect(Object.fromEntries(messages.map((message) => [message.id, message]))).toMatchObject({
     1: { result: { nextCursor: 'c' } },
     null: { error: { code: -32700 } },
