@@ -103,7 +103,21 @@ test.each([
   "'password' => 'required|string|min:8|confirmed',",
   "const hidden = ['password', 'address1', 'line_2'];",
   'Pass --token to authenticate, or --password followed by your password.',
+  'const refreshToken = toStr2(body.refresh_token);',
+  'const refreshToken = "rt_example_" + randomBytes(20).toString("hex");',
+  '"password": "8文字以上のパスワードを入力してください"',
+  '"pass": "<title> elementet er udfyldt"',
+  `"pass": "'alt'-attributet finns"`,
 ])('leaves %s alone', (text) => expect(redact(text).text).toBe(text));
+
+test.each([
+  '"pass": "§qwpe ufnd kslr mzbt§"',
+  '"password": "§cavallo batteria graffetta corretta§"',
+  '"password": "§我的超级密码是2024§"',
+  'password: §Sunflower88这是你的新密码§',
+])('still hides %s', (template) => {
+  expect(redact(template.replaceAll('§', '')).text).toBe(template.replace(/§.*§/, '[redacted:secret-assignment]'));
+});
 
 test("hides a token that stands as a URL's user, whatever its password holds", () => {
   expect(redact(`https://${key}:aB3/x9Kq@example.com/a`).text).not.toContain(key);

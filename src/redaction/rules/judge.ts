@@ -8,7 +8,8 @@ export const SAMPLE = 256;
 const VARIABLE =
   /^(?:\$[A-Z_][A-Z\d_]*|\$[a-z_][A-Za-z_]*|\$\d|\$env:\w+|\$\([a-zA-Z].*|%[A-Z_]+%|(?:%(?:\(\w+\))?[a-z]:?)+|@\w+@|__\w+__)$/;
 /** A blank to fill in, such as `<your key>`. */
-const BLANK = /^(?:<[\w .:|/-]+(?:>\W*)?|\[[A-Za-z _:-]+\]?|\([a-z ]+\)?|[\W_]*|[a-z]+_|[a-z]+[_-]x{3,}|x+|X+|[0-]+)$/;
+const BLANK =
+  /^(?:<[\w .:|/-]+(?:>\W*)?|\[[A-Za-z _:-]+\]?|\([a-z ]+\)?|[\W_]*|(?:[a-z]+_){1,3}|[a-z]+[_-]x{3,}|x+|X+|[0-]+)$/;
 const MASK = /\*{3}|•{3}|x{6}|X{6}|\.{3}|…/;
 /** A field of a template. It may be cut off, since a value without quotes ends at a blank. */
 const FIELD = /[$#]\{[\w.#]+(?:[}(:[ ]|$)|\{\{\s*[\w.$-]+|^\$?\{\{|<%|\{(?:[A-Za-z_][\w.]*|\d?)\}/g;
@@ -73,7 +74,11 @@ export function isJumble(value: string): boolean {
 
 /** Whether a value without quotes is an expression. Generated characters can take that form, but do not read as words. */
 export function isExpression(value: string): boolean {
-  if (/^\(\[|^\$\w+(?:::|->)\S|^[a-z][\w$]*\.[a-z]{3}[A-Za-z]*\(|^[\w$.]+\([a-z]{5,}$|^!!?[A-Z]?[a-z]+$/.test(value))
+  if (
+    /^\(\[|^\$\w+(?:::|->)\S|^[a-z][\w$]*\.[a-z]{3}[A-Za-z]*\(|^[\w$.]+\((?:[a-z]{5,}$|[a-z]{3,}\.[a-z]{3})|^!!?[A-Z]?[a-z]+$/.test(
+      value,
+    )
+  )
     return true;
   if (/^\[redacted:|^(?=[^!@%^]*[!@%^])[^"'`/]*[\w)][!@%^][A-Za-z\d]/.test(value)) return false;
   // No member is named by a long run of generated letters and digits, as the second half of a token is.

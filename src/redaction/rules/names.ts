@@ -94,8 +94,11 @@ const EXAMPLE =
 /** What a framework is told about a field: a cast, or rules such as `required|min:8`. */
 const FIELD_RULE =
   /^(?:hashed|encrypted|confirmed|nullable|(?:required|nullable|sometimes|string)(?:\|[a-z_]+(?::[\w,]+)?)+)$/;
+/** Signs of a sentence: English words, and in any language its first letter, its last sign, a quoted word or a tag. */
 const PROSE =
-  /\b(?:the|a|an|is|are|to|of|for|your|must|not|be|and|or|in|if|with|password|secret)\b|[:.?!]\s*$|[^ -~]|^[A-Z]|^ /;
+  /\b(?:the|a|an|is|are|to|of|for|your|must|not|be|and|or|in|if|with|password|secret)\b|[:.?!]\s*$|[^ -~]|^[A-Z]|^ |(?:^| )(?:'[\w-]+'|<[a-z]+>)[ -]/;
+/** A sentence in Thai, Japanese or Chinese, which are written without spaces. */
+const UNSPACED_PROSE = /^(?!.*\d\d).*[\u0e01-\u0e4e\u3041-\u30ff\u4e00-\u9fff]{6}/;
 
 function isLocation(value: string): boolean {
   // Base64 data can start as a path does.
@@ -111,7 +114,8 @@ export function isSecretValue(name: string, nameClass: NameClass, whole: string,
   if (nameClass === 'hint') return isHintedSecret(name, value);
   const isShortEnough = nameClass === 'password' || (nameClass === 'credential' && written === 'setting');
   if (value.length < (isShortEnough ? 4 : 6)) return false;
-  if (written === 'quoted' && (EXAMPLE.test(value) || FIELD_RULE.test(value))) return false;
+  if (written === 'quoted' && (EXAMPLE.test(value) || FIELD_RULE.test(value) || UNSPACED_PROSE.test(value)))
+    return false;
   if (isPlaceholder(value) || isLocation(value) || describes(value, written === 'setting' ? '' : name)) return false;
   if (nameClass === 'cookie') return /(?:^|; ?)[\w.%-]+=(?!value\d?\b)[^\s;]{4}/.test(value) || isGenerated(value);
   if (/\s/.test(value))
