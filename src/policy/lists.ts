@@ -93,7 +93,7 @@ const NONE: readonly string[] = [];
  */
 export function originalsOf(path: string): readonly string[] {
   const unmarked = path.replace(COPY_MARK, '');
-  if (unmarked === path && !/copy of /i.test(path)) return NONE;
+  if (!/#|copy of |\.sw[m-p]$/i.test(path)) return unmarked === path ? NONE : [unmarked];
   // The dot before a swap file's name may be Vim's or the file's own.
   return [unmarked, path.replace(COPY_PREFIX, '').replace(COPY_MARK, '')];
 }
