@@ -55,9 +55,8 @@ export class Engine {
   readonly listed: NamedRule[] = [];
   readonly protectedBranches: readonly string[];
   readonly readCommand: (action: ShellAction | ExecAction) => Effect[];
-  readonly #rules: readonly [Rules];
-  /** The kinds of effect whose `listed` entries are not in `#rules` yet. Indexing them is most of a policy's cost. */
-  readonly #unindexed = new Set<Effect['kind']>(['read', 'write']);
+  /** Every rule in force and every list entry, indexed. */
+  readonly rules: readonly [Rules];
   #digest: string | undefined;
 
   /** Throws `invalid_policy` for any fault. */
@@ -67,7 +66,7 @@ export class Engine {
   ) {
     this.paths = createPaths(environment);
     this.caseSensitive = environment.caseSensitive;
-    this.#rules = [new Rules(this)];
+    this.rules = [new Rules(this)];
     for (const [index, tool] of environment.tools?.entries() ?? []) {
       if ((this.tools.get(tool.name) ?? tool) !== tool)
         throw new PolicyError(['tools'], `two tools are named ${tool.name}`, 'Rename one.');
@@ -89,13 +88,9 @@ export class Engine {
     this.#defineModes(trusted);
     this.#addList('secret', SECRET_PATHS);
     this.#addList('protected', PROTECTED_PATHS);
+    for (const named of this.listed) this.rules[0].add(named);
     for (const layer of layers) this.#addRules(layer);
     this.prerequisites = this.named.flatMap(({ rule }) => rule.without ?? []);
-  }
-
-  /** Every rule in force and every list entry, indexed. */
-  get rules(): readonly [Rules] {
-    return this.#rulesFor(this.#unindexed);
   }
 
   /** Changes when anything that the policy says does. */
@@ -141,8 +136,7 @@ export class Engine {
   }
 
   /** Judges effects in a mode. `rules` must start with the policy's own. */
-  judge(effects: readonly Effect[], context: MatchContext, rules?: readonly Rules[]): Judgement {
-    rules ??= this.#unindexed.size === 0 ? this.#rules : this.#rulesFor(effects.map(({ kind }) => kind));
+  judge(effects: readonly Effect[], context: MatchContext, rules: readonly Rules[] = this.rules): Judgement {
     return new Judgement(
       effects,
       judgeEffects(effects, { paths: this.paths, flows: this.flows, mode: this.mode(context.mode), rules, context }),
@@ -159,16 +153,6 @@ export class Engine {
       });
     }
     return compiled;
-  }
-
-  /** The rules, complete for effects of these kinds. */
-  #rulesFor(kinds: Iterable<Effect['kind']>): readonly [Rules] {
-    for (const kind of kinds) {
-      if (!this.#unindexed.has(kind)) continue;
-      for (const named of this.listed) if (kind in named.rule) this.#rules[0].add(named);
-      this.#unindexed.delete(kind);
-    }
-    return this.#rules;
   }
 
   #defineModes(layers: readonly Layer[]): void {
@@ -217,7 +201,7 @@ export class Engine {
         ids.add(named.id);
         this.#checkModes(named, Object.keys(layer.content.modes ?? {}));
         // An ignored rule is still compiled, so that whether a file is valid does not depend on whether it is trusted.
-        (isInForce(layer, named) ? this.#rules[0] : new Rules(this)).add(named);
+        (isInForce(layer, named) ? this.rules[0] : new Rules(this)).add(named);
         checkExamples(named.rule, this);
       });
       if (!isInForce(layer, named)) continue;

@@ -91,8 +91,6 @@ export class RuleSet {
   private net: HostIndex<Entry> | undefined;
   private tool: NameIndex<Entry[]> | undefined;
   private hasSecretList = false;
-  /** Fills the index, where that was put off until the first match. */
-  private fill: (() => void) | undefined;
 
   constructor(
     private readonly disk: Disk,
@@ -105,22 +103,17 @@ export class RuleSet {
     const { kind, patterns } = targetOf(rule);
     this.hasSecretList ||= list === 'secret';
     const except = isPatterns(rule.except) ? new RuleSet(this.disk, !this.tightens, true) : undefined;
-    const indexExceptions = (): void => except?.index(kind, listOf(rule.except as Patterns), EXCEPTED);
-    // A list's patterns are known to be valid, and its exceptions matter only for a path that is on it.
-    if (list && except) except.fill = indexExceptions;
-    else at(['except'], indexExceptions);
+    // A list's patterns are known to be valid, and reading them would be most of a small policy's cost.
+    const how = list ? 'addLater' : 'add';
+    if (except) at(['except'], () => except.index(kind, listOf(rule.except as Patterns), EXCEPTED, how));
     const methods = 'methods' in rule ? rule.methods?.map((method) => method.toUpperCase()) : undefined;
     at([kind], () =>
-      this.index(kind, patterns, { id, rule, list, builtIn, grant, modes: rule.modes, methods, except }),
+      this.index(kind, patterns, { id, rule, list, builtIn, grant, modes: rule.modes, methods, except }, how),
     );
   }
 
   /** Appends to `found` the rules that match an effect, or might. */
   match(effect: Effect, context: MatchContext, found?: Match[]): Match[] | undefined {
-    if (this.fill) {
-      this.fill();
-      this.fill = undefined;
-    }
     switch (effect.kind) {
       case 'read':
         return this.read ? this.matchPath(this.read, effect, context, found) : found;
@@ -144,7 +137,7 @@ export class RuleSet {
     return entries.filter((entry) => inMode(entry, mode) && !entry.except?.naming(tool, mode).length);
   }
 
-  private index(kind: RuleKind, patterns: readonly string[], entry: Entry): void {
+  private index(kind: RuleKind, patterns: readonly string[], entry: Entry, how: 'add' | 'addLater'): void {
     const { disk, tightens, reachOutside } = this;
     for (const pattern of patterns) {
       if (kind === 'run') {
@@ -160,7 +153,7 @@ export class RuleSet {
       } else {
         const fold = disk.caseSensitive === undefined ? tightens || disk.paths.windows : !disk.caseSensitive;
         this[kind] ??= new PathIndex(disk.paths, { fold, reachOutside, generous: tightens });
-        this[kind].add(pattern, entry);
+        this[kind][how](pattern, entry);
       }
     }
   }

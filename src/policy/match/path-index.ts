@@ -121,6 +121,7 @@ export class PathIndex<T> {
   private readonly normalise: (name: string) => string;
   /** The patterns that folding changes, as `[!A-Z]` and `[[:upper:]]`, again as they were written. */
   private unfolded: PathIndex<T> | undefined;
+  private readonly postponed: (readonly [pattern: string, value: T])[] = [];
   private starts: { readonly inside: State<T>; readonly outside: State<T> } | undefined;
 
   constructor(
@@ -152,6 +153,12 @@ export class PathIndex<T> {
     }
   }
 
+  /** As `add`, for a pattern that is known to be valid. It is read only if the index is ever searched. */
+  addLater(pattern: string, value: T): void {
+    this.starts = undefined;
+    this.postponed.push([pattern, value]);
+  }
+
   /** The values that match; `undefined` for none. */
   find(path: string): readonly T[] | undefined {
     const { values } = this.follow(path);
@@ -178,6 +185,7 @@ export class PathIndex<T> {
 
   private follow(path: string): State<T> {
     if (this.starts === undefined) {
+      for (const [pattern, value] of this.postponed.splice(0)) this.add(pattern, value);
       const onDisk = new State<T>([], { left: MAX_REMEMBERED }).with(this.disk);
       // Absolute globs that pass through the root are walked that far once, here.
       const inside = walk(onDisk, this.normalise(this.paths.root ?? '')).with(this.root);
