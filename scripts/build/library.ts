@@ -56,6 +56,16 @@ const keepRootWhole: EsbuildPlugin = {
   },
 };
 
+/**
+ * Reading an MCP tool's JSON Schema takes all of zod, which the root would otherwise have to carry. An MCP host has
+ * loaded the installed zod already, with its SDK.
+ */
+const installedZodForMcp: EsbuildPlugin = {
+  name: 'installed-zod-for-mcp',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^zod$/ }, ({ importer }) => (/adapters.mcp/.test(importer) ? { external: true } : undefined)),
+};
+
 /** The two builds of every entry point: one for bundlers and one for Node. */
 export function libraryBuilds(define: Readonly<Record<string, string>>): Options[] {
   const library: Options = {
@@ -86,7 +96,7 @@ export function libraryBuilds(define: Readonly<Record<string, string>>): Options
     outDir: 'dist/node',
     entry,
     noExternal: INCLUDED_PACKAGES,
-    esbuildPlugins: [keepRootWhole],
+    esbuildPlugins: [keepRootWhole, installedZodForMcp],
     plugins: [asciiOnly],
     // Names are kept, so that a stack trace can still be read.
     minifyWhitespace: true,

@@ -1,4 +1,3 @@
-import { produce } from 'immer';
 import { DAY, HOUR, MINUTE } from '../time.js';
 import { type Ledger, newRow, revise, type Stored } from './ledger.js';
 
@@ -24,15 +23,12 @@ const WRITE_EVERY_MS = 10 * MINUTE;
 /** A quiet night is believed after about an hour, and a month after three days. */
 const waitAfter = (jumpMs: number): number => Math.min(jumpMs / 10, 3 * DAY);
 
-function withReading(readings: Readings, now: number): Readings {
-  return produce(readings, (next) => {
-    const { confirmed, latest, jumpedTo = now } = readings;
-    if (jumpedTo < now && now - jumpedTo >= waitAfter(jumpedTo - confirmed)) next.confirmed = Math.min(latest, now);
-    if (now <= next.confirmed + ORDINARY_STEP_MS) next.confirmed = now;
-    if (next.confirmed === now) next.jumpedTo = undefined;
-    else next.jumpedTo = next.confirmed === confirmed ? Math.min(jumpedTo, now) : now;
-    next.latest = now;
-  });
+function withReading({ confirmed: before, latest, jumpedTo }: Readings, now: number): Readings {
+  const first = Math.min(jumpedTo ?? now, now);
+  const hasLasted = first < now && now - first >= waitAfter(first - before);
+  const confirmed = hasLasted ? Math.min(latest, now) : before;
+  if (now <= confirmed + ORDINARY_STEP_MS) return { confirmed: now, latest: now };
+  return { confirmed, latest: now, jumpedTo: confirmed === before ? first : now };
 }
 
 /** A store that has no readings yet was last known to be in use when its newest conversation was opened. */
