@@ -120,20 +120,22 @@ export function invalidAction(problem: string): Refusal {
 }
 
 const MAIN_FIELDS: ReadonlyMap<unknown, string> = new Map(
-  Object.entries({ read: 'path', write: 'path', fetch: 'url', shell: 'command', exec: 'argv' }),
+  Object.entries({ read: 'path', write: 'path', fetch: 'url', shell: 'command', exec: 'argv', tool: 'name' }),
 );
 
-/** A copy of an action that has just its kind and its main field. Most actions do, and the schema is slow. */
+/** A copy of an action that has just its kind, its main field and a tool's input. Most actions do, and the schema is slow. */
 function plainAction(value: unknown): Action | WriteAction | undefined {
   if (typeof value !== 'object' || value === null || Array.isArray(value)) return undefined;
   const { kind } = value as Action | WriteAction;
   const field = MAIN_FIELDS.get(kind);
   if (field === undefined) return undefined;
-  for (const key in value) if (key !== 'kind' && key !== field) return undefined;
+  for (const key in value)
+    if (key !== 'kind' && key !== field && (kind !== 'tool' || key !== 'input')) return undefined;
   const fields = value as Record<string, unknown>;
   const main = fields[field];
   const isName = typeof main === 'string' && main !== '';
   if (kind === 'read' || kind === 'write') return isName ? { kind, path: main } : undefined;
+  if (kind === 'tool') return isName && 'input' in fields ? { kind, name: main, input: fields.input } : undefined;
   // A getter of a class is no key.
   if (kind === 'fetch') {
     const isBare = fields.method === undefined && fields.headers === undefined && fields.body === undefined;
@@ -154,11 +156,12 @@ export function parseAction(
   tools: ReadonlyMap<string, Tool>,
 ): Result<{ readonly action: Action | WriteAction }> {
   try {
-    const plain = plainAction(value);
-    if (plain) return { ok: true, action: plain };
-    const parsed = parseWith(actionSchema, value);
-    if (!parsed.success) return invalidAction(describeIssues(parsed.error.issues));
-    const action = parsed.data as Action | WriteAction;
+    let action = plainAction(value);
+    if (action === undefined) {
+      const parsed = parseWith(actionSchema, value);
+      if (!parsed.success) return invalidAction(describeIssues(parsed.error.issues));
+      action = parsed.data as Action | WriteAction;
+    }
     const schema = action.kind === 'tool' ? tools.get(action.name)?.input : undefined;
     if (action.kind !== 'tool' || schema === undefined) return { ok: true, action };
     const input = schema['~standard'].validate(action.input);
