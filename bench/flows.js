@@ -7,7 +7,7 @@ import { createGate, definePolicy, memoryStore } from 'countersign';
 import { postgresStore, sqliteStore } from 'countersign/sql';
 import Database from 'libsql';
 import pg from 'pg';
-import { tsImport } from 'tsx/esm/api';
+import { postgresServer } from './postgres.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'countersign-bench-'));
 process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
@@ -92,9 +92,6 @@ async function postgres(server) {
 
 /** Runs `cases` with a function that opens a new database on a throwaway PostgreSQL server. */
 export async function onPostgres(cases) {
-  const { findPostgres, startPostgres } = await tsImport('../scripts/postgres/server.ts', import.meta.url);
-  if (!findPostgres()) return console.log('| PostgreSQL is not installed, so its cases were skipped | | | | | |');
-  const server = await startPostgres();
-  await cases('PostgreSQL', () => postgres(server));
-  server.remove();
+  const server = await postgresServer();
+  if (server) await cases('PostgreSQL', () => postgres(server));
 }

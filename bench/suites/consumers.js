@@ -7,8 +7,8 @@ import { createGate, definePolicy, memoryStore } from 'countersign';
 import { postgresStore, sqliteStore } from 'countersign/sql';
 import Database from 'libsql';
 import pg from 'pg';
-import { tsImport } from 'tsx/esm/api';
 import { report } from '../measure.js';
+import { postgresServer } from '../postgres.js';
 
 const ROUNDS = 200;
 const TENANTS = 1000;
@@ -108,8 +108,7 @@ const folder = mkdtempSync(join(tmpdir(), 'countersign-bench-'));
 process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
 const memory = memoryStore({ history: 100_000 });
 const stores = { 'in memory': () => memory, 'on SQLite': () => sqliteStore(new Database(join(folder, 'gate.db'))) };
-const { findPostgres, startPostgres } = await tsImport('../../scripts/postgres/server.ts', import.meta.url);
-const server = findPostgres() && (await startPostgres());
+const server = await postgresServer();
 const pools = [];
 if (server) {
   const connectionString = await server.createDatabase();
@@ -126,5 +125,4 @@ if (server) {
   console.log(
     `| Queries a second of an idle consumer, ${TENANTS} tenants | ${many.toFixed(2)} | one tenant | ${one.toFixed(2)} | | ${target} |`,
   );
-  server.remove();
 }

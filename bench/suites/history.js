@@ -3,8 +3,8 @@ import { createGate, definePolicy, defineTool, memoryStore } from 'countersign';
 import { postgresStore, sqliteStore } from 'countersign/sql';
 import Database from 'libsql';
 import pg from 'pg';
-import { tsImport } from 'tsx/esm/api';
 import { GATE_WARM_UP, race, report } from '../measure.js';
+import { postgresServer } from '../postgres.js';
 
 const EARLIER_CALLS = Number(process.env.EARLIER_CALLS ?? 1_000_000);
 const allow = { verdict: 'allow', tool: ['lookup', 'refund'] };
@@ -86,11 +86,5 @@ async function onPostgres(server) {
 await withAndWithout('Memory', memoryStore);
 await withAndWithout('SQLite in memory', () => sqliteStore(new Database(':memory:')));
 await afterMany();
-const { findPostgres, startPostgres } = await tsImport('../../scripts/postgres/server.ts', import.meta.url);
-if (findPostgres()) {
-  const server = await startPostgres();
-  await onPostgres(server);
-  server.remove();
-} else {
-  console.log('| PostgreSQL is not installed, so its cases were skipped | | | | | |');
-}
+const server = await postgresServer();
+if (server) await onPostgres(server);

@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { tsImport } from 'tsx/esm/api';
 import { report } from '../measure.js';
+import { postgresServer } from '../postgres.js';
 
 const DELAY_MS = 5;
 const CONVERSATIONS = 50;
@@ -23,12 +24,8 @@ if (!isMainThread) {
 const { createGate, definePolicy } = await import('countersign');
 const { postgresStore } = await import('countersign/sql');
 const { default: pg } = await import('pg');
-const { findPostgres, startPostgres } = await tsImport('../../scripts/postgres/server.ts', import.meta.url);
-if (!findPostgres()) {
-  console.log('| PostgreSQL is not installed, so these cases were skipped | | | | | |');
-  process.exit();
-}
-const server = await startPostgres();
+const server = await postgresServer();
+if (!server) process.exit();
 const network = new Worker(new URL(import.meta.url), { workerData: await server.createDatabase() });
 const [connectionString] = await once(network, 'message');
 
@@ -160,4 +157,3 @@ reportCount(
 
 await Promise.all(pools.map((pool) => pool.end()));
 await network.terminate();
-server.remove();
