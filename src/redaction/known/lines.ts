@@ -3,12 +3,13 @@ import { endOf } from '../rules/rule.js';
 /**
  * Makes a test for whether a sticky pattern matches at the start of a line. A pattern with `^` would be tried at every
  * character.
- * @param first - The characters that a match can start with, after at most two blanks. They rule out most lines quickly.
+ * @param first - The characters that a match can start with. They rule out most lines quickly.
+ * @param mayIndent - Whether a match can have up to two blanks before that character.
  */
-export function lineTest(pattern: RegExp, first: RegExp): (text: string, at: number) => boolean {
+export function lineTest(pattern: RegExp, first: RegExp, mayIndent = false): (text: string, at: number) => boolean {
   const mayStart = Array.from({ length: 128 }, (_, code) => first.test(String.fromCharCode(code)));
   return (text, at) => {
-    const blanks = text[at] !== ' ' ? 0 : text[at + 1] !== ' ' ? 1 : 2;
+    const blanks = !mayIndent || text[at] !== ' ' ? 0 : text[at + 1] !== ' ' ? 1 : 2;
     return mayStart[text.charCodeAt(at + blanks)] === true && endOf(pattern, text, at) !== -1;
   };
 }

@@ -29,7 +29,7 @@ const CHARACTER_LINE = /^(0\d{6})((?: {3}.| {2}\\.| \d{3}){1,16})$/gm;
 const COLOUR_IN_WORD = /\w\x1b\[[\d;]*m(?:\x1b\[K)?\w/;
 const BETWEEN_COLOURS = /(?:\x1b\[[\d;]*[mK])*([^\x1b]*)/g;
 const isCharacterLine = /* @__PURE__ */ lineTest(/0\d{6}(?: {3}.| {2}\\.){2}/y, /0/);
-const isDumpLine = /* @__PURE__ */ lineTest(HEX_GROUPS, /[\da-f]/i);
+const isDumpLine = /* @__PURE__ */ lineTest(HEX_GROUPS, /[\da-f]/i, true);
 
 function join(source: string, pieces: readonly Piece[]): Unwrapped {
   const starts: number[] = [];
