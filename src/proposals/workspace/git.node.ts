@@ -33,8 +33,9 @@ function turnOff(key: string): string[] {
 /** What the installed git prints when it runs in an absolute folder, or `undefined` if it fails or takes too long. */
 export async function askGit(folder: string, args: readonly string[]): Promise<string | undefined> {
   try {
-    // Git has no switch for all filters, so each is turned off by name.
-    const keys = await runGit(folder, SETTINGS, ['config', '--list', '--name-only', '-z']);
+    // Git has no switch for all filters, so each is turned off by name. Resolving a name reads no file through one.
+    const keys =
+      args[0] === 'rev-parse' ? '' : await runGit(folder, SETTINGS, ['config', '--list', '--name-only', '-z']);
     return await runGit(folder, [...SETTINGS, ...new Set(keys.split('\0').flatMap(turnOff))], args);
   } catch {
     return undefined;
