@@ -18,7 +18,7 @@ function describePath({ kind, path, tree, namesOnly, deletes, gitData }: PathEff
 }
 
 /** What an effect is, as a phrase that starts a sentence: "Reading src/a.ts". Never cut, so it can be redacted. */
-export function describeEffect(effect: Effect): string {
+function describeEffect(effect: Effect): string {
   switch (effect.kind) {
     case 'run':
       return effect.argv.length === 0 ? 'Running shell text' : `Running ${effect.argv.map(showWord).join(' ')}`;

@@ -201,7 +201,7 @@ function holdUnconfined(finding: Finding, { altered }: RunEffect): void {
 }
 
 /** Judges one effect. `ownerAllows` are the `allow` rules of the program or tool that causes it. */
-export function judgeEffect(effect: Effect, input: JudgingInput, ownerAllows?: readonly Match[]): Finding {
+function judgeEffect(effect: Effect, input: JudgingInput, ownerAllows?: readonly Match[]): Finding {
   const { mode, paths } = input;
   const left = input.context.confined ? leftToSandbox(effect, paths, input.context) : undefined;
   let tightening: Match[] | undefined;

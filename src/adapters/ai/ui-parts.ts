@@ -133,7 +133,7 @@ export function finishedPart(part: Part, call: PausedCall, { type, output, error
  * The chunks that give a browser a part. Those other than text and tool calls are left to the next load.
  * @param withInput - The SDK would add a second part if the input came again for a call that is not in the last step.
  */
-export function chunksOf(part: Part, withInput: boolean): Part[] {
+function chunksOf(part: Part, withInput: boolean): Part[] {
   const { type, state, toolCallId, approval, input, output, errorText } = part;
   if (type === 'step-start') return [{ type: 'start-step' }];
   if (type === 'text') {

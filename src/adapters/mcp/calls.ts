@@ -5,7 +5,7 @@ import { encodeBlobs } from './blobs.js';
 import type { Fields } from './fields.js';
 
 /** The key in `_meta` that carries a waiting call's id, to the client and back. */
-export const CALL_ID = 'countersign/callId';
+const CALL_ID = 'countersign/callId';
 
 const MAX_WAITING = 1000;
 const NOT_RUN = "This needs a person's approval, and has not run.";

@@ -80,7 +80,7 @@ function copyOfJson(value: unknown, depth = 0): unknown {
 export const valueData = (value: unknown): unknown => copyOfJson(value) ?? JSON.parse(valueJson(value) ?? 'null');
 
 /** A value as text for a model. */
-export function valueText(value: unknown): string {
+function valueText(value: unknown): string {
   return typeof value === 'string' ? value : (valueJson(value) ?? '');
 }
 

@@ -7,7 +7,7 @@ import type { SlackClient } from './options.js';
 export type Posted = { readonly channel: string; readonly ts: string };
 
 /** A refusal by Slack. */
-export class SlackError extends DeliveryError {
+class SlackError extends DeliveryError {
   constructor(
     method: string,
     /** Slack's name for it, such as `not_in_channel`. */

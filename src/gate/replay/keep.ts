@@ -32,7 +32,7 @@ let rowCount = 0;
 let processId: string | undefined;
 
 /** An id that sorts after this process's earlier ones, so that rows of one millisecond are listed as they were written. */
-export function nextRowId(): string {
+function nextRowId(): string {
   processId ??= crypto.randomUUID().slice(-12);
   return processId + (rowCount++).toString(36).padStart(8, '0');
 }

@@ -30,7 +30,7 @@ const TOKEN = new RegExp(`'([^']*)'|"((?:[^"\\\\]|\\\\.)*)"|\\\\(.)|(${HOME_VARI
 const IN_DOUBLE_QUOTES = new RegExp(`\\\\(["\\\\$\`])|${HOME_VARIABLE}`, 'g');
 
 /** Whether a word is nothing but wildcards. */
-export const isWildcard = (word: WordPattern): boolean => word.length > 1 && word.every((piece) => piece === '');
+const isWildcard = (word: WordPattern): boolean => word.length > 1 && word.every((piece) => piece === '');
 
 /**
  * Splits a `run` pattern into words. Quotes and backslashes work as in a shell, and make a `*` literal.

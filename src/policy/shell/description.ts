@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 
 /** What a program does with an operand, or with a flag's value. {@link Program} explains each. */
-export const ROLES = [
+const ROLES = [
   'text',
   'read',
   'list',
@@ -24,7 +24,7 @@ export const ROLES = [
 export type Role = (typeof ROLES)[number];
 
 /** The languages in which a database client takes commands. */
-export const QUERY_LANGUAGES = ['sql', 'redis', 'mongo'] as const;
+const QUERY_LANGUAGES = ['sql', 'redis', 'mongo'] as const;
 
 /** One of {@link QUERY_LANGUAGES}. */
 export type QueryLanguage = (typeof QUERY_LANGUAGES)[number];

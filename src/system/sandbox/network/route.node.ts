@@ -44,7 +44,7 @@ function rangeOf(text: string): string {
 }
 
 /** Whether a host name may lead to an address. A link-local address is never right for a name. */
-export function mayResolveTo(host: string, address: string, privateHosts: readonly string[]): boolean {
+function mayResolveTo(host: string, address: string, privateHosts: readonly string[]): boolean {
   if (!ipaddr.isValid(address)) return false;
   const range = rangeOf(address);
   if (range === 'unicast') return true;
