@@ -1,10 +1,11 @@
-import { type Result, refuse } from '../core/result.js';
+import { type Refusal, type Result, refuse } from '../core/result.js';
 import type { Proposal } from '../proposals/proposal.js';
 import { proposalView } from './approvals/views.js';
 import { guarded } from './boundary.js';
 import type { Conversation } from './conversation-api.js';
 import type { ConversationHandle } from './handle.js';
-import { latestOf, loadProposal } from './settle.js';
+import { closeProposal, latestOf, loadProposal } from './settle.js';
+import type { Reservation } from './state/history.js';
 import { RETRY } from './state/ledger.js';
 
 /** What the framework adapters need of a conversation to resume a run. It is not part of the public API. */
@@ -13,6 +14,10 @@ export interface Resuming {
   findWaited(callId: string): Promise<Result<{ readonly proposal?: Proposal }>>;
   /** Takes the right to go on after these pauses. Of all the runs that resume from one of them, only one gets it. */
   continueFrom(pauses: readonly string[]): Promise<Result>;
+  /** Cancels a request that no run will ever wait for. */
+  withdraw(id: string, why: Refusal): Promise<Result>;
+  /** Takes back what was counted for a call that then did not start. */
+  release(reservation: Reservation): Promise<Result>;
 }
 
 export const RESUMING: unique symbol = Symbol('resuming');
@@ -47,5 +52,8 @@ export function resuming(handle: ConversationHandle): Resuming {
         const used = await Promise.all(ids.map((id) => gate.callIds.get(handle, id)));
         return used.some(Boolean) ? CONTINUED : RETRY;
       }),
+    withdraw: (id, why) => guarded(gate, () => closeProposal(gate, { scope, id }, 'cancelled', why)),
+    release: (reservation) =>
+      guarded(gate, () => gate.history.release(scope, reservation).then(() => ({ ok: true }) as const)),
   };
 }

@@ -207,7 +207,8 @@ export function guardTool(chat: Conversation, name: string, source: SdkTool | Re
         : filings.get(Object(input));
       const wasAllowed = pause && filing !== undefined && filing.callId === undefined && !filing.ask;
       const outcome =
-        outcomes.get(Object(input)) ?? (await runNow(call, { ...filing, signal: options.abortSignal }, wasAllowed));
+        outcomes.get(Object(input)) ??
+        (await runNow(call, { ...filing, signal: options.abortSignal }, wasAllowed ? chat : undefined));
       if (resumed) continuation?.note(outcome);
       if (!outcome.ok) throw new ToolRefusal(outcome.code, outcome.message);
       if (!own) return outcomeText(outcome);

@@ -103,8 +103,11 @@ describe.each([
   });
 
   test(`${method}: a call that comes to need approval while it starts asks when it is made again`, async () => {
-    const rules = [{ verdict: 'ask', tool: 'pay', marked: 'untrusted' }];
-    const { turn, resume, approveAll, ran } = agent({
+    const rules = [
+      { verdict: 'ask', tool: 'pay', marked: 'untrusted' },
+      { verdict: 'deny', tool: 'pay', over: { max: 1 } },
+    ];
+    const { gate, turn, resume, approveAll, ran } = agent({
       mode: 'auto',
       config: { rules, tools: [{ name: 'count', marks: ['untrusted'] }] },
     });
@@ -113,6 +116,7 @@ describe.each([
       [[call('pay', {}, 'a'), call('count', {}, 'b')], [call('pay', {}, 'c')]],
     );
     expect(told.join()).toContain('Make the same call again');
+    expect((await gate.list({ status: 'pending' })).proposals).toMatchObject([{ toolCallId: 'c' }]);
     await approveAll(history);
     await resume(history);
     expect(ran).toHaveLength(2);

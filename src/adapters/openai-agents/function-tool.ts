@@ -166,7 +166,9 @@ export function guardFunctionTool(
       const ask = found && !found.proposal && (seen?.asks ?? (await call.asks?.(id as string)));
       const how = { callId: filed?.callId, ask, reservation: filed?.reservation, signal: details?.signal };
       const wasAllowed = pause && seen !== undefined && seen.callId === undefined && !ask;
-      const outcome = isUnapproved ? UNAPPROVED : (seen?.outcome ?? (await runNow(call, how, wasAllowed)));
+      const outcome = isUnapproved
+        ? UNAPPROVED
+        : (seen?.outcome ?? (await runNow(call, how, wasAllowed ? chat : undefined)));
       if (id !== undefined && !seen?.isNew && (filed?.proposal || filed?.failure))
         continuationOf(chat, context, { callId: id, proposal: filed.proposal }).note(outcome);
       if (!outcome.ok) return outcome.message;

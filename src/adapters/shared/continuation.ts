@@ -1,11 +1,7 @@
-import type { Refusal, RefusalCode, Result } from '../../core/result.js';
+import type { Refusal, Result } from '../../core/result.js';
 import type { Conversation, RunResult } from '../../gate/conversation-api.js';
 import { resumingOf } from '../../gate/resuming.js';
-
-/** After these the proposal is still open: an approver has lost their role, say, or the store failed for a moment. */
-const STILL_OPEN: readonly RefusalCode[] = ['pending', 'needs_approval', 'store_failed', 'roles_unavailable'];
-
-export const isStillOpen = (outcome: RunResult | Refusal): boolean => !outcome.ok && STILL_OPEN.includes(outcome.code);
+import { isStillOpen } from './pause.js';
 
 /** One run that resumes from a pause. Several may do so at once, each from its own copy of the history. */
 export class Continuation {

@@ -1,5 +1,6 @@
-import { type Refusal, refuse } from '../../core/result.js';
-import type { RunOptions, RunResult } from '../../gate/conversation-api.js';
+import { type Refusal, type RefusalCode, refuse } from '../../core/result.js';
+import type { Conversation, RunOptions, RunResult } from '../../gate/conversation-api.js';
+import { resumingOf } from '../../gate/resuming.js';
 import type { Proposal } from '../../proposals/proposal.js';
 import type { GatedCall } from './call.js';
 import { type StoredCall, WITHOUT_ASKING } from './call-id.js';
@@ -24,6 +25,15 @@ const ASKS_NOW = refuse(
   'needs_approval',
   'Since this call was made, it has come to need an approval, so nothing ran. Make the same call again to ask for one.',
 );
+
+const STILL_OPEN: readonly RefusalCode[] = ['pending', 'store_failed', 'roles_unavailable'];
+
+/**
+ * Whether a call's proposal is still open: an approver has lost their role, say, or the store failed for a moment. The
+ * gate's own `needs_approval` ends a proposal, so that code alone does not tell.
+ */
+export const isStillOpen = (outcome: RunResult | Refusal): boolean =>
+  outcome === UNAPPROVED || outcome === CHANGES_UNAPPROVED || (!outcome.ok && STILL_OPEN.includes(outcome.code));
 
 /** For a step that has no way to refuse: without its result, the run must stay as it is and be tried again. */
 export function orThrow<Fields extends { readonly ok: true }>(result: Fields | Refusal): Fields {
@@ -81,14 +91,19 @@ export async function approvalStateOnResume(
 
 /**
  * Runs a call at a point where the framework can no longer pause.
- * @param wasAllowed - Whether it would have paused had the call asked a moment ago. A repeat of the call then will.
+ * @param allowedIn - Its conversation, if it would have paused had the call asked a moment ago. A repeat of the call then
+ * will, so this one must leave neither a request nor an amount behind.
  */
 export async function runNow<Value>(
   call: GatedCall<Value>,
   options: RunOptions,
-  wasAllowed = false,
+  allowedIn?: Conversation,
 ): Promise<RunResult<Value>> {
   const outcome = await call.run(options);
+  if (!outcome.ok && allowedIn && options.reservation) await resumingOf(allowedIn).release(options.reservation);
   if (outcome.ok || outcome.code !== 'pending') return outcome;
-  return outcome.proposal.kind === 'changes' ? CHANGES_UNAPPROVED : wasAllowed ? ASKS_NOW : UNAPPROVED;
+  if (outcome.proposal.kind === 'changes') return CHANGES_UNAPPROVED;
+  if (allowedIn === undefined) return UNAPPROVED;
+  await resumingOf(allowedIn).withdraw(outcome.proposal.id, ASKS_NOW);
+  return ASKS_NOW;
 }

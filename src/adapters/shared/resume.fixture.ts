@@ -40,8 +40,9 @@ function checkWellFormed(shown) {
  * @param framework - Is given the desk's `tools` and `model`, and `beforeSave` to call. Returns `advance(chat, message)`,
  * and `copies(chats)`, which resumes each conversation from its own copy of the history, with no `advance`.
  */
-export function supportDesk(framework, { approvers, ...options } = {}) {
+export function supportDesk(framework, { approvers, moreRules = [], ...options } = {}) {
   const rules = [
+    ...moreRules,
     { verdict: 'ask', tool: 'refund', approvers },
     { verdict: 'allow', tool: ['email', 'lookup'] },
   ];
@@ -310,6 +311,18 @@ export function testResuming(framework) {
     await advance('Thanks.');
     expect(ran.refund.map(({ amount }) => amount).sort()).toEqual([1, 120]);
     expect(told()).toEqual(expect.arrayContaining(['refunded', 'too much', '120'].map(containing)));
+  });
+
+  test('the model is told of an approved call that has come to need more approvers, and the run goes on', async () => {
+    const moreRules = [{ verdict: 'ask', tool: 'refund', over: { sum: 'amount', max: 200 }, approvers: 2 }];
+    const { advance, approve, ran, told } = desk({ moreRules });
+    await advance('Refund 150');
+    for (const proposal of await advance('Refund 151')) {
+      await approve(proposal);
+      await advance();
+    }
+    expect([await advance('Any news?'), ran.refund.length]).toEqual([[], 1]);
+    expect(told()).toContainEqual(containing('Propose it again'));
   });
 
   test('a run stays paused while the store fails', async () => {

@@ -23,8 +23,12 @@ export interface Reservation {
   readonly type: 'reservation';
 }
 
-/** What a reservation added to each total, and what stood there before, by the id of the total's row. */
-type Reserved = Map<string, { readonly before: Amount | undefined; readonly amount: Amount }>;
+interface Reserved {
+  /** What it added to each total, and what stood there before, by the id of the total's row. */
+  readonly added: Map<string, { readonly before: Amount | undefined; readonly amount: Amount }>;
+  /** The next versions of those rows, with the totals as they were. */
+  readonly undo: readonly StoredTally[];
+}
 
 function remember<Value>(cache: Map<string, Value>, key: string, value: Value): void {
   if (!cache.delete(key) && cache.size === CACHED_ROWS) cache.delete(cache.keys().next().value as string);
@@ -64,6 +68,13 @@ export class HistoryStore {
     return id;
   }
 
+  /** Undoes a reservation that was not used. If another call has added to one of its totals since, it stays counted. */
+  async release(scope: string, reservation: Reservation): Promise<void> {
+    const put = this.reservations.get(reservation)?.undo;
+    this.reservations.delete(reservation);
+    if (put && (await this.ledger.commit(scope, { put }))) for (const row of put) remember(this.tallies, row.id, row);
+  }
+
   /** Runs the claims of a scope, or those that bring one reservation, one at a time. */
   inTurn<T>(key: string | Reservation, claim: () => Promise<T>): Promise<T> {
     const mine = this.#claims.get(key)?.then(claim) ?? claim();
@@ -84,6 +95,7 @@ export class FamilyHistory implements History {
   /** The facts that it did not know, each with whether the store has been asked since. */
   readonly #unknownFacts = new Map<string, boolean>();
   #answers: Record<string, string | boolean | null> | undefined;
+  #writtenTotals: readonly StoredTally[] = [];
   /** The reservation that the call brings, if it has been counted already. */
   reservation: Reservation | undefined;
   readonly #erasures: number;
@@ -173,6 +185,7 @@ export class FamilyHistory implements History {
   ): Promise<T | undefined> {
     const { queued } = this.store;
     const totals = this.rowsForCounts(counts);
+    this.#writtenTotals = totals;
     // Even an empty list tells the store to keep this write in order with those that build on it.
     const usedTags =
       queued && Array.from(this.#bases.values(), ({ row }) => ({ kind: row.kind, tag: String(row.tag) }));
@@ -225,7 +238,8 @@ export class FamilyHistory implements History {
     const added = counts.map(
       (count) => [this.#idOf(count), { before: this.totalOf(count), amount: count.amount }] as const,
     );
-    this.store.reservations.set(reservation, new Map(added));
+    const undo = this.#writtenTotals.map((row) => revise(row, { data: this.#used.get(row.id)?.data ?? EMPTY_TALLY }));
+    this.store.reservations.set(reservation, { added: new Map(added), undo });
     return reservation;
   }
 
@@ -248,7 +262,7 @@ export class FamilyHistory implements History {
 
   /** An amendment may have raised the amount, and the call then counts as a new one. */
   #reservedFor(count: Count): { readonly before: Amount | undefined } | undefined {
-    const reserved = this.reservation && this.store.reservations.get(this.reservation)?.get(this.#idOf(count));
+    const reserved = this.reservation && this.store.reservations.get(this.reservation)?.added.get(this.#idOf(count));
     return reserved && count.amount <= reserved.amount ? reserved : undefined;
   }
 
@@ -256,11 +270,14 @@ export class FamilyHistory implements History {
     return this.store.idOf(this.family.scope, place === 'scope' ? '' : this.family.id, key);
   }
 
-  /** Upkeep removes a total that is due, and its versions then start again. So a copy that may be that old is not used. */
+  /**
+   * Upkeep removes a total that is due, and its versions then start again. So a copy that may be that old is not used.
+   * One that is not trusted only ever makes a call ask, and a call that was judged without it could never be claimed.
+   */
   #cached(id: string): StoredTally | undefined {
     const row = this.store.tallies.get(id);
     const mayBeGone = row?.owner === '' && row.due !== null && !(this.store.ledger.clock.now() < row.due - DAY / 2);
-    return mayBeGone ? undefined : row;
+    return mayBeGone && row.trusted ? undefined : row;
   }
 
   #rowOf(id: string): StoredTally | undefined {
