@@ -293,3 +293,35 @@ test.each([
   const tools = [defineTool({ name: 'refund', input: z.object({ amount: z.number(), customerId: z.string() }) })];
   expect(() => definePolicy({ tools, rules: [rule] })).toThrow(message);
 });
+
+test('an amount that is given as text asks, and counts once it is approved', async () => {
+  const { chat, gate, handler, codes } = desk([DAILY]);
+  const asked = await chat.run(refund('900'), handler);
+  expect(asked.message).toContain('should give its amount as a number');
+  await gate.approve(asked.proposal.id, { by: 'kim', digest: asked.proposal.digest });
+  ok(await gate.apply(asked.proposal.id, handler));
+  expect(await codes([refund(1)])).toEqual(['pending']);
+});
+
+test('a prerequisite takes a number and its digits for one value', async () => {
+  const { codes } = desk([{ verdict: 'deny', tool: 'refund', without: { tool: 'lookup', same: 'order' } }]);
+  const calls = [
+    tool('lookup', { order: '1042' }),
+    tool('refund', { order: 1042 }),
+    tool('refund', { order: '01042' }),
+  ];
+  expect(await codes(calls)).toEqual(['ok', 'ok', 'denied']);
+});
+
+test('a total that was written without the key asks until it is removed, and never fails a call', async () => {
+  const { open, clock, codes } = desk([DAILY]);
+  await codes([refund(5)]);
+  const keyed = open({ key: 'k'.repeat(32) });
+  const found = [];
+  for (let halves = 0; halves < 8; halves++) {
+    found.push(...(await codes([refund(1)], keyed.conversation({ mode: 'work' }))));
+    await clock.advance(DAY / 2);
+    await keyed.upkeep();
+  }
+  expect([...new Set(found)]).toEqual(['pending', 'ok']);
+});

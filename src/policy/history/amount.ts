@@ -2,7 +2,7 @@
 export type Amount = bigint;
 
 const DECIMALS = 18;
-export const ONE: Amount = 10n ** BigInt(DECIMALS);
+const ONE: Amount = 10n ** BigInt(DECIMALS);
 
 /** The amount that a finite number spells in decimal. A negative number counts as 0, and finer digits round up. */
 export function amountOf(value: number): Amount {

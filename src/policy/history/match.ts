@@ -21,12 +21,8 @@ function withHistory(match: Match, effect: Effect, history: History, counts: Cou
   const without = rule.without && missingPrerequisite(rule.without, effect, (fact) => history.knows(fact));
   if (rule.without && without === undefined) return undefined;
   const read = marks.map((mark) => `${MARK_WORDS[mark]} from ${history.marks[mark]}`).join(' and ');
-  const note = [over, without?.note, read && `This conversation has read ${read}.`].filter(Boolean).join(' ');
-  const remedy =
-    without?.remedy ??
-    (over
-      ? 'Do not split it into smaller calls. Stay within the limit, or tell the user that it has been reached.'
-      : 'Tell the user, who can do it themselves or start a new conversation.');
+  const note = [over?.note, without?.note, read && `This conversation has read ${read}.`].filter(Boolean).join(' ');
+  const remedy = (without ?? over)?.remedy ?? 'Tell the user, who can do it themselves or start a new conversation.';
   return { ...match, note, remedy };
 }
 

@@ -1,13 +1,17 @@
 import type { Effect } from '../effect.js';
 import { listOf, type Prerequisite } from '../rule.js';
 import { isName, valuesAt } from './fields.js';
+import type { Objection } from './totals.js';
 
-/** The values of an input that a prerequisite compares: a list for each item, if one field is a list. */
-function comparedValues({ same = [] }: Prerequisite, input: unknown): (string | number)[][] | undefined {
+/**
+ * The values of an input that a prerequisite compares: a list for each item, if one field is a list. They are compared
+ * as text, since one tool may take the order 1042 and another "1042".
+ */
+function comparedValues({ same = [] }: Prerequisite, input: unknown): string[][] | undefined {
   const fields = listOf(same).map((field) => valuesAt(input, field));
   if (!fields.every((values) => values.length > 0 && values.every(isName))) return undefined;
-  const names = fields as (string | number)[][];
-  return names.length === 1 ? (names[0] as (string | number)[]).map((value) => [value]) : [names.flat()];
+  const names = fields.map((values) => values.map(String));
+  return names.length === 1 ? (names[0] as string[]).map((value) => [value]) : [names.flat()];
 }
 
 /**
@@ -26,7 +30,7 @@ export function missingPrerequisite(
   prerequisite: Prerequisite,
   effect: Effect,
   knows: (fact: string) => boolean,
-): { readonly note: string; readonly remedy: string } | undefined {
+): Objection | undefined {
   const input = effect.kind === 'tool' ? effect.input : undefined;
   const facts = prerequisiteFacts(prerequisite, input);
   const missing = facts?.map(knows).indexOf(false) ?? 0;

@@ -2,7 +2,7 @@ import { sha256 } from '../../core/digest.js';
 import { isPlainObject } from '../../core/json.js';
 import type { Effect } from '../effect.js';
 import { type Limit, type NetRule, type Rule, type ToolRule, targetOf } from '../rule.js';
-import { type Amount, amountOf, ONE, showAmount } from './amount.js';
+import { type Amount, amountOf, showAmount } from './amount.js';
 import { isName, valuesAt } from './fields.js';
 import type { Count, History } from './history.js';
 
@@ -70,28 +70,41 @@ function subjectOf(rule: Rule, effect: Effect, owner: string | undefined): strin
   return `${sum === undefined ? `the number of ${counted[effect.kind]}` : total}${owner === undefined ? '' : ` for ${owner}`}`;
 }
 
-function sumOf(input: unknown, field: string): Amount | undefined {
-  const values = valuesAt(input, field);
-  if (!values.every(Number.isFinite)) return undefined;
-  return values.reduce<Amount>((sum, value) => sum + amountOf(value as number), 0n);
+/** A tool may well pay out "900", so text that spells a number counts, although it also makes the rule match. */
+function sumOf(values: readonly unknown[]): Amount {
+  const numbers = values.map((value) => (typeof value === 'string' ? Number(value) : value)).filter(Number.isFinite);
+  return numbers.reduce<Amount>((sum, value) => sum + amountOf(value as number), 0n);
 }
+
+/** Why a rule that depends on earlier calls matches, for a person, and what to do about it, for the model. */
+export interface Objection {
+  readonly note: string;
+  readonly remedy: string;
+}
+
+const WITHIN_LIMIT =
+  'Do not split it into smaller calls. Stay within the limit, or tell the user that it has been reached.';
 
 /** What the effects of one call add to each total, by its key. */
 export type Counts = Map<string, Count & { readonly by?: Effect }>;
 
 /**
- * Counts an effect that an `over` rule matches. If that takes the total past the limit, or might, it says so in a
- * sentence. Each program and request of a call counts, while all its files count as one.
+ * Counts an effect that an `over` rule matches. If that takes the total past the limit, or might, it says
+ * so. Each program and request of a call counts, while all its files count as one.
  */
-export function countAgainst(rule: Rule, effect: Effect, history: History, counts: Counts): string | undefined {
+export function countAgainst(rule: Rule, effect: Effect, history: History, counts: Counts): Objection | undefined {
   const limit = rule.over as Limit;
   const { sum, per, max, withinMs } = limit;
   const input = effect.kind === 'tool' ? effect.input : undefined;
   const [owner, ...others] = per === undefined ? [] : valuesAt(input, per);
   const hasOwner = isName(owner) && others.length === 0;
-  if (per !== undefined && !hasOwner) return `This has no single ${per}, so the limit of ${max} cannot be checked.`;
-  const amount = sum === undefined ? ONE : sumOf(input, sum);
-  if (amount === undefined) return `Its ${sum} is missing or not a number, so the limit of ${max} cannot be checked.`;
+  const unchecked = (fault: string, needed: string): Objection => ({
+    note: `${fault}, so the limit of ${max} cannot be checked.`,
+    remedy: `A call of this kind should give ${needed}.`,
+  });
+  if (per !== undefined && !hasOwner) return unchecked(`This has no single ${per}`, `exactly one ${per}`);
+  const amounts = sum === undefined ? [1] : valuesAt(input, sum);
+  const amount = sumOf(amounts);
 
   // A tool may well take "C1 " for "c1", so another spelling must not start another total.
   const place = limit.in ?? 'scope';
@@ -104,8 +117,13 @@ export function countAgainst(rule: Rule, effect: Effect, history: History, count
   counts.set(key, count);
 
   const before = history.totalOf(count);
+  if (!amounts.every(Number.isFinite))
+    return unchecked(`Its ${sum} is missing or not a number`, `its ${sum} as a number`);
   if (before !== undefined && before + count.amount <= amountOf(max)) return undefined;
   const subject = subjectOf(rule, count.by ?? effect, hasOwner ? String(owner) : undefined) + periodOf(limit);
-  if (before === undefined) return `The record of ${subject} cannot be trusted; the limit is ${max}.`;
-  return `This brings ${subject} to ${showAmount(before + count.amount)}; the limit is ${max}.`;
+  const state =
+    before === undefined
+      ? `The record of ${subject} cannot be trusted`
+      : `This brings ${subject} to ${showAmount(before + count.amount)}`;
+  return { note: `${state}; the limit is ${max}.`, remedy: WITHIN_LIMIT };
 }
