@@ -85,6 +85,8 @@ export interface PathEffect extends EffectBase {
   readonly ignored?: boolean;
   /** A write to git's own index, objects or refs, which counts as an ordinary write although `.git` is protected. */
   readonly gitData?: boolean;
+  /** A confined command replaced or removed this, although the sandbox had hidden it. It counts as protected. */
+  readonly unseen?: boolean;
   /** A link at the end of `path` is itself what is meant, as for `mv`. */
   readonly onLink?: boolean;
   /** A copy or move: what arrives at `path`, or in it if it is a folder. With `merges`, a folder's contents do. */

@@ -79,6 +79,7 @@ function byDefault(effect: Effect, { mode, row }: Finding): string {
   let subject = ROWS[row];
   if (effect.kind === 'tool') subject = 'tools that declare no effects';
   if ('path' in effect && effect.path === null) subject = 'a path that is only known at run time';
+  if ('unseen' in effect && row === 'writeProtected') subject = 'changes to files that the command could not see';
   if (effect.kind === 'run' && row === 'readSecret') subject = 'commands that print credentials';
   const detail = effect.kind === 'run' ? detailOf(effect, row) : undefined;
   return `${mode.name} mode ${STANCE[mode[row]]} ${subject}${detail ? ` (${detail})` : ''}`;

@@ -80,7 +80,9 @@ function unliftableRow(effect: Effect, listed: Match | undefined): Row | undefin
     case 'write': {
       // Deleting the root takes `.git` with it.
       const everything = effect.path === '.' && effect.deletes && effect.tree && !effect.tree.include;
-      return effect.path === null || everything || (listed && !effect.gitData) ? 'writeProtected' : undefined;
+      return effect.path === null || everything || effect.unseen || (listed && !effect.gitData)
+        ? 'writeProtected'
+        : undefined;
     }
     default:
       return undefined;

@@ -22,6 +22,8 @@ export interface SandboxSupport {
 export interface SandboxView {
   /** Whether the command must not see a path. A hidden folder hides everything beneath it. */
   isHidden(path: string, isFolder: boolean): boolean;
+  /** Whether a hidden file is hidden for no other reason than that the secret list names it. */
+  isOnlyListed?(path: string): boolean;
   /** Whether the command must not change a path. With held writes, it is asked only about a file's time. */
   isReadOnly(path: string, isFolder: boolean): boolean;
   /**

@@ -1,7 +1,7 @@
 import { CountersignError } from '../../core/errors.js';
 import { type Result, refuse } from '../../core/result.js';
 import type { Judgement } from '../../policy/decision.js';
-import type { HeldChange, HeldChanges, HeldChangesStore } from '../../proposals/held-changes.js';
+import type { HeldChanges, HeldChangesStore } from '../../proposals/held-changes.js';
 import { changeOf } from '../../proposals/preview.js';
 import type { ChangesAction, Terms } from '../../proposals/proposal.js';
 import type { GateContext } from '../context.js';
@@ -24,7 +24,7 @@ function storeOf({ options }: Pick<GateContext, 'options'>): HeldChangesStore {
 }
 
 /** What judging found out, for the check that follows it. */
-const judged = new WeakMap<Judgement, { readonly held: HeldChanges; readonly guarded: ReadonlySet<HeldChange> }>();
+const judged = new WeakMap<Judgement, { readonly held: HeldChanges; readonly guarded: ReadonlySet<string> }>();
 
 const orGone = <T extends Result>(result: T) => (!result.ok && result.code === 'not_found' ? GONE : result);
 
@@ -79,7 +79,7 @@ export const changesKind: ActionKind<ChangesAction> = {
     if (phase === 'write') return (await checkSaved(gate, edited, signal)) ?? { ok: true, files: [] };
     const { echoes } = concealAction(gate.redactors.storage, conversation.engine, action);
     const mask = (text: string, path = ''): string => gate.secrets.maskFile(echoes?.text(text).text ?? text, path);
-    const preview = await store.preview(held, mask, (change) => guarded.has(change));
+    const preview = await store.preview(held, mask, ({ path }) => guarded.has(path));
     if (!preview.ok) return preview;
     await store.keep(action.id, gate.ledger.clock.now() + gate.expiresAfterMs);
     return { ok: true, files: [], preview: preview.files };

@@ -400,3 +400,36 @@ test('a long-running process is confined, and ends with its conversation', async
   await value.done;
   expect(has('made')).toBe(false);
 });
+
+describe('a file that the command cannot see', () => {
+  const config = { rules: [{ verdict: 'deny', read: '**/*.db' }] };
+  const files = { 'data/app.db': 'rows\n', 'data/a.txt': 'a\n' };
+
+  test.each([
+    ['[ -e data/app.db ] || : > data/app.db', 'replaces all of'],
+    ['mv data moved', 'deletes'],
+  ])('is not lost unasked to `%s`', async (text, verb) => {
+    const { run, gate, text: read } = project({ mode: 'auto', config, files });
+    const result = await run(script(text));
+    expect([result.code, read('data/app.db')]).toEqual(['pending', 'rows\n']);
+    const { review } = ok(await gate.review(result.proposal.id));
+    expect(review.risks.join()).toMatch(new RegExp(`${verb} what the command could not see.*data/app.db`));
+  });
+
+  test.each([
+    [[], 'true true\n'],
+    [[{ verdict: 'deny', read: '.npmrc' }], 'false false\n'],
+  ])("still gives npm the project's ordinary settings, unless a rule guards it: %j", async (rules, printed) => {
+    const npmrc = `save-exact=true\r\nprefer-dedupe = true\n//npm.example.com/:_authToken=${SECRET}\n`;
+    const { run } = project({ config: { rules }, files: { '.npmrc': npmrc } });
+    const text = 'echo $(npm config get save-exact) $(npm config get prefer-dedupe); grep -rs authToken .npmrc ~';
+    expect(ok(await run(script(text))).value.stdout).toBe(printed);
+  });
+});
+
+test('a guarded file that git ignores is shown with its diff', async () => {
+  const { run, gate } = project({ config: { rules: [{ verdict: 'ask', write: 'dist/release.txt' }] } });
+  const { proposal } = await run(script('mkdir dist; echo a > dist/a.js; echo 2 > dist/release.txt'));
+  const { review } = ok(await gate.review(proposal.id));
+  expect(review.files).toContainEqual(expect.objectContaining({ path: 'dist/release.txt', added: 1 }));
+});

@@ -24,10 +24,12 @@ function effectOf({ path, before, after, movedTo, hidden, class: kind }: HeldCha
 function effectsOf(conversation: ConversationState, { changes }: HeldChanges, foreseen: boolean): PathEffect[] {
   return changes.map((change, index) => {
     const effect = effectOf(change);
+    // A program that finds no database makes an empty one. Only a removal that its text spelled out was surely meant.
+    if (change.hidden) return foreseen && change.after === null ? effect : { ...effect, unseen: true };
     // A folder is followed by its contents. One that `git switch` removes was allowed along with the command.
     const isEmpty = (): boolean => !changes[index + 1]?.path.startsWith(`${change.path}/`);
-    if (effect.tree && !change.hidden && (foreseen || isEmpty())) return { ...effect, tree: undefined };
-    const packages = change.hidden ? undefined : PACKAGE_FOLDER.exec(change.path)?.[0];
+    if (effect.tree && (foreseen || isEmpty())) return { ...effect, tree: undefined };
+    const packages = PACKAGE_FOLDER.exec(change.path)?.[0];
     const guards = packages === undefined ? undefined : conversation.judge([effect]).findings[0]?.tightening;
     return guards?.every(({ value }) => value.list) ? { ...effect, path: packages as string } : effect;
   });
@@ -78,8 +80,8 @@ const reasonOf = ({ verdict, row, match, counts, tightening = [] }: Finding): st
 export interface JudgedChanges {
   /** Holds a few effects for each reason, so that it stays small for 40,000 files. */
   readonly judgement: Judgement;
-  /** The changes that a rule or a list has a say in, which the review lists first. */
-  readonly guarded: ReadonlySet<HeldChange>;
+  /** The paths of the changes that a rule or a list has a say in, which the review lists first. */
+  readonly guarded: ReadonlySet<string>;
 }
 
 /**
@@ -96,12 +98,12 @@ export async function judgeChanges(
   const { findings } = grants ? await conversation.judgeWithGrants(all, grants) : conversation.judge(all);
   const onlyCaches = held.changes.every((change) => change.class === 'cache');
   const counts = new Map<string, number>();
-  const guarded = new Set<HeldChange>();
+  const guarded = new Set<string>();
   const listed: number[] = [];
   for (const [index, change] of held.changes.entries()) {
     const finding = findings[index] as Finding;
     const isGuarded = finding.verdict !== 'allow' && finding.tightening !== undefined && change.class !== 'git-data';
-    if (isGuarded) guarded.add(change);
+    if (isGuarded) guarded.add(change.path);
     else if (change.class === 'cache' && !onlyCaches) continue;
     // Git's data is one entry, however many objects it has.
     const reason = `${change.class}\n${reasonOf(finding)}`;

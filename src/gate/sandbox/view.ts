@@ -58,6 +58,8 @@ function createView(conversation: ConversationState, workspace: Workspace | unde
       });
     },
 
+    isOnlyListed: (path) => !workspace?.isExcluded?.(path) && guards('read', path).every(({ value }) => value.list),
+
     isReadOnly(path, isFolder) {
       const isGitData = GIT_FOLDER.test(path) && !GIT_SETTINGS.test(path) && (isFolder || !path.endsWith('.git'));
       return guards('write', path).some((match) => covers(match, isFolder) && !(match.value.list && isGitData));

@@ -44,6 +44,7 @@ function activityOf(effect: Effect, row: Row, { match }: Finding): string {
   if ('gitData' in effect && row === 'writeInside') return 'changing the git repository';
   if ('path' in effect && effect.path === null)
     return `${effect.kind === 'read' ? 'reading' : 'changing'} files that are not known in advance`;
+  if ('unseen' in effect && row === 'writeProtected') return 'changing files that the command could not see';
   // A folder or a pattern is held to the stricter row if it only might reach such a file.
   if (match?.sure === false && row === 'writeProtected') return 'changes that may reach protected files';
   if (match?.sure === false && row === 'readSecret') return 'reads that may reach secrets';

@@ -24,9 +24,11 @@ const isOutside = (path: string): boolean =>
 
 /** The start of the sentence that names a path, if there is a risk in it. */
 function riskOfPath(effect: PathEffect, list: 'secret' | 'protected' | undefined): string | undefined {
-  const { kind, path, deletes, tree, glob, lossless, ignored, gitData, namesOnly } = effect;
+  const { kind, path, deletes, tree, glob, lossless, ignored, gitData, namesOnly, unseen } = effect;
   if (gitData || namesOnly || path === null) return undefined;
   if (kind === 'read') return list === 'secret' ? 'It reads a file that may hold secrets' : undefined;
+  if (unseen)
+    return `It ${deletes ? 'deletes' : 'replaces all of'} what the command could not see, so the present content is lost`;
   const verb = deletes && !lossless ? 'deletes' : 'changes';
   if (list) return `It ${verb} ${list === 'secret' ? 'a file that may hold secrets' : 'a protected file'}`;
   if (isOutside(path)) return `It ${verb} files outside the project`;

@@ -19,7 +19,7 @@ import { supervise } from './supervise.node.js';
 import { approvedPathsOf, InvalidCommandError } from './view/access.node.js';
 import { hiddenInProject } from './view/hidden.node.js';
 import { makeHome } from './view/home.node.js';
-import { userSettingsReader } from './view/user-settings.node.js';
+import { homeFilesFor, userSettingsReader } from './view/user-settings.node.js';
 
 // These lead to the host's folders, sockets and proxies, which a confined command does not have.
 const HOST_ONLY =
@@ -121,7 +121,7 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
     const folder = scratch.newFolder();
     // Nothing depends on this, so the result does not wait for it.
     defer(() => void removeScratch(folder));
-    const home = makeHome(join(folder, 'home'), user.files, root, hidden);
+    const home = makeHome(join(folder, 'home'), homeFilesFor(user, view, root, hidden), root, hidden);
     const blocked = new BlockedList();
     const network = { resolve: resolver, environment, privateHosts: [...settings.privateHosts, ...user.registries] };
     const proxy = new CommandProxy((request, signal) => command.connect(request, signal), network, blocked);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
+import type { SandboxView } from '../../../proposals/sandbox.js';
 import type { Environment } from '../../process/environment.node.js';
-import { textOf } from '../paths.node.js';
+import { statsOf, textOf } from '../paths.node.js';
 import { recentAnswers } from '../recent.node.js';
 import { runGit } from './git.node.js';
 
@@ -8,7 +9,7 @@ import { runGit } from './git.node.js';
 const GIT_KEYS =
   /^((user|author|committer)\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|quotepath)|pull\.(rebase|ff)|push\.(default|autosetupremote)|merge\.(ff|conflictstyle)|rebase\.auto(stash|squash)|safe\.directory|filter\.lfs\.\w+|http\.sslcainfo)$/;
 const NPM_LINE =
-  /^((@[\w.-]+:)?registry|cafile|strict-ssl|ignore-scripts|save-exact|save-prefix|legacy-peer-deps|engine-strict|package-lock|min-release-age|before|audit|fund|update-notifier|nodedir|replace-registry-host|omit-lockfile-registry-resolved)\s*=/;
+  /^((@[\w.-]+:)?registry|cafile|strict-ssl|ignore-scripts|save-exact|save-prefix|legacy-peer-deps|engine-strict|package-lock|min-release-age|before|audit|fund|update-notifier|nodedir|replace-registry-host|omit-lockfile-registry-resolved|node-linker|(public-)?hoist-pattern\[\]|[a-z-]+(?=\s*=\s*(true|false)$))\s*=/;
 const PIP_LINE =
   /^(\[\w+\]$|((extra[-_])?index[-_]url|find[-_]links|no[-_]index|trusted[-_]host|cert|timeout|require[-_]virtualenv|break[-_]system[-_]packages)\s*[=:])/;
 const REGISTRY_VARIABLES =
@@ -75,6 +76,21 @@ async function readUserSettings(
     files: Object.fromEntries(Object.entries(files).filter(([, text]) => text !== '')),
     registries: urls.flatMap((url) => URL.parse(url)?.hostname ?? []),
   };
+}
+
+/**
+ * The files for a command's home folder. The project's `.npmrc` is hidden, since it may hold a token, and npm would then
+ * quietly use another registry or write a lockfile. So its ordinary settings follow the user's, and win as they would.
+ */
+export function homeFilesFor(
+  { files }: UserSettings,
+  view: SandboxView,
+  root: string,
+  hidden: readonly string[],
+): UserSettings['files'] {
+  const path = join(root, '.npmrc');
+  const isLeftOut = hidden.includes(path) && statsOf(path)?.isFile() && view.isOnlyListed?.('.npmrc');
+  return isLeftOut ? { ...files, '.npmrc': (files['.npmrc'] ?? '') + keptLines(textOf(path), NPM_LINE) } : files;
 }
 
 /** Gives the function that reads the user's git, npm and pip settings. A project's own name no trusted registry. */
