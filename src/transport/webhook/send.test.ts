@@ -247,3 +247,14 @@ test.each([
 ])('reads Retry-After, case %#', (header, ms) => {
   expect(retryAfterMs(header, 1000)).toBe(ms);
 });
+
+test('a second endpoint needs a name of its own, and then gets every event too', async () => {
+  const [first, second] = [await receiver(), await receiver()];
+  const { gate, delivered } = await sending({ endpoint: { url: first.url, secret } });
+  const endpoint = { url: second.url, secret };
+  await expect(sendWebhooks(gate, { endpoint })).rejects.toThrow('its own name');
+  onTestFinished((await sendWebhooks(gate, { endpoint, name: 'second' })).stop);
+  await gate.conversation({ mode: 'work' }).propose(tool('refund', {}));
+  await delivered();
+  await expect.poll(() => [first.got.length, second.got.length], { timeout: 30_000 }).toEqual([1, 1]);
+});

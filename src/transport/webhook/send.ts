@@ -1,4 +1,4 @@
-import { messageOf } from '../../core/errors.js';
+import { CountersignError, messageOf } from '../../core/errors.js';
 import { aFunction, aName, anInteger, anything, type Checks, checkOptions, required } from '../../core/options.js';
 import type { ConsumeOptions, Consumer, Delivery } from '../../gate/consume/types.js';
 import type { GateEvent } from '../../gate/events.js';
@@ -26,7 +26,7 @@ export interface WebhookOptions {
   readonly inboxUrl?: PerScope<string> | undefined;
   /** Sends every event of these types. By default, only the events of requests that needed a person are sent. */
   readonly types?: ConsumeOptions['types'];
-  /** The consumer's name. Defaults to `webhook`. */
+  /** The consumer's name. Defaults to `webhook`. Give each further endpoint a name of its own. */
   readonly name?: string | undefined;
   /** How long the receiver has to answer. Defaults to 15 seconds. */
   readonly timeoutMs?: number | undefined;
@@ -61,6 +61,9 @@ function failureOf({ status, headers }: Response, { host }: URL): DeliveryError 
   const delay = retryAfterMs(headers.get('retry-after'), Date.now());
   return new DeliveryError(`${host} answered with status ${status}.`, giveUpAfterMs, delay);
 }
+
+/** For each gate: where the running consumer of each name sends. */
+const sending = new WeakMap<object, Map<string, unknown>>();
 
 /**
  * Sends a signed POST, in the Standard Webhooks format, for each step of every request that needs a person. Servers
@@ -100,5 +103,18 @@ export async function sendWebhooks(gate: Pick<Gate, 'consume'>, options: Webhook
     if (!response.ok) throw failureOf(response, to.url);
   }
 
-  return consumeRequests(gate, { name, types, onError }, deliver);
+  const addresses = sending.get(gate) ?? new Map<string, unknown>();
+  const address = fixed?.url.href ?? endpoint;
+  if (fixed && (addresses.get(name) ?? address) !== address) {
+    const problem = `this gate already sends to another endpoint under the name ${name}, and each event would reach only one`;
+    throw new CountersignError('invalid_option', 'sendWebhooks.name', problem, 'Give each endpoint its own name.');
+  }
+  sending.set(gate, addresses.set(name, address));
+  const consumer = await consumeRequests(gate, { name, types, onError }, deliver);
+  return {
+    stop() {
+      addresses.delete(name);
+      return consumer.stop();
+    },
+  };
 }
