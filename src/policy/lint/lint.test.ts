@@ -81,3 +81,14 @@ test.each([
 ])('takes the sandbox into account in %j', (rules, kinds) => {
   expect(lintPolicy(definePolicy({ root: '/project', rules })).map(({ kind }) => kind)).toEqual(kinds);
 });
+
+test.each([
+  ['git push:*', ['"git push *"']],
+  ['curl:*', ['"curl *"']],
+  ['rm -rf:*', ['"rm -rf *"']],
+  ['npm run deploy:*', []],
+  ['rake db:*', []],
+])("Claude Code's wildcard is reported where it can mean nothing else: %s", (run, fixes) => {
+  const findings = lintPolicy(definePolicy({ rules: [{ verdict: 'deny', run }] }));
+  expect(findings.map(({ message }) => message)).toEqual(fixes.map((fix) => expect.stringContaining(fix)));
+});

@@ -6,7 +6,7 @@ import { samplePaths } from '../compare/samples.js';
 import { hasPredicate } from '../compare/tool-gap.js';
 import type { Engine } from '../engine.js';
 import { engineOf, type Policy } from '../policy.js';
-import { targetOf } from '../rule.js';
+import { type Rule, targetOf } from '../rule.js';
 import type { NamedRule } from '../rule-set.js';
 import { conditionMismatches, toolNameMismatches } from '../tool-rules.js';
 import { isStricter } from '../verdict.js';
@@ -61,8 +61,25 @@ function aimsAtWrapper(subject: NamedRule, engine: Engine): LintFinding | undefi
   return { kind: 'unreachable', rule: subject.id, message };
 }
 
+/** Claude Code writes "any arguments" as `:*`. Here that is part of a word, as in `npm run test:*`. */
+const CLAUDE_WILDCARD = /^(?:[\w-]+|(?:git|gh|docker|kubectl|terraform|npm|cargo|pip) [a-z-]+|.* -[\w-]+):\*$/;
+
+function foreignWildcards(rule: Rule): { problem: string; fix: string }[] {
+  const { kind, patterns } = targetOf(rule);
+  return patterns
+    .filter((pattern) => kind === 'run' && CLAUDE_WILDCARD.test(pattern))
+    .map((pattern) => ({
+      problem: `${JSON.stringify(pattern)} matches only a word with a colon in it`,
+      fix: `For any arguments, write ${JSON.stringify(pattern.replace(/:\*$/, ' *'))}.`,
+    }));
+}
+
 function misspellings(subject: NamedRule, { tools }: Engine): LintFinding[] {
-  const mismatches = [...toolNameMismatches(subject.rule, tools), ...conditionMismatches(subject.rule, tools)];
+  const mismatches = [
+    ...toolNameMismatches(subject.rule, tools),
+    ...conditionMismatches(subject.rule, tools),
+    ...foreignWildcards(subject.rule),
+  ];
   return mismatches.map(({ problem, fix }) => ({
     kind: 'misspelt',
     rule: subject.id,
