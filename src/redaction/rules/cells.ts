@@ -7,9 +7,9 @@ export function isColumnName(text: string): boolean {
   return /^(?:[\p{L}_#%(][\p{L}\w .#%/()?:-]{0,60})?$/u.test(text) && !/\d{3}|\d[A-Za-z]+\d/.test(text);
 }
 
-/** What tables show instead of a secret: a time, a count, a state or a missing value. */
+/** What tables show instead of a secret: a time, a count, a state, a package with its version, or a missing value. */
 const ABOUT_A_SECRET =
-  /^(?:\d{4}-\d\d-\d\d|\d\d?[/.:]\d\d?[/.:]\d|[\d,]+(?:\.\d+)?[%a-z]{1,3}$|\d+[dhm]\d+[hms]$|\\N$|not_|(?:active|strong|medium|present|absent|never|always|varchar|success|failure)\b)/i;
+  /^(?:\d{4}-\d\d-\d\d|\d\d?[/.:]\d\d?[/.:]\d|[\d,]+(?:\.\d+)?[%a-z]{1,3}$|\d+[dhm]\d+[hms]$|[\w./-]+(?:[=<>~]=|:)v?\d[\w-]*\.\d[\w.-]*$|\\N$|not_|(?:active|strong|medium|present|absent|never|always|varchar|success|failure)\b)/i;
 
 /** Words joined as in code, some of which may be too short or too odd to read as words. */
 const IDENTIFIER = /^[a-z]{0,12}(?:[A-Z][a-z]{2,12}){1,8}$|^[A-Za-z]+\d?(?:[_-](?:[a-z]+\d?|[A-Z]+\d?|\d{1,3})){2,}$/;

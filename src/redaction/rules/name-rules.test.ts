@@ -44,6 +44,8 @@ test.each(['Ort3³21! (password)', 'Pä55wört1! is the password', 'a:b(9Xk2Lq #
 );
 
 test.each([
+  'flask\nonepassword\nrequests==2.31.0\n',
+  'supersecret\nnode:20-alpine3.19\n',
   '<tr><td>password</td><td>string</td></tr><tr><td>nickname</td><td>string</td></tr>',
   '<tr><th>User</th><th>Password</th></tr><tr><td>ops</td><td><a href="/4">Change</a></td></tr>',
   `<table><tr><th>Token</th></tr></table><table><tr><td>${KEY}</td></tr></table>`,
