@@ -51,6 +51,8 @@ function listed(paths: readonly string[]): string {
   return `${paths.slice(0, MAX_NAMED).map(quoted).join(', ')}${more}`;
 }
 
+const BY_NAME = ' Leaving out a name also skips files of that name in other folders.';
+
 const instead = (way: string | undefined): string =>
   `To leave that out, ${way ? `${way}, or ` : ''}name a narrower folder or pattern.`;
 
@@ -65,7 +67,7 @@ export function refuseGuarded(
   return refuse(
     'too_broad',
     `Nothing was run: the command would also open ${listed(files)}, which the policy guards. ` +
-      `${instead(way)} If you need it, ask for it by name.`,
+      `${instead(way)}${way && !/git's/.test(way) && files.some((file) => file.includes('/')) ? BY_NAME : ''} If you need it, ask for it by name.`,
   );
 }
 
