@@ -1,5 +1,5 @@
 // What a host adds to a call or a conversation (a stage, a saved consent, bound files, a reason) loosens nothing else.
-import { definePolicy, memoryWorkspace, sha256 } from 'countersign';
+import { definePolicy, memoryWorkspace, sha256, verifyAudit } from 'countersign';
 import { describe, expect, test } from 'vitest';
 import { approving, ok, refusal, rewrite, setup, shell, tamper, tool } from './gate.fixture.js';
 
@@ -69,4 +69,20 @@ test.each(['a', '__proto__'])('an input that nests too deep under %s is refused'
 
 test('an input with millions of values is refused', async () => {
   expect(await setup().chat.propose(tool('x', Array(4_000_001).fill(null)))).toMatchObject(refusal('too_large'));
+});
+
+test.each([
+  ['decide.reserved', ({ chat }) => chat.decide({ kind: 'tool', name: 'pay' }, { reserved: true })],
+  ['list.scpoe', ({ gate }) => gate.list({ scpoe: 'acme' })],
+  ['list.status', ({ gate }) => gate.list({ status: 'waiting' })],
+  ['list.status[1]', ({ gate }) => gate.list({ status: ['pending', 'waiting'] })],
+  ['audit.tenant', ({ gate }) => gate.audit({ tenant: 'acme' })],
+  ['verifyAudit.savedHead', ({ store }) => verifyAudit(store, { savedHead: { seq: 1, hash: 'a' } })],
+  ['Pass an object', ({ store }) => verifyAudit(store, 'acme')],
+  ['{ query }', ({ chat }) => chat.search('TODO')],
+])('a mistake that would give a wrong answer is an error: %s', async (words, call) => {
+  await expect(call(setup())).rejects.toMatchObject({
+    code: 'invalid_option',
+    message: expect.stringContaining(words),
+  });
 });

@@ -1,6 +1,6 @@
 import type { Action } from '../core/action.js';
 import { CountersignError } from '../core/errors.js';
-import { oneOf, required } from '../core/options.js';
+import { mustBe, oneOf, required } from '../core/options.js';
 import type { Result } from '../core/result.js';
 import type { Engine } from '../policy/engine.js';
 import { isHidden } from '../policy/hidden-tools.js';
@@ -78,8 +78,13 @@ export function openConversation(handle: ConversationHandle): Conversation {
       look(path, { as: 'lines', startLine, endLine }, options) as ReturnType<Conversation['read']>,
     list: (path = '.', { glob, recursive, limit, ...options } = {}) =>
       look(path, { as: 'list', glob, recursive, limit }, options) as ReturnType<Conversation['list']>,
-    search: ({ path = '.', query, ignoreCase, glob, limit, ...options }) =>
-      look(path, { as: 'search', query, ignoreCase, glob, limit }, options) as ReturnType<Conversation['search']>,
+    async search(given) {
+      required(mustBe('an object, as in { query }', (value) => typeof value === 'object'))(given, 'search');
+      const { path = '.', query, ignoreCase, glob, limit, ...options } = given;
+      return look(path, { as: 'search', query, ignoreCase, glob, limit }, options) as ReturnType<
+        Conversation['search']
+      >;
+    },
 
     guard<Input, Raw, Value>(tool: Tool<Input, Raw> | string, execute: Handler<Input, Value>) {
       if (typeof tool !== 'string') checkRegistered(gate.engine(), tool);

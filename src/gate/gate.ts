@@ -1,4 +1,5 @@
 import { CountersignError } from '../core/errors.js';
+import { aBoolean, anything, aString, checkOptions } from '../core/options.js';
 import type { Refusal } from '../core/result.js';
 import { revoke } from './approvals/always-allow.js';
 import { answer, mayAnswer, resolve } from './approvals/answer.js';
@@ -111,8 +112,10 @@ export function createGate<Modes extends string = string>(options: GateOptions<M
 
     grants: ({ scope = '' } = {}) => guarded(parts, async () => ({ ok: true, grants: await parts.grants.list(scope) })),
     revoke: (id, { scope = '', by } = {}) => guarded(parts, () => revoke(parts, scope, id, by)),
-    audit: ({ scope = '', after, newestFirst, limit = 100 } = {}) =>
+    audit: (query = {}) =>
       guarded(parts, async () => {
+        checkOptions('audit', query, { scope: aString, after: anything, newestFirst: aBoolean, limit: anything });
+        const { scope = '', after, newestFirst, limit = 100 } = query;
         if (!isPageSize(limit)) return BAD_PAGE;
         const records = await parts.ledger.records(scope, { after, newestFirst, limit });
         return { ok: true, events: records as unknown as GateEvent[] } as const;

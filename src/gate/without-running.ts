@@ -1,5 +1,6 @@
 import type { Action } from '../core/action.js';
 import { isPlainObject } from '../core/json.js';
+import { aBoolean, anything, aString, type Checks, checkOptions, mustBe } from '../core/options.js';
 import type { Refusal, Result } from '../core/result.js';
 import { canBeConfined } from '../policy/confined.js';
 import type { Proposal } from '../proposals/proposal.js';
@@ -116,14 +117,29 @@ export async function peek(
   });
 }
 
+const DECIDE_OPTIONS: Checks<ChatDecideOptions> = {
+  signal: anything,
+  confined: aBoolean,
+  reserve: /* @__PURE__ */ mustBe(
+    "true, false or 'always'",
+    (value) => typeof value === 'boolean' || value === 'always',
+  ),
+  reservation: anything,
+  openWorld: aBoolean,
+  callId: aString,
+};
+
 /** `chat.decide`. It judges an action for a host that runs it itself, and records the verdict. */
 export function decide(
   handle: ConversationHandle,
   value: unknown,
-  { signal, confined, reserve: reserves, reservation, openWorld, callId }: ChatDecideOptions = {},
+  options: ChatDecideOptions = {},
 ): Promise<Result<Decided>> {
   const { gate } = handle;
+  const { signal, confined, reserve: reserves, reservation, openWorld, callId } = options;
   return abortable<Result<Decided>>({ gate, signal }, async () => {
+    // A misspelt `reserve` would quietly count nothing.
+    checkOptions('decide', options, DECIDE_OPTIONS);
     const loaded = await handle.load();
     if (stops(loaded)) return loaded;
     const { conversation } = loaded;

@@ -1,3 +1,4 @@
+import { anything, aString, type Checks, checkOptions, listOf, oneOf } from '../../core/options.js';
 import { refuse } from '../../core/result.js';
 import type { Status } from '../../proposals/proposal.js';
 import type { GateContext } from '../context.js';
@@ -14,11 +15,23 @@ export const BAD_PAGE = refuse(
 );
 export const isPageSize = (limit: number): boolean => Number.isInteger(limit) && limit >= 1 && limit <= MAX_PAGE;
 
+const aStatus = /* @__PURE__ */ oneOf(
+  ...'pending approved running applied failed unknown rejected expired cancelled superseded refused reverting reverted'.split(
+    ' ',
+  ),
+);
+const OPTIONS: Checks<ListOptions> = {
+  scope: aString,
+  status: (given, place) => (Array.isArray(given) ? listOf(aStatus) : aStatus)(given, place),
+  conversation: aString,
+  limit: anything,
+  cursor: anything,
+};
+
 /** `gate.list`. It shows a proposal as expired when this gate's clock says so, but records that only if the clock is believed. */
-export async function list(
-  gate: GateContext,
-  { scope = '', status, conversation: owner, limit = 100, cursor }: ListOptions,
-): ReturnType<Gate['list']> {
+export async function list(gate: GateContext, options: ListOptions): ReturnType<Gate['list']> {
+  checkOptions('list', options, OPTIONS);
+  const { scope = '', status, conversation: owner, limit = 100, cursor } = options;
   const { ledger } = gate;
   const [, created, id] = /^(-?[\d.]+) (.+)$/s.exec(cursor ?? '') ?? [];
   if (!isPageSize(limit) || (cursor !== undefined && id === undefined)) return BAD_PAGE;

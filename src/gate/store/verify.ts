@@ -1,6 +1,6 @@
 import { digestOf } from '../../core/digest.js';
 import { CountersignError } from '../../core/errors.js';
-import { anInteger } from '../../core/options.js';
+import { anInteger, anything, aString, type Checks, checkOptions, mustBe } from '../../core/options.js';
 import { type Refusal, refuse } from '../../core/result.js';
 import { type ChainHead, erasedForm } from './chain.js';
 import type { Store, StoredRecord } from './store.js';
@@ -84,9 +84,20 @@ async function isOldestKept(store: Store, record: StoredRecord): Promise<boolean
   return !oldest || oldest.seq >= record.seq;
 }
 
+const aHead = /* @__PURE__ */ mustBe('the { seq, hash } of an earlier check', (value) => {
+  const { seq, hash } = Object(value);
+  return Number.isInteger(seq) && seq > 0 && typeof hash === 'string';
+});
+const OPTIONS: Checks<VerifyOptions> = {
+  scope: aString,
+  head: aHead,
+  auditWindowMs: /* @__PURE__ */ anInteger(1),
+  now: anything,
+};
+
 /**
  * Checks a scope's audit chain, a page at a time, and names the first record that was altered, removed or reordered.
- * @throws If the store cannot be read, or `head` is not a head.
+ * @throws If the store cannot be read, and `invalid_option` for options that are not valid.
  * @example
  * ```ts
  * import { type Store, verifyAudit } from 'countersign';
@@ -98,16 +109,9 @@ async function isOldestKept(store: Store, record: StoredRecord): Promise<boolean
  * ```
  */
 export async function verifyAudit(store: Store, options: VerifyOptions = {}): Promise<IntactChain | BrokenChain> {
+  checkOptions('verifyAudit', options, OPTIONS);
   const { scope = '', head: saved, auditWindowMs, now = Date.now() } = options;
-  if (auditWindowMs !== undefined) anInteger(1)(auditWindowMs, 'verifyAudit.auditWindowMs');
   const isPastWindow = ({ at }: StoredRecord): boolean => auditWindowMs !== undefined && at <= now - auditWindowMs;
-  if (saved !== undefined && !(Number.isInteger(saved?.seq) && saved.seq > 0 && typeof saved.hash === 'string'))
-    throw new CountersignError(
-      'invalid_option',
-      'head',
-      'is not a head',
-      'Pass the { seq, hash } of an earlier check.',
-    );
   let last: ChainHead | undefined;
   let count = 0;
   /** By conversation: its first erased record for which no later record has yet said that it was erased. */
