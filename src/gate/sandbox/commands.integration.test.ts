@@ -1,3 +1,5 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createGate, definePolicy, memoryStore } from 'countersign';
@@ -432,4 +434,39 @@ test('a guarded file that git ignores is shown with its diff', async () => {
   const { proposal } = await run(script('mkdir dist; echo a > dist/a.js; echo 2 > dist/release.txt'));
   const { review } = ok(await gate.review(proposal.id));
   expect(review.files).toContainEqual(expect.objectContaining({ path: 'dist/release.txt', added: 1 }));
+});
+
+test('a query does not replace the files of a database that another program has open', async () => {
+  const { run, root, bare } = project({ mode: 'auto' });
+  const connect = 'import sqlite3; db = sqlite3.connect("a.db", isolation_level=None)';
+  const host = `${connect}; db.executescript("pragma journal_mode=wal; create table t(x); insert into t values (1)"); print(); input(); db.execute("insert into t values (2)"); db.close()`;
+  const app = spawn('python3', ['-uc', host], { cwd: root });
+  onTestFinished(() => void app.kill());
+  await once(app.stdout, 'data');
+  const query = `python3 -c '${connect}; print(db.execute("select x from t").fetchall()); db.close()'`;
+  expect(await run(query)).toMatchObject({
+    code: 'stale',
+    message: expect.stringMatching(/has locked a\.db.*\[\(1,\)\]/s),
+  });
+  app.stdin.end('\n');
+  await once(app, 'exit');
+  expect(String(bare(query))).toContain('[(1,), (2,)]');
+});
+
+test('a read-only process sees each new version of a file', async () => {
+  const { chat, bare } = project();
+  const { value } = ok(await chat.start(shell(script('while :; do cat src/a.txt src/new.txt; sleep 0.05; done'))));
+  const printed = (text) => vi.waitFor(async () => expect((await value.output()).stdout).toContain(text), 20_000);
+  await printed('one');
+  bare('sed -i s/one/two/ src/a.txt; echo three > src/new.txt');
+  await printed('two\nthree');
+  await value.stop();
+});
+
+test.each(['work', 'accept-edits'])('in %s, a process is stopped once a hidden file is saved anew', async (mode) => {
+  const { chat, bare } = project({ mode });
+  const { value } = ok(await chat.start(shell(script('echo up; sleep 120'))));
+  await vi.waitFor(async () => expect((await value.output()).stdout).toBe('up\n'), 20_000);
+  bare('sed -i s/WEB/web/ .env');
+  expect(ok(await value.done).value.blocked).toMatchObject([{ message: expect.stringContaining('.env was replaced') }]);
 });

@@ -33,6 +33,11 @@ export class BlockedList {
     this.add('limit', name, `The sandbox stopped the command because ${LIMITS[name](limit)}.`);
   }
 
+  addUncovered(path: string): void {
+    const cause = `${path} was replaced while it ran, and could no longer be hidden from it`;
+    this.add('limit', path, `The sandbox stopped the command because ${cause}. Start it again.`);
+  }
+
   list(): Blocked[] {
     return [...this.#entries.values()];
   }

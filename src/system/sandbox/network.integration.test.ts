@@ -180,7 +180,7 @@ describe('local ports', () => {
   test('the host reaches a long-running server, until its session ends', async () => {
     const { sandbox, commandFor } = setUp({ '.env': 'no' });
     const port = await freePort();
-    const server = `http.createServer((_, r) => r.end(String(fs.existsSync('.env')))).listen(${port}, 'localhost', () => console.log('up'))`;
+    const server = `http.createServer((_, r) => fs.readFile('.env', (_, bytes) => r.end(String(bytes + '' === 'no')))).listen(${port}, 'localhost', () => console.log('up'))`;
     const started = await sandbox.start(commandFor(`node -e "${server}"`, { writes: 'none' }));
     if (!started.ok) throw new Error(started.message);
     const get = async () => (await fetch(`http://127.0.0.1:${port}`)).text();

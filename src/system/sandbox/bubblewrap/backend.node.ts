@@ -127,7 +127,9 @@ export function bubblewrapBackend(settings: Settings, changes: HeldChangesStore)
       async isOverLimit() {
         const { processes, bytes } =
           findInit() === undefined ? { processes: 0, bytes: 0 } : usageInside(initPid as number);
-        if (processes > maxProcesses) blocked.addLimit('maxProcesses', maxProcesses);
+        const uncovered = project.findUncovered?.();
+        if (uncovered !== undefined) blocked.addUncovered(uncovered);
+        else if (processes > maxProcesses) blocked.addLimit('maxProcesses', maxProcesses);
         else if (await disk.exceeds(maxWriteBytes - bytes)) blocked.addLimit('maxWriteBytes', maxWriteBytes);
         else return false;
         return true;

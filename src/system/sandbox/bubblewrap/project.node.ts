@@ -19,6 +19,8 @@ export interface MountedProject {
   readonly hidden: readonly string[];
   /** The folders that take the command's writes. */
   readonly uppers: readonly string[];
+  /** Without an overlay: a hidden file that someone has replaced. The mount that covered it went with the old file. */
+  findUncovered?(): string | undefined;
   /** Reads the writes that are held back. Unless it is called, they are discarded. */
   collect(): Promise<Result<{ readonly held?: HeldChanges | undefined }>>;
 }
@@ -37,6 +39,16 @@ function throwawayLayer(target: string, folder: string): OverlayLayer {
   return layer;
 }
 
+/** Gives a function that finds a path at which there is now another file. */
+function watchIdentities(paths: readonly string[]): () => string | undefined {
+  const identityOf = (path: string): string | undefined => {
+    const stats = statsOf(path);
+    return stats && `${stats.ino} ${stats.birthtimeMs}`;
+  };
+  const first = paths.map(identityOf);
+  return () => paths.find((path, index) => (identityOf(path) ?? first[index]) !== first[index]);
+}
+
 /** @param overlays - Absent where the machine has none. */
 export async function mountProject(job: Job, overlays: OverlayTools | undefined): Promise<Result<MountedProject>> {
   const { root, view, writes, mayTouch = false } = job.command;
@@ -51,12 +63,14 @@ export async function mountProject(job: Job, overlays: OverlayTools | undefined)
   const config = configWithoutCredentials(targets).filter(
     ({ path }) => !job.approved.read.includes(path) && !hidden.some((each) => isWithin(path, each)),
   );
-  if (!overlays || writes === 'direct') {
+  // An overlay goes on showing the files that it has seen, which would make a dev server serve old code.
+  if (!overlays || writes === 'direct' || job.isLongRunning) {
     const mounts = targets.map((path): Mount => ({ kind: writes === 'direct' ? 'write' : 'read', path }));
     const source = join(job.folder, 'config');
     for (const { bytes } of config) writeFileSync(source, bytes);
     const standIns = config.map(({ path }): Mount => ({ kind: 'private', path, source, writable: false }));
-    return { ok: true, mounts, standIns, hidden, uppers: [], collect: holdNothing };
+    const findUncovered = watchIdentities([...hidden, ...config.map(({ path }) => path)]);
+    return { ok: true, mounts, standIns, hidden, uppers: [], findUncovered, collect: holdNothing };
   }
 
   const { changes, whiteout } = overlays;

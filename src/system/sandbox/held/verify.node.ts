@@ -3,6 +3,7 @@ import { codeOf } from '../../../core/errors.js';
 import { type Refusal, refuse } from '../../../core/result.js';
 import { isReal, statOf } from '../../../proposals/workspace/system.node.js';
 import { accessBits, type TreeEntry, walk } from '../../../proposals/workspace/trees.node.js';
+import { textOf } from '../paths.node.js';
 import { isCachePath } from './caches.js';
 import {
   absoluteOf,
@@ -20,6 +21,23 @@ import { holdsOrWasRefreshed, modeOf } from './state.node.js';
 /** Someone else has changed a path. */
 export const refuseChanged = (path: string): Refusal =>
   refuse('stale', `${path.toWellFormed()} has changed since the command ran, so nothing was done.`);
+
+const refuseLocked = (path: string): Refusal =>
+  refuse(
+    'stale',
+    `A running program has locked ${path.toWellFormed()}, and would lose what it writes next if that file were replaced, so nothing was done. Stop that program first, or run the command with access: 'unconfined'.`,
+  );
+
+/**
+ * The inodes on which some process holds a lock, as SQLite does while a database is in use. The device is ignored, since
+ * some file systems report another one here than `stat` does.
+ */
+const lockedInodes = (): Set<number> =>
+  new Set(
+    textOf('/proc/locks')
+      ?.match(/(?<= [\da-f]+:[\da-f]+:)\d+/g)
+      ?.map(Number),
+  );
 
 /** Whether a tree may be left out, rather than cause a refusal. */
 export const isOptional = ([top]: Tree): boolean => top.class === 'cache';
@@ -105,6 +123,7 @@ export async function checkProject(
   }
 
   const usable = new Map<string, boolean>();
+  const locked = lockedInodes();
   const checked: CheckedTree[] = [];
   for (const [index, tree] of treesOf(entries).entries()) {
     if (skip?.(tree)) continue;
@@ -115,8 +134,10 @@ export async function checkProject(
       if (!usable.has(folder)) usable.set(folder, isReal(folder) && statOf(folder)?.isDirectory() === true);
       const found = usable.get(folder) ? await scan(path) : undefined;
       const changed = found ? await firstDifference(tree, path, found, { side, matches, lenient: true }) : tree[0].path;
-      if (changed === undefined) checked.push({ tree, index, found: found ?? [] });
-      else if (!isOptional(tree)) return refuseChanged(changed);
+      const top = found?.[0]?.[1];
+      const isLocked = top?.isFile() && locked.has(top.ino);
+      if (changed === undefined && !isLocked) checked.push({ tree, index, found: found ?? [] });
+      else if (!isOptional(tree)) return changed === undefined ? refuseLocked(tree[0].path) : refuseChanged(changed);
     } catch (error) {
       // A check that changes no modes cannot look into a closed folder, and leaves that to the apply.
       if (!isOptional(tree) && (opened || codeOf(error) !== 'EACCES')) throw error;
