@@ -18,7 +18,7 @@ import {
 import { isReadyTool, type ReadyTool } from '../tools/ready-tool.js';
 import { isMcpError } from './mcp.js';
 import { checkAgent, register } from './registry.js';
-import { beforeModel, continuationOf, refusalOfNewCall } from './resumed.js';
+import { answersIn, beforeModel, continuationOf, refusalOfNewCall } from './resumed.js';
 
 /** The settings that every tool wrapper needs. */
 export interface GuardSettings {
@@ -126,7 +126,7 @@ export function guardFunctionTool(
     async isEnabled({ runContext, agent }) {
       checkAgent(agent, unguarded);
       await beforeModel(runContext);
-      seenOf(runContext).offeredAt = runContext.usage.requests;
+      seenOf(runContext).offeredAt = answersIn(runContext);
       return own ? own.isEnabled(runContext, agent) : true;
     },
 
@@ -134,7 +134,7 @@ export function guardFunctionTool(
       const call = callOf(input, context);
       if (!call.ok || (await refusalOfNewCall(context, id))) return false;
       const { offeredAt, calls } = seenOf(context);
-      const at = context.usage.requests;
+      const at = answersIn(context);
       // This is asked again on a resume. A call is new only if the model has answered since the tool was offered.
       const seenBefore = calls.get(id)?.at === at || context.isToolApproved({ toolName: name, callId: id });
       const isNew = offeredAt !== undefined && at > offeredAt && !seenBefore;

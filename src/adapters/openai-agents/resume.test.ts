@@ -18,7 +18,7 @@ function framework(stream) {
         (typeof input === 'string' ? [{ role: 'user', content: input }] : input).map(itemOf),
       );
       const output = calls.map(({ id, name, input }) => functionCall(name, input, { callId: id }));
-      return { output: output.length > 0 ? output : [assistantMessage('Noted.')], usage: new Usage({ requests: 1 }) };
+      return { output: output.length > 0 ? output : [assistantMessage('Noted.')], usage: new Usage() };
     }
     async function* getStreamedResponse(request) {
       yield { type: 'response_done', response: { id: crypto.randomUUID(), ...(await getResponse(request)) } };

@@ -38,6 +38,25 @@ export function refusalOfNewCall(context: RunContext, callId: string): Promise<R
 
 export const continuationIn = (context: RunContext): Continuation | undefined => resumed.get(context)?.continuation;
 
+const uncounted = new WeakMap<object, number>();
+
+/**
+ * A number that grows with each answer of the model. The SDK's count of requests is the only sign of one, and a model
+ * that reports no usage, as scripted ones often do, leaves that count as it is. So those answers are counted here.
+ */
+export function answersIn({ usage }: RunContext): number {
+  if (!uncounted.has(usage)) {
+    uncounted.set(usage, 0);
+    const { add } = usage;
+    const value: typeof add = (more) => {
+      if (!more.requests) uncounted.set(usage, (uncounted.get(usage) ?? 0) + 1);
+      add.call(usage, more);
+    };
+    Object.defineProperty(usage, 'add', { value, configurable: true, writable: true });
+  }
+  return usage.requests + (uncounted.get(usage) ?? 0);
+}
+
 /** For each run of `advance`, the function that saves what it has done so far. */
 export const progressSavers = new WeakMap<RunContext, () => Promise<void>>();
 

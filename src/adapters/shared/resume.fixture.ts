@@ -325,6 +325,15 @@ export function testResuming(framework) {
     expect(told()).toContainEqual(containing('Propose it again'));
   });
 
+  test('of parallel calls that together pass a limit, the one that loses pauses', async () => {
+    const rules = [
+      { verdict: 'allow', tool: '*' },
+      { verdict: 'ask', tool: 'refund', over: { sum: 'amount', max: 100 } },
+    ];
+    const { advance, ran } = desk({ config: { rules } });
+    expect([(await advance('Refund 60 and 70')).length, ran.refund.length]).toEqual([1, 1]);
+  });
+
   test('a run stays paused while the store fails', async () => {
     const { host, open, store, advance, approve, counts } = desk();
     await approve((await advance('Refund 900'))[0]);
