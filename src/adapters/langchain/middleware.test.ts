@@ -164,3 +164,11 @@ test.each([
   await agentWith([[call('count')]], { execute, callbacks }).invoke(go);
   expect(seen).toEqual([expect.stringContaining('got [redacted')]);
 });
+
+test('a secret in a Buffer is hidden, although LangChain has turned it into numbers', async () => {
+  const execute = () => ({ files: [Buffer.from(`got ${SECRET}`), Buffer.from([0, 255])] });
+  const { invoke, told } = agentWith([[call('count')]], { execute });
+  await invoke(go);
+  const [text, binary] = JSON.parse(told()[0]).files.map((file) => Buffer.from(file));
+  expect([String(text), [...binary]]).toEqual([expect.stringMatching(/^got \[redacted:[\w-]+\]$/), [0, 255]]);
+});

@@ -5,12 +5,28 @@ type MessageFields = Pick<ToolMessage, 'content' | 'artifact' | 'status' | 'meta
 type CommandFields = Pick<Command, 'update' | 'goto' | 'graph' | 'resume'>;
 
 /** A tool's result, as data that the gate can redact, store and return again. */
-export type Packed = { readonly message: MessageFields } | { readonly command: CommandFields };
+export type Packed =
+  { readonly message: MessageFields; readonly buffers?: readonly Uint8Array[] } | { readonly command: CommandFields };
 
 /** The call that a message answers. */
 export interface Answering {
   readonly name: string;
   readonly tool_call_id: string;
+}
+
+/**
+ * LangChain turns a result into JSON before the gate sees it, and a Buffer into a list of numbers in which no secret would
+ * be found. So each is taken out as bytes, and its place holds its number until it is put back.
+ */
+function replaceBuffers(
+  content: ToolMessage['content'],
+  replace: (numbers: number[]) => unknown,
+): ToolMessage['content'] {
+  if (typeof content !== 'string') return content;
+  return content.replace(
+    /(?<=\{"type":"Buffer","data":\[)[\d,]+(?=\]\})/g,
+    (list) => `${replace(list.split(',').map(Number))}`,
+  );
 }
 
 export function pack(result: ToolMessage | Command): Packed {
@@ -19,7 +35,9 @@ export function pack(result: ToolMessage | Command): Packed {
     return { command: { update, goto, graph, resume } };
   }
   const { content, artifact, status, metadata } = result;
-  return { message: { content, artifact, status, metadata } };
+  const buffers: Uint8Array[] = [];
+  const withNumbers = replaceBuffers(content, (bytes) => buffers.push(Uint8Array.from(bytes)) - 1);
+  return { message: { content: withNumbers, artifact, status, metadata }, ...(buffers.length > 0 && { buffers }) };
 }
 
 /** The messages that a result adds to the graph. */
@@ -42,7 +60,13 @@ function messageOf({ content, artifact, status, metadata }: MessageFields, to: A
 
 /** Rebuilds a result, with any note of an amendment at the head of its message. */
 export function unpack(packed: Packed, to: Answering, note: string | undefined): ToolMessage | Command {
-  if ('message' in packed) return messageOf(packed.message, to, note);
+  if ('message' in packed) {
+    const { message, buffers } = packed;
+    const content = buffers
+      ? replaceBuffers(message.content, ([index = 0]) => buffers[index]?.join())
+      : message.content;
+    return messageOf({ ...message, content }, to, note);
+  }
   const { update } = packed.command;
   if (!update || !('messages' in update) || !Array.isArray(update.messages)) return new Command(packed.command);
   // One that was redacted or stored comes back in its JSON form.
