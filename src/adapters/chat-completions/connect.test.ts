@@ -240,3 +240,10 @@ test('a model that obeys a planted instruction sends nothing to an address that 
   ok(await converse(tools));
   expect(sentTo).toEqual(['kim@example.com']);
 });
+
+test.each(['paid 20', 42, ['a', 'b']])('a tool may take a date, and give the bare value %j', async (value) => {
+  const look = { description: 'Looks.', input: z.object({ day: z.coerce.date() }), run: () => value };
+  const { converse, results } = await connect([calling('look', { day: '2027-01-04' }), saying('')], { mode: 'auto' });
+  ok(await converse({ look }));
+  expect(results().map(JSON.parse)).toEqual([{ ok: true, value }]);
+});

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { messageOf } from '../../core/errors.js';
+import { isPlainObject } from '../../core/json.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import type { Conversation } from '../../gate/conversation-api.js';
 import type { Turn, TurnLimits } from '../../gate/limits/turn.js';
@@ -62,9 +63,14 @@ interface TurnState extends ConverseOptions {
 
 function describe(chat: Conversation, name: string, given: ReadyTool | ModelTool): object {
   const tool = isReadyTool(given) ? offeredIn(chat, given) : given;
-  const parameters = isReadyTool(tool) ? tool.jsonSchema : z.toJSONSchema(tool.input, { io: 'input' });
+  const parameters = isReadyTool(tool)
+    ? tool.jsonSchema
+    : z.toJSONSchema(tool.input, { io: 'input', unrepresentable: 'any' });
   return { type: 'function', function: { name, description: tool.description, parameters } };
 }
+
+/** A tool in plain JavaScript may give a bare value, which spreading would destroy. */
+const asOutcome = (value: unknown): Outcome => (isPlainObject(value) ? value : { ok: true, value }) as Outcome;
 
 async function callOwn(
   { chat, unguarded, signal }: TurnState,
@@ -74,7 +80,7 @@ async function callOwn(
 ): Promise<Outcome> {
   const { data: input, error } = await tool.input.safeParseAsync(given);
   if (error) return invalidInput(name, z.prettifyError(error));
-  if (unguarded?.includes(name)) return tool.run(input, signal);
+  if (unguarded?.includes(name)) return asOutcome(await tool.run(input, signal));
   const ran = await parsedCall(chat, {
     name,
     input,
@@ -84,7 +90,7 @@ async function callOwn(
     },
     execute: (amended, call) => tool.run(amended ? amended.parsed : input, call.signal),
   }).run({ signal });
-  return ran.ok ? { ...ran.value, ...(ran.note && { note: ran.note }) } : ran;
+  return ran.ok ? { ...asOutcome(ran.value), ...(ran.note && { note: ran.note }) } : ran;
 }
 
 /** Runs a call if its tool was offered with the request, so a switch of mode counts from the next one. */
