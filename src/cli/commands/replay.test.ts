@@ -54,6 +54,7 @@ test('names what is wrong with a key, a scope or a time', async () => {
   const failing = (text) => ({ code: 2, stderr: expect.stringContaining(text) });
   expect(await replay()).toMatchObject(failing('--key-file'));
   expect(await replay('--scope', 'acme')).toMatchObject(failing('No calls are recorded'));
-  expect(await replay('--since', 'yesterday')).toMatchObject(failing('is not a time'));
+  for (const since of ['yesterday', '2027-02-31'])
+    expect(await replay('--since', since)).toMatchObject(failing('is not a time'));
   expect((await replay('--key-file', 'key', '--policy', 'new.json', '--json')).json().changed).toBe(4);
 });

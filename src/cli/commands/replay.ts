@@ -43,7 +43,9 @@ const CAUSES: Readonly<Record<Unreplayable, string>> = {
 function timeOf(text: string): number {
   const [, count, unit] = /^(\d+)([mhd])$/.exec(text) ?? [];
   if (unit) return Date.now() - Number(count) * UNITS[unit as keyof typeof UNITS];
-  const time = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : Number.NaN;
+  // Date.parse takes 31 February for a day in March.
+  const [day = '', date] = /^\d{4}-\d\d-(\d\d)/.exec(text) ?? [];
+  const time = new Date(day).getUTCDate() === Number(date) ? Date.parse(text) : Number.NaN;
   if (!Number.isNaN(time)) return time;
   throw new UsageError(
     `--since ${text} is not a time. Give a date such as 2027-01-31, or a time back such as 12h or 7d.`,
