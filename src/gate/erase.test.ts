@@ -185,3 +185,11 @@ describe('erasing gives no way to alter the trail', () => {
     expect(await verifyAudit(store)).toMatchObject({ code: 'altered', seq: 3 });
   });
 });
+
+test('a repeat of an erased call is not told that nothing ran', async () => {
+  const { gate, chat, handler } = setup({ mode: 'auto' });
+  const pay = () => chat.run(tool('pay', {}), handler, { callId: 'c1' });
+  ok(await pay());
+  ok(await gate.erase({ conversation: chat.id }));
+  expect(await pay()).toMatchObject({ code: 'already_applied' });
+});

@@ -50,6 +50,8 @@ export async function earlierOutcome(
   used: StoredCall,
   given: Fingerprinted,
 ): Promise<LoadedProposal> {
+  // Erasing leaves nothing to compare. The call may well have run, so it must not be told to try under a new id.
+  if (used.data.request === '') return FORGOTTEN;
   if (!gate.callIds.isRepeat(used, given)) return REUSED;
   if (used.data.refusal) return used.data.refusal;
   const loaded = await loadProposal(gate, used.scope, used.data.proposal ?? '');
