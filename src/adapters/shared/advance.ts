@@ -19,7 +19,7 @@ export const ANSWERED_NOTICE =
   '(Automatic notice, not from the user: a call that was waiting for approval has now been answered.)';
 
 const NOT_RESUMED =
-  "A call that was answered could not run, for example because the gate's store or rolesOf failed. It stays paused, so try again.";
+  "A call that was answered could not run, for example because the gate's store or rolesOf failed, or the turn has ended. It stays paused, so try again.";
 
 /** What a call of `advance` may be given in any framework. */
 export interface AdvanceInput<Message> {

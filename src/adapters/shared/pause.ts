@@ -26,11 +26,11 @@ const ASKS_NOW = refuse(
   'Since this call was made, it has come to need an approval, so nothing ran. Make the same call again to ask for one.',
 );
 
-const STILL_OPEN: readonly RefusalCode[] = ['pending', 'store_failed', 'roles_unavailable'];
+const STILL_OPEN: readonly RefusalCode[] = ['pending', 'store_failed', 'roles_unavailable', 'over_budget'];
 
 /**
- * Whether a call's proposal is still open: an approver has lost their role, say, or the store failed for a moment. The
- * gate's own `needs_approval` ends a proposal, so that code alone does not tell.
+ * Whether a call's proposal is still open: an approver has lost their role, say, or the store failed, or the turn is over.
+ * The gate's own `needs_approval` ends a proposal, so that code alone does not tell.
  */
 export const isStillOpen = (outcome: RunResult | Refusal): boolean =>
   outcome === UNAPPROVED || outcome === CHANGES_UNAPPROVED || (!outcome.ok && STILL_OPEN.includes(outcome.code));

@@ -334,6 +334,15 @@ export function testResuming(framework) {
     expect([(await advance('Refund 60 and 70')).length, ran.refund.length]).toEqual([1, 1]);
   });
 
+  test('an approved call is not lost to a turn that has ended', async () => {
+    const { host, server, advance, approve, counts } = desk();
+    await approve((await advance('Refund 900'))[0]);
+    const chat = server();
+    chat.startTurn().end();
+    await expect(host.advance(chat)).rejects.toThrow(/the turn has ended/);
+    expect([await advance(), counts()]).toEqual([[], [1, 1]]);
+  });
+
   test('a run stays paused while the store fails', async () => {
     const { host, open, store, advance, approve, counts } = desk();
     await approve((await advance('Refund 900'))[0]);
