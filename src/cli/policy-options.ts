@@ -33,6 +33,15 @@ export function policyFileIn(folder: string): string | undefined {
   return file;
 }
 
+/** The nearest folder, from this one upwards, that has a policy file. */
+export function projectAround(start: string): string | undefined {
+  for (let folder = start; ; folder = dirname(folder)) {
+    if (policyFileIn(folder)) return folder;
+    // A file above the repository is not this project's.
+    if (folder === dirname(folder) || existsSync(join(folder, '.git'))) return undefined;
+  }
+}
+
 /** The project's folder: the one given, or the nearest that has a policy file, or the working directory. */
 export function rootOf({ root }: PolicyValues, io: Io): string {
   if (root !== undefined) {
@@ -40,11 +49,7 @@ export function rootOf({ root }: PolicyValues, io: Io): string {
     if (statSync(given, { throwIfNoEntry: false })?.isDirectory()) return given;
     throw new UsageError(`--root ${root} is not a folder.`);
   }
-  for (let folder = io.cwd(); ; folder = dirname(folder)) {
-    if (policyFileIn(folder)) return folder;
-    // A file above the repository is not this project's.
-    if (folder === dirname(folder) || existsSync(join(folder, '.git'))) return io.cwd();
-  }
+  return projectAround(io.cwd()) ?? io.cwd();
 }
 
 /**

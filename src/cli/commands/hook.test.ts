@@ -74,6 +74,15 @@ test.each([
   expect(await verdict(project(files), args, 'Bash', { command }, { permission_mode })).toBe(expected);
 });
 
+test("the project's rules hold for a session that started beneath it, though no policy is trusted", async () => {
+  const root = project(files);
+  const started = join(root, 'private');
+  for (const args of [[], ['--untrusted', join(root, 'countersign.json')]])
+    expect(await verdict(started, args, 'Read', { file_path: 'x.txt' }, {}, { CLAUDE_PROJECT_DIR: started })).toBe(
+      'deny',
+    );
+});
+
 test('the root stays put when the agent changes folder, and paths start where it is', async () => {
   const root = project(files);
   const moved = { cwd: join(root, 'private') };

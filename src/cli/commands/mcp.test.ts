@@ -28,9 +28,9 @@ const files = {
 };
 
 /** The official client, through the proxy, to the official server, which serves a folder inside the project. */
-async function connect(root, args, { answer, roots } = {}) {
+async function connect(root, args, { answer, roots, policy = ['--policy', 'countersign.json'] } = {}) {
   const [stdin, stdout, stderr] = [new PassThrough(), new PassThrough(), new PassThrough().resume()];
-  const argv = ['mcp', '--policy', 'countersign.json', ...args, '--', process.execPath, SERVER, 'docs'];
+  const argv = ['mcp', ...policy, ...args, '--', process.execPath, SERVER, 'docs'];
   const ended = dispatch(argv, { stdin, stdout, stderr, env: {}, cwd: () => root });
   const transport = {
     start: async () =>
@@ -65,6 +65,12 @@ test('path rules hold however a path is spelled, and both forms of a result are 
   expect(await call('write_file', { path: '.env', content: '' })).toMatch(/cannot show an approval form/);
   expect(await call('read_text_file', { path: 'a.txt/b/c' })).toMatch(/ENOTDIR/);
   expect(await call('directory_tree', { path: '.' })).toMatch(/a\.js/);
+});
+
+test("the project's rules hold in a folder beneath it, though no policy is named", async () => {
+  const { call } = await connect(project(files), [], { policy: [] });
+  expect(await call('read_text_file', { path: 'private/x.txt' })).toMatch(/Nothing ran/);
+  expect(await call('read_text_file', { path: 'a.txt' })).toMatch(/key/);
 });
 
 test('plan mode reads, and neither offers nor runs a write', async () => {

@@ -13,7 +13,14 @@ import type { Tool } from '../../policy/tool.js';
 import { nodeWorkspace } from '../../proposals/workspace/index.node.js';
 import { createRedactor } from '../../redaction/redactor.js';
 import { print, readArguments, type StreamIo, UsageError } from '../command.js';
-import { enforcedPolicy, POLICY_NAMES, POLICY_OPTIONS, type PolicyValues, rootOf } from '../policy-options.js';
+import {
+  enforcedPolicy,
+  POLICY_NAMES,
+  POLICY_OPTIONS,
+  type PolicyValues,
+  projectAround,
+  rootOf,
+} from '../policy-options.js';
 
 export const help = `Usage: countersign mcp [options] -- <server command>...
 
@@ -52,10 +59,12 @@ const nobody: Approver = async () => {
  */
 function projectOf(values: PolicyValues, served: string | undefined, io: StreamIo): string {
   if (values.root !== undefined) return rootOf(values, io);
-  const marked = (values.policy ?? [])
-    .filter((file) => POLICY_NAMES.includes(basename(file)))
-    .map((file) => dirname(resolve(io.cwd(), file)))
-    .findLast((folder) => folder !== homedir() && (!served || (served + sep).startsWith(folder + sep)));
+  const folders = values.policy
+    ?.filter((file) => POLICY_NAMES.includes(basename(file)))
+    .map((file) => dirname(resolve(io.cwd(), file))) ?? [served && projectAround(served)];
+  const marked = folders.findLast(
+    (folder) => folder && folder !== homedir() && (!served || (served + sep).startsWith(folder + sep)),
+  );
   return marked ?? served ?? rootOf({}, io);
 }
 

@@ -10,7 +10,7 @@ import { coveringPathPattern } from '../../policy/file/literal.js';
 import { loadPolicy } from '../../policy/file/load.node.js';
 import { definePolicy, engineOf, type Policy, type PolicyConfig } from '../../policy/policy.js';
 import { type Io, UsageError } from '../command.js';
-import { POLICY_OPTIONS, type PolicyValues, policyFileIn, rootOf } from '../policy-options.js';
+import { POLICY_OPTIONS, type PolicyValues, policyFileIn, projectAround, rootOf } from '../policy-options.js';
 
 /** The products, by the name that commands take. */
 export const PRODUCTS = {
@@ -98,7 +98,7 @@ export function anchored(values: HookValues, folder: string): HookValues {
 /** The project, for a session that started in a folder. The folder of a call is the agent's choice, and never moves it. */
 export function projectOf(values: HookValues, started: string, io: Io): string {
   if (values.root !== undefined) return rootOf(values, io);
-  const folders = (values.policy ?? []).map(dirname);
+  const folders = values.policy?.map(dirname) ?? [projectAround(resolve(started)) ?? resolve(started)];
   // A file in the home folder is a user's own, for all projects.
   return folders.findLast((folder) => holds(folder, started) && !holds(folder, homedir())) ?? resolve(started);
 }
