@@ -19,6 +19,12 @@ test.each(['countersign.json', 'countersign.jsonc'])('never replaces or hides %s
   expect(readFileSync(join(root, name), 'utf8')).toBe('mine');
 });
 
+test("says so where the new file takes the place of the project's", async () => {
+  const root = project({ 'countersign.json': {}, 'packages/a/index.js': '' });
+  const { stderr } = await cli(join(root, 'packages/a'), ['init']);
+  expect(stderr).toContain(`takes the place of ${join(root, 'countersign.json')}`);
+});
+
 test('imports Claude Code settings, and says what it left out', async () => {
   const permissions = { allow: ['Bash(node 工具/a.js)', 'Skill(deploy)'], deny: ['Read(/data/**)'] };
   const root = project({ '.claude/settings.json': { permissions } });

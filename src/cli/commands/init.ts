@@ -6,7 +6,7 @@ import { coveringPathPattern } from '../../policy/file/literal.js';
 import { readTextFile } from '../../policy/file/load.node.js';
 import type { Rule } from '../../policy/rule.js';
 import { counted, type Io, print, printJson, readArguments, UsageError } from '../command.js';
-import { policyFileIn } from '../policy-options.js';
+import { policyFileIn, projectAround } from '../policy-options.js';
 
 export const help = `Usage: countersign init [options]
 
@@ -51,7 +51,9 @@ export function run(args: readonly string[], io: Io): number {
       base: dirname(source) === io.cwd() ? '.' : baseOf(source),
     });
   }
+  const outer = projectAround(io.cwd());
   writeFileSync(join(io.cwd(), FILE), render(imported.rules), { flag: 'wx' });
+  if (outer) print(io.stderr, `In this folder, the new file takes the place of ${policyFileIn(outer)}.`);
   if (values.json) printJson(io.stdout, { file: FILE, ...imported });
   else {
     const done = `Wrote ${FILE} with ${counted(imported.rules.length, 'rule')}. Try: countersign check 'git push'`;

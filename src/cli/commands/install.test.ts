@@ -122,6 +122,32 @@ test("replaces a hook that was written by hand, keeps its options, and leaves th
   expect(edited.PreToolUse).toEqual([{ matcher: 'Bash', hooks: [own] }, edited.PostToolUse[0]]);
 });
 
+test.each([
+  './guard.sh && npx countersign hook claude',
+  'countersign hook claude 2>&1 | ./guard.sh',
+  'cd "$CLAUDE_PROJECT_DIR"\n./guard.sh\ncountersign hook claude || { echo no >&2; exit 2; }',
+])("never drops a command of the user's own from the hook: %s", async (command) => {
+  const root = project({
+    ...base,
+    [FILES.claude]: { hooks: { PreToolUse: [{ hooks: [{ type: 'command', command }] }] } },
+  });
+  const before = read(root, 'claude');
+  for (const option of ['--undo', '--mode=plan'])
+    expect(await cli(root, ['install', 'claude', option])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('also runs "./guard.sh"'),
+    });
+  expect(read(root, 'claude')).toBe(before);
+});
+
+test('says that the hook does not work while the file turns all hooks off', async () => {
+  const root = project({ ...base, [FILES.claude]: { disableAllHooks: true } });
+  expect(await cli(root, ['install', 'claude'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('disableAllHooks is true'),
+  });
+});
+
 test('grants no trust, and says who must', async () => {
   const home = project();
   vi.stubEnv('HOME', home);

@@ -19,6 +19,7 @@ import { launchProblems, linesOf, syntaxProblems } from '../install/checks.js';
 import { readSettings, writeSettings } from '../install/files.js';
 import { type Launch, launchOf, valuesOf } from '../install/launch.js';
 import { installedIn, repositoryOf, SETUPS, withLaunch } from '../install/setups.js';
+import { claudeProblems } from '../install/trust.js';
 import { policyFileIn, rootOf } from '../policy-options.js';
 
 export const help = `Usage: countersign install <claude|gemini|codex|opencode> [options]
@@ -109,7 +110,11 @@ export function run(args: readonly string[], io: Io): number {
   const change = after === before ? 'none' : undo ? 'removed' : installed ? 'updated' : 'added';
   const command = launch && `countersign ${quoted(launch.slice(1))}`;
   const notes = launch ? notesOn(name, launch, root) : [];
-  const problems = launch ? [...syntaxProblems(name, after), ...launchProblems(name, launch, root, io)] : [];
+  // The other products wait for a step of trust, which the notes explain.
+  const turnedOff = name === 'claude' ? claudeProblems([{ name: setup.file, text: after }]) : [];
+  const problems = launch
+    ? [...syntaxProblems(name, after), ...turnedOff, ...launchProblems(name, launch, root, io)]
+    : [];
   if (json) printJson(io.stdout, { file: setup.file, change, command, notes, problems });
   else {
     const summary = {

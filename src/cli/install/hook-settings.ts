@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isPlainObject } from '../../core/json.js';
 import { readDocument } from '../../policy/file/document.js';
 import { append, isEmpty, remove, replace } from './json-edits.js';
-import { type Launch, launchIn } from './launch.js';
+import { commandBesideLaunch, type Launch, launchIn } from './launch.js';
 
 /** One of Countersign's handlers in a settings file. */
 export interface Entry {
@@ -71,6 +71,11 @@ export function withHandlers(original: string, name: string, wanted: Readonly<Re
   let text = original;
   // From the last to the first, so that the paths of the others hold.
   for (const entry of entries.toReversed()) {
+    const own = commandBesideLaunch(entry.handler.command as string);
+    if (own !== undefined)
+      throw new Error(
+        `In ${name}, the hook for ${entry.event} also runs "${own}". Move that to a hook of its own, and try again.`,
+      );
     const handler = kept.get(entry.event) === entry && Object.hasOwn(wanted, entry.event) && wanted[entry.event];
     if (!handler) text = withoutEntry(text, entry);
     else if (!isDeepStrictEqual({ ...entry.handler }, handler)) text = replace(text, [...entry.path], handler);

@@ -4,7 +4,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { withSlashes } from '../../proposals/workspace/system.node.js';
 import { readArguments } from '../command.js';
 import { HOOK_OPTIONS, type HookValues, holds, mapPaths } from '../hook/settings.js';
-import { optionWords, wordsOf } from '../hook/shell-words.js';
+import { optionWords, quoted, wordsOf } from '../hook/shell-words.js';
 import { ownProgram } from '../own-program.js';
 
 /** How a product starts the hook, in the project's folder: the program, `hook`, the product's name, and options. */
@@ -37,6 +37,20 @@ export function launchIn(command: string): Launch | undefined {
   if (start < 0) return undefined;
   const end = words.findIndex((word, index) => index > start && /^(?:[|&;<>]|\d>)/.test(word));
   return words.slice(start, end < 0 ? undefined : end).map((word) => word.replace(/^\$\{?HOME\}?\//, '~/'));
+}
+
+/** The commands that only start the hook, or act on its failure. A number is the end of `>&2`. */
+const AROUND_LAUNCH =
+  /^(?:(?:cd|echo|exit|true|\d)(?: |$)|sh -c echo "Countersign could not |grep -qv <task-notification>$|$)/;
+
+/** A command that a person joined to the launch, and that would be lost if the handler were replaced or removed. */
+export function commandBesideLaunch(command: string): string | undefined {
+  const parts: string[][] = [[]];
+  for (const word of wordsOf(command.replaceAll('\n', ';'))) {
+    if (/^[|&;]+$/.test(word)) parts.push([]);
+    else if (!/^[{}]$/.test(word)) parts.at(-1)?.push(word);
+  }
+  return parts.find((words) => !launchIn(quoted(words)) && !AROUND_LAUNCH.test(words.join(' ')))?.join(' ');
 }
 
 /** The options of a launch. Throws a `UsageError` for one that the hook would refuse. */

@@ -31,13 +31,17 @@ function valuesOf(files: readonly SettingsFile[], ...keys: string[]): { name: st
   });
 }
 
-function turnedOff({ files }: Place, value: boolean, ...keys: string[]): Problem[] {
+function turnedOff(files: readonly SettingsFile[], value: boolean, ...keys: string[]): Problem[] {
   const [first] = valuesOf(files, ...keys);
   if (first?.value !== value) return [];
   return [
     { cause: `${keys.join('.')} is ${value} in ${first.name}, so the hook does not run.`, fix: 'Remove that setting.' },
   ];
 }
+
+/** The settings in these files that keep Claude Code from running the hook. */
+export const claudeProblems = (files: readonly SettingsFile[]): Problem[] =>
+  ['disableAllHooks', 'allowManagedHooksOnly'].flatMap((key) => turnedOff(files, true, key));
 
 const real = (path: string): string => (existsSync(path) ? realpathSync(path) : path);
 
@@ -59,7 +63,7 @@ function gemini(place: Place): Problem[] {
   const disabled = valuesOf(place.files, 'hooksConfig', 'disabled').find(({ value }) => /countersign/.test(`${value}`));
   const fix = 'Take it off that list.';
   return [
-    ...turnedOff(place, false, 'hooksConfig', 'enabled'),
+    ...turnedOff(place.files, false, 'hooksConfig', 'enabled'),
     ...(disabled ? [{ cause: `hooksConfig.disabled in ${disabled.name} lists the hook.`, fix }] : []),
     ...(geminiTrusts(place) ? [] : [{ cause: 'This folder is not trusted.', fix: SETUPS.gemini.trustStep as string }]),
   ];
@@ -91,7 +95,7 @@ function opencode({ io: { env } }: Place): Problem[] {
 }
 
 export const TRUST_CHECKS: Readonly<Record<ProductName, (place: Place) => Problem[] | Promise<Problem[]>>> = {
-  claude: (place) => [...turnedOff(place, true, 'disableAllHooks'), ...turnedOff(place, true, 'allowManagedHooksOnly')],
+  claude: ({ files }) => claudeProblems(files),
   gemini,
   codex,
   opencode,
