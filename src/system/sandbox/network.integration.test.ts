@@ -62,7 +62,7 @@ describe('the proxy', () => {
     );
     writeFiles(www, { tiny: JSON.stringify({ name: 'tiny', versions, 'dist-tags': { latest: '2.0.0' } }) });
     writeFiles(home, {
-      '.npmrc': `registry=${url}/\ncafile=${www}/../cert\nfetch-retries=0\naudit=false\nupdate-notifier=false\n`,
+      '.npmrc': `registry=${url}/\ncafile=${www}/../cert\nfetch-retries=0\naudit=false\n`,
     });
     for (const version of Object.keys(versions)) {
       expect((await runAndApply(`npm install tiny@${version}`, { connect: allowing() })).blocked).toEqual([]);
@@ -70,6 +70,13 @@ describe('the proxy', () => {
         `.package-lock.json\ntiny\n{"name":"tiny","version":"${version}"}`,
       );
     }
+  });
+
+  test('an npm script that needs no network asks for none', async () => {
+    const { run, home, url } = await withHttps();
+    writeFiles(home, { '.npmrc': `registry=${url}/\n` });
+    const result = await run(`echo '{"scripts":{"wait":"sleep 1"}}' > package.json && npm run wait`);
+    expect(result).toMatchObject({ exitCode: 0, blocked: [] });
   });
 
   test('serves pip', async () => {

@@ -64,6 +64,8 @@ export function proxyVariables(proxy: string, script: string, nodeOptions = ''):
     npm_config_proxy: proxy,
     npm_config_https_proxy: proxy,
     npm_config_noproxy: direct,
+    // npm's check for its own updates would ask for the registry in any script.
+    npm_config_update_notifier: 'false',
     YARN_HTTP_PROXY: proxy,
     YARN_HTTPS_PROXY: proxy,
     NODE_USE_ENV_PROXY: '1',
