@@ -101,20 +101,23 @@ export type ConfinementLevel = 'holds-writes' | 'confines';
  * - Never ran, and never will: `rejected`, `expired`, `cancelled`, `superseded` by an amendment, `refused` by a recheck.
  * - `unknown`: it started and its end was not seen. It stays so until a person resolves it.
  */
-export type Status =
-  | 'pending'
-  | 'approved'
-  | 'running'
-  | 'applied'
-  | 'failed'
-  | 'unknown'
-  | 'rejected'
-  | 'expired'
-  | 'cancelled'
-  | 'superseded'
-  | 'refused'
-  | 'reverting'
-  | 'reverted';
+export type Status = (typeof STATUSES)[number];
+
+export const STATUSES = [
+  'pending',
+  'approved',
+  'running',
+  'applied',
+  'failed',
+  'unknown',
+  'rejected',
+  'expired',
+  'cancelled',
+  'superseded',
+  'refused',
+  'reverting',
+  'reverted',
+] as const;
 
 /** One file of a proposal. A move is two: its source and its target. */
 export interface ProposedFile {

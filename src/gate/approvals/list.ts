@@ -1,6 +1,6 @@
 import { anything, aString, type Checks, checkOptions, listOf, oneOf } from '../../core/options.js';
 import { refuse } from '../../core/result.js';
-import type { Status } from '../../proposals/proposal.js';
+import { STATUSES, type Status } from '../../proposals/proposal.js';
 import type { GateContext } from '../context.js';
 import type { Gate, ListOptions } from '../gate-api.js';
 import { settle } from '../settle.js';
@@ -15,11 +15,7 @@ export const BAD_PAGE = refuse(
 );
 export const isPageSize = (limit: number): boolean => Number.isInteger(limit) && limit >= 1 && limit <= MAX_PAGE;
 
-const aStatus = /* @__PURE__ */ oneOf(
-  ...'pending approved running applied failed unknown rejected expired cancelled superseded refused reverting reverted'.split(
-    ' ',
-  ),
-);
+const aStatus = /* @__PURE__ */ oneOf(...STATUSES);
 const OPTIONS: Checks<ListOptions> = {
   scope: aString,
   status: (given, place) => (Array.isArray(given) ? listOf(aStatus) : aStatus)(given, place),
