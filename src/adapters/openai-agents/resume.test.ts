@@ -11,14 +11,14 @@ function itemOf({ type, role, content, name, callId: id, output, arguments: inpu
   return role === 'user' ? { user: content } : { said: content[0].text };
 }
 
-function framework(stream) {
+function framework(stream, requests = 1) {
   return ({ tools, model: nextCalls, beforeSave }) => {
     async function getResponse({ input }) {
       const calls = await nextCalls(
         (typeof input === 'string' ? [{ role: 'user', content: input }] : input).map(itemOf),
       );
       const output = calls.map(({ id, name, input }) => functionCall(name, input, { callId: id }));
-      return { output: output.length > 0 ? output : [assistantMessage('Noted.')], usage: new Usage() };
+      return { output: output.length > 0 ? output : [assistantMessage('Noted.')], usage: new Usage({ requests }) };
     }
     async function* getStreamedResponse(request) {
       yield { type: 'response_done', response: { id: crypto.randomUUID(), ...(await getResponse(request)) } };
@@ -58,7 +58,9 @@ function framework(stream) {
   };
 }
 
-describe.each([false, true])('streaming: %s', (stream) => testResuming(framework(stream)));
+describe.each([false, true])('streaming: %s', (stream) => {
+  describe.each([1, 0])('the model reports %i requests', (requests) => testResuming(framework(stream, requests)));
+});
 
 test('a state that the host saved by itself can be given to advance', async () => {
   const { host, server, advance, approve, counts } = supportDesk(framework(false));
