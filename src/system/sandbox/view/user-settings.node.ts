@@ -9,7 +9,7 @@ import { runGit } from './git.node.js';
 const GIT_KEYS =
   /^((user|author|committer)\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|quotepath)|pull\.(rebase|ff)|push\.(default|autosetupremote)|merge\.(ff|conflictstyle)|rebase\.auto(stash|squash)|safe\.directory|filter\.lfs\.\w+|http\.sslcainfo)$/;
 const NPM_LINE =
-  /^((@[\w.-]+:)?registry|cafile|strict-ssl|ignore-scripts|save-exact|save-prefix|legacy-peer-deps|engine-strict|package-lock|min-release-age|before|audit|fund|update-notifier|nodedir|replace-registry-host|omit-lockfile-registry-resolved|node-linker|(public-)?hoist-pattern\[\]|[a-z-]+(?=\s*=\s*(true|false)$))\s*=/;
+  /^((@[\w.-]+:)?registry|cafile|strict-ssl|ignore-scripts|save-exact|save-prefix|legacy-peer-deps|engine-strict|package-lock|min-release-age|before|audit|fund|nodedir|replace-registry-host|omit-lockfile-registry-resolved|node-linker|(public-)?hoist-pattern\[\]|[a-z-]+(?=\s*=\s*(true|false)$))\s*=/;
 const PIP_LINE =
   /^(\[\w+\]$|((extra[-_])?index[-_]url|find[-_]links|no[-_]index|trusted[-_]host|cert|timeout|require[-_]virtualenv|break[-_]system[-_]packages)\s*[=:])/;
 const REGISTRY_VARIABLES =
