@@ -120,8 +120,8 @@ export function createRedactor(options?: RedactorOptions): Redactor {
  * (`token: unavailable`) are left alone. Hashes and UUIDs stay unless they stand under a name such as `API_KEY`. A weak
  * token that is one word ending in `-ed`, `-ing`, `-able` or `-ible` reads as a state, except in a variable or flag.
  *
- * One secret is hidden up to 65,536 characters. Where two secrets share a word, a second pass may hide more, and a gate
- * makes that pass on results.
+ * One secret is hidden up to 65,536 characters. Where two secrets share a word, and rarely in garbled text, a second pass
+ * may hide more. A gate makes that pass on results.
  * @example
  * ```ts
  * import { redact } from 'countersign';
