@@ -41,11 +41,16 @@ const dataFirst: Rule = {
   },
 };
 
-function kindFirst(heading: string): Rule {
-  const toHeading = sticky(String.raw`(?<=kind: Secret)\b(?:(?!kind: |---|${heading})[^]){0,2000}(${heading})?`);
+function kindFirst(name: string): Rule {
+  // A label or a comment may end in the same word, but no entry follows it.
+  const heading = `${name}(?=${ENTRY.source})`;
+  const toHeading = sticky(
+    String.raw`(?<=kind: Secret)\b(?:(?!kind: |---|${heading})[^]){0,2000}(?<heading>${heading})?`,
+  );
   function read(text: string, after: number): ReturnType<typeof readEntries> {
-    const [passed = '', found] = matchAt(toHeading, text, after) ?? [];
-    return found ? readEntries(text, after + passed.length) : { secrets: [], end: after + passed.length };
+    const passed = matchAt(toHeading, text, after);
+    const end = after + (passed?.[0].length ?? 0);
+    return passed?.groups?.heading ? readEntries(text, end) : { secrets: [], end };
   }
   return {
     // The anchor omits the start of `kind`, because that word is very common in source code.

@@ -10,10 +10,11 @@ test.each([
   ['id,note,password\r\n1,"two\nlines, too","§"\r\n', 'secret-column'],
   [' name | api_key \n------+---------\n shop | §\n(1 row)\n', 'secret-column'],
   ["INSERT INTO t (a, token, b) VALUES ('x, y', '§', 'z');", 'secret-column'],
+  ['DB_PASSWORD,§,§\n', 'secret-column'],
   ['1,https://example.com/?token=§,2024,ok\n', 'url-parameter'],
   ['1,failed with password=§,2024,ok\n', 'secret-assignment'],
 ])('hides the cell alone in %j', (template, kind) => {
-  expect(redact(template.replace('§', KEY)).text).toBe(template.replace('§', `[redacted:${kind}]`));
+  expect(redact(template.replaceAll('§', KEY)).text).toBe(template.replaceAll('§', `[redacted:${kind}]`));
 });
 
 test.each([

@@ -157,8 +157,8 @@ const NAME_CELL = sticky(
 );
 const REST_OF_ROW = sticky(String.raw`((?:(?!${LINE_BREAK})[^\r\n]){0,400})(?=${LINE_BREAK}|$)`);
 
-/** In a table of settings, a row holds a secret's name, and its value in a later cell. */
-function valueInRow(text: string, at: number, after: number): Finding | undefined {
+/** In a table of settings, a row holds a secret's name, and its value in a later cell, or one value for each environment. */
+function valuesInRow(text: string, at: number, after: number): Finding[] | undefined {
   const [passed, nameEnd = '', separator = ''] = matchAt(TO_NEXT_CELL, text, after) ?? [];
   const nameStart = passed && matchAt(NAME_CELL, text, at)?.[1];
   if (!passed || nameStart === undefined) return undefined;
@@ -170,8 +170,9 @@ function valueInRow(text: string, at: number, after: number): Finding | undefine
   // Later cells are checked only if the name is not a plain word (which could be a way to sign in), and their value
   // must not look like a digest.
   const cells = cellsOf(withoutColours(row), 0, pattern).slice(0, /\w[_/.-]\w|[a-z][A-Z]/.test(name) ? 5 : 1);
-  const cell = cells.find(({ text }, index) => isSecretCell(name, text, false) && (index === 0 || isScrambled(text)));
-  return cell && secretIn(cell, after + passed.length);
+  return cells
+    .filter(({ text }, index) => isSecretCell(name, text, false) && (index === 0 || isScrambled(text)))
+    .map((cell) => secretIn(cell, after + passed.length));
 }
 
 const UNFINISHED = sticky(
@@ -184,6 +185,6 @@ export const tableRule: Rule = {
   ignoreCase: true,
   byContext: true,
   waits: (text, _at, after) => endOf(UNFINISHED, text, after) !== -1,
-  match: valueInRow,
+  match: valuesInRow,
   table: tableAt,
 };
