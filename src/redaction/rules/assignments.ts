@@ -23,7 +23,9 @@ const IN_QUERY = /[^\s&#"'`<>\\)\x1b]*/y;
 const IN_BRACKETS = /[^\]]*/y;
 const IN_ELEMENT = /(?:(?!\]\]>|<\/)[^\r\n])*/y;
 const IN_CONNECTION_STRING = sticky(String.raw`(?:(?!\\{1,7}[nr"']|${ESCAPE})[^\s;"'\x60])*`);
-const TO_LINE_END = sticky(String.raw`(?:(?!${AT_LINE_END}|\\{1,7}["'])(?:[^\r\n"'\x60]|(?<==)"[^\s"]{1,999}"))*`);
+const TO_LINE_END = sticky(
+  String.raw`(?:[\w:=;]+|(?!${AT_LINE_END}|\\{1,7}["'])(?:[^\r\n"'\x60]|(?<==)"[^\s"]{1,999}"))*`,
+);
 const WORD_ENDS = String.raw`\\{1,7}[nr"']|\\u0000|${ESCAPE}|["'\x60](?![A-Za-z\d])|<\/`;
 /** In a line of settings, a value ends only at whitespace or at what is clearly the next setting. */
 const IN_SETTING = sticky(String.raw`(?:\w+|(?!${WORD_ENDS}|[,;&](?:[A-Z]?[a-z]{3}|[A-Z_]{4})[\w.]{0,40}=)[^\s\0])*`);
