@@ -6,9 +6,11 @@ import { run } from '../../../src/cli/commands/hook.js';
 import { PRODUCTS, type ProductName } from '../../../src/cli/hook/settings.js';
 import { cut, mutate, sizes, some, type Target } from '../inputs.js';
 
-const root = realpathSync(mkdtempSync(join(tmpdir(), 'countersign-fuzz-')));
-process.once('exit', () => rmSync(root, { recursive: true }));
-mkdirSync(join(root, 'private'));
+const folder = realpathSync(mkdtempSync(join(tmpdir(), 'countersign-fuzz-')));
+process.once('exit', () => rmSync(folder, { recursive: true }));
+// The project lies deep, because a search of `..` takes as long as that folder is large, whatever the request's size.
+const root = join(folder, 'a/b/c/project');
+mkdirSync(join(root, 'private'), { recursive: true });
 writeFileSync(join(root, 'private/a'), '');
 writeFileSync(join(root, 'countersign.json'), '{ "rules": [{ "verdict": "deny", "read": "private/**" }] }');
 
