@@ -1,17 +1,25 @@
 // The commands here only print or sleep.
+import { existsSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
+import type { Result } from 'countersign';
 import { createProcessOwner, runCommand } from 'countersign/node';
-import { createSandbox } from 'countersign/sandbox';
+import { type ConfinedCommand, type ConfinedResult, createSandbox, type Sandbox } from 'countersign/sandbox';
 import { dispatch } from '../../../../src/cli/dispatch.js';
-import { inFolder, type Limits, MI } from '../limit.js';
+import { inFolder, type Limit, type Limits, MI } from '../limit.js';
+import { after, HOUR, MINUTE } from '../wait.js';
 
 const print = (length: number): string => `yes 'a few words' | head -c ${length}`;
 const noteIn = (output: string): unknown => output.match(/\d+ bytes of output left out/) ?? output.length;
 
-const confine = (command: string) =>
+type Use = (sandbox: Sandbox, command: ConfinedCommand) => Promise<Result<ConfinedResult>>;
+
+const run: Use = (sandbox, command) => sandbox.run(command);
+const start: Use = (sandbox, command) => sandbox.start(command).then((one) => (one.ok ? one.process.done : one));
+
+const confine = (command: string, use = run) =>
   inFolder((folder) =>
     inFolder(async (root) => {
-      const result = await createSandbox({ folder }).run({
+      const result = await use(createSandbox({ folder }), {
         action: { kind: 'shell', command },
         root,
         session: 'a',
@@ -26,6 +34,23 @@ const confine = (command: string) =>
       return result;
     }),
   );
+
+/** A limit on a confined command's time. The clock jumps ahead once the command has shown that it runs. */
+const timeLimit = (most: number, stated: Limit['stated'], use: Use): Limit => ({
+  most,
+  real: most * 0.9,
+  stated,
+  refusal: /"timedOut":true/,
+  // One that is past the limit waits to be stopped, however busy the machine is.
+  send: (seconds) =>
+    confine(`touch started; sleep ${seconds > most ? 60 : 0.5}`, async (sandbox, command) => {
+      const done = use(sandbox, { ...command, writes: 'direct' });
+      while (!existsSync(`${command.root}/started`)) await after(0.02, null);
+      const now = performance.now.bind(performance);
+      performance.now = () => now() + seconds * 1000;
+      return done.finally(() => Reflect.deleteProperty(performance, 'now'));
+    }),
+});
 
 const printFromCli = (length: number): Promise<unknown> =>
   inFolder((home) =>
@@ -82,6 +107,8 @@ export const LIMITS: Limits = {
     send: async (count) =>
       (await confine(`for i in $(seq ${count}); do sleep 120 & done; sleep ${count > 2048 ? 120 : 0.5}`)).blocked,
   },
+  "a confined command's time": timeLimit(10 * MINUTE, ['docs/sandbox.md', 'time (10 minutes)'], run),
+  "a confined server's time": timeLimit(12 * HOUR, ['src/system/sandbox/options.node.ts', '12 hours'], start),
   'owned processes': {
     most: 8,
     real: 4,

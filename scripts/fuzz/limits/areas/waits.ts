@@ -92,6 +92,16 @@ async function watches(seconds: number): Promise<unknown> {
   return { reconnected: count > 1 };
 }
 
+/** Runs a handler for a while. As it starts, another server cancels its conversation. */
+function runCancelled(seconds: number): Promise<unknown> {
+  const store = { ...memoryStore(), durable: true };
+  const open = () => createGate({ policy, store }).conversation({ id: 'a', mode: 'auto' });
+  return open().run(toolCall({}), async (_, { signal }) => {
+    await open().cancel();
+    return after(seconds, 'done', signal);
+  });
+}
+
 function slowStore(seconds: number): Store {
   const store = memoryStore();
   return { ...store, durable: true, list: async (query) => after(seconds, await store.list(query)) };
@@ -119,6 +129,7 @@ export const LIMITS: Limits = {
     createGate({ policy, store: slowStore(seconds) }).list(),
   ),
   "a handler's delay": wait(DAY, ['docs/limits.md', '`retryAfterMs` | One day'], /:24\}/, retryAfter),
+  "a cancelled conversation's handler": wait(20, ['docs/approvals.md', 'within 20 seconds'], /"unknown"/, runCancelled),
   'a turn': wait(DAY, [TURN, 'Defaults to 24 hours'], /has run for its limit/, (seconds) => roundAfter(seconds, 600)),
   'an idle turn': wait(30 * MINUTE, [TURN, '30 minutes'], /was idle/, (seconds) => roundAfter(seconds, seconds)),
   "an endpoint's silence": wait(MINUTE, [GUARDED, '60 seconds by default'], /nothing for 60000 ms/, (seconds) =>
