@@ -26,6 +26,11 @@ test('a link buys one session, and nothing else opens the API', async () => {
   expect((await (await setUp()).api(bearer(session))).status).toBe(401);
 });
 
+test("a browser's own request for an icon is not refused", async () => {
+  const { server } = await setUp();
+  expect(await send(`${server.origin}/favicon.ico`)).toMatchObject({ status: 204, text: '' });
+});
+
 test('refuses other origins and hosts, even with a session', async () => {
   const { server, token, enter, api } = await setUp();
   const session = bearer((await enter(token)).text);

@@ -117,6 +117,8 @@ export async function listenPage(handler: WebHandler<PageContext>, options: Page
     if (isCrossOrigin(incoming, origin)) return forbid(outgoing);
     const asset = incoming.method === 'GET' || incoming.method === 'HEAD' ? assets.get(pathname) : undefined;
     if (asset) return sendResponse(outgoing, { headers: { 'content-type': asset.type }, body: asset.body });
+    // Browsers ask for an icon by themselves, and would log a refusal as if signing in had failed.
+    if (pathname === '/favicon.ico') return sendResponse(outgoing, new Response(null, { status: 204 }));
     const token = bearerToken(incoming.headers.authorization);
     if (pathname === ENTRY_PATH) return signIn(outgoing, token);
     const context = sessions.get(sha256(token));
