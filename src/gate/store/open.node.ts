@@ -64,7 +64,7 @@ export function openSqlite(path: string, { create = true }: OpenSqliteOptions = 
   try {
     // An existing file is never opened here: closing it would drop this process's SQLite locks on it.
     if (!existsSync(file)) {
-      if (!create) throw new Error('there is no such file');
+      if (!create) throw new Error('there is no such file; a store is made by the first call that it records');
       createPrivately(file);
     }
     const db = new driver(file);
