@@ -37,7 +37,7 @@ export type ChangeClass = 'project' | 'ignored' | 'cache' | 'git-data';
  * | Hard links | Separate files |
  * | A socket, pipe or device | Nothing |
  * | A new mode on the project's own folder | Nothing |
- * | A removed or moved folder that held a hidden file | That file's deletion, as a change of its own that the policy judges. Its content is not shown |
+ * | A removed or moved folder that held a hidden file | That file's deletion, as a change of its own that the policy judges. Its content is not shown. With `keepsHidden`, both stay |
  *
  * A folder has moved if a new one has all of its entries, and at least half of its files are unchanged there. A move
  * between the project and an ignored folder counts as a deletion or a creation.
@@ -96,6 +96,8 @@ export interface CollectOptions {
   readonly root: string;
   /** The files and folders that the command could not see: relative inside the root, absolute outside it. */
   readonly hidden: readonly string[];
+  /** Those of them that stay, with the folders above them, where the command removed such a folder. */
+  readonly kept?: readonly string[] | undefined;
   /**
    * Whether to carry over the time of a file whose bytes have not changed. If there are changes, that happens when they
    * are applied, and otherwise at once.

@@ -62,6 +62,11 @@ export interface ConfinedCommand {
   readonly writes: 'held' | 'discarded' | 'direct' | 'none';
   /** With `held`: a command that only touches files sets their times. Otherwise times land only with its changes. */
   readonly mayTouch?: boolean | undefined;
+  /**
+   * With `held`: the command removes only folders that look empty, as git and `rmdir` do. One that holds a hidden file
+   * which git does not track then stays, with that file.
+   */
+  readonly keepsHidden?: boolean | undefined;
   /** Pass the same object for as long as the rules are the same: its answers are cached. */
   readonly view: SandboxView;
   /** Approved reads: hidden paths inside the root, or absolute paths outside it. */

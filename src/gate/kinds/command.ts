@@ -5,7 +5,7 @@ import type { GateContext } from '../context.js';
 import type { CommandOutcome, StartedProcess } from '../results.js';
 import { connectionsOf, localPorts } from '../sandbox/network.js';
 import { explainOutside } from '../sandbox/outside.js';
-import { allowsWrites, type Command, clearedPaths, directWrites } from '../sandbox/reach.js';
+import { allowsWrites, type Command, clearedPaths, directWrites, removesOnlyEmptyFolders } from '../sandbox/reach.js';
 import { viewOf } from '../sandbox/view.js';
 import { sessionOf } from '../state/conversations.js';
 import { callHandler, handlerKind } from './handler.js';
@@ -33,6 +33,7 @@ function confine(call: CallContext, claim: Claim<Command>, runCall: RunCall): Co
     session: sessionOf(conversation),
     writes: writesOf(claim),
     mayTouch: allowsWrites(conversation),
+    keepsHidden: removesOnlyEmptyFolders(claim.checked),
     view,
     ...clearedPaths(judgement.effects, paths, view),
     ports: localPorts(conversation, judgement.effects),

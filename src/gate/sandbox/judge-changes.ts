@@ -2,9 +2,10 @@ import { Judgement } from '../../policy/decision.js';
 import type { Effect, PathEffect } from '../../policy/effect.js';
 import type { Finding } from '../../policy/judge.js';
 import type { HeldChange, HeldChanges } from '../../proposals/held-changes.js';
+import type { Checked } from '../call.js';
 import type { ConversationState } from '../conversation-state.js';
 import type { Grants } from '../state/grants.js';
-import { allowsWrites, fixedPartOf, isUnderstood } from './reach.js';
+import { allowsWrites, fixedPartOf, isUnderstood, spelledWrites } from './reach.js';
 
 /** How many effects a proposal lists for each reason. Its review still covers every file. */
 const LISTED_PER_REASON = 25;
@@ -45,12 +46,16 @@ const atWorst = (effect: Effect): Effect =>
  * Whether a command's changes were allowed along with it. They were if the policy allows the command by its text alone,
  * and it wrote only where that text said. What a git hook wrote, for example, was not foreseen.
  */
-export function wereForeseen(
-  conversation: ConversationState,
-  effects: readonly Effect[],
-  { changes }: HeldChanges,
-): boolean {
+export function wereForeseen(conversation: ConversationState, command: Checked, { changes }: HeldChanges): boolean {
+  const { effects } = command.judgement;
   if (!isUnderstood(effects)) return false;
+  // A move, or the removal of a folder that looks empty, takes a hidden file with it by accident.
+  const trees = spelledWrites(command).flatMap(({ path, deletes, tree }) =>
+    deletes && tree && Object.keys(tree).length === 0 ? (path ?? []) : [],
+  );
+  const isAccident = ({ path, hidden, after }: HeldChange): boolean =>
+    hidden === true && after === null && !trees.some((tree) => isWithin(path, tree));
+  if (changes.some(isAccident)) return false;
   const unconfined = conversation.confinedAs(undefined);
   const { verdict, findings } = unconfined.judge(effects.map(atWorst));
   // A rule on writing covers no more than it matches, so it is asked about each change instead.

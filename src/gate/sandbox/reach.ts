@@ -19,6 +19,19 @@ const isPathEffect = (effect: Effect): effect is PathEffect => effect.kind === '
 const namesAllPaths = (effects: readonly Effect[]): boolean =>
   isUnderstood(effects) && effects.filter(isPathEffect).every(({ path }) => path !== null);
 
+/** The writes that a command's text spells out. Those by which a confined command is judged say nothing of trees. */
+export function spelledWrites({ conversation, action }: Checked): PathEffect[] {
+  const effects = conversation.engine.effectsOf(action as Command);
+  return 'ok' in effects ? [] : effects.filter(isPathEffect).filter(({ kind }) => kind === 'write');
+}
+
+/** Whether a command would have left a folder in place, had it seen an untracked file there. */
+export const removesOnlyEmptyFolders = (checked: Checked): boolean =>
+  isUnderstood(checked.judgement.effects) &&
+  spelledWrites(checked).every(
+    ({ deletes, lossless, tree, receives }) => !receives && (!deletes || lossless || tree?.tracked),
+  );
+
 /** An effect's path, or for a pattern the folder that holds all that it can match. */
 export function fixedPartOf({ path, glob }: PathEffect): string | null {
   if (path === null || !glob) return path;

@@ -59,13 +59,12 @@ async function storeChanges(
   if (stops(loaded)) return loaded;
   const dropped = withoutLeftovers(loaded.conversation, held, output);
   if (dropped) return dropped.ok ? { ok: true, value: gate.redactors.model.value(dropped.value).value } : dropped;
-  const { action: command, judgement } = claim.checked;
   const action: ChangesAction = {
     kind: 'changes',
-    command: command as Command,
+    command: claim.checked.action as Command,
     id: held.id,
     digest: held.digest,
-    ...(wereForeseen(loaded.conversation, judgement.effects, held) && { foreseen: true }),
+    ...(wereForeseen(loaded.conversation, claim.checked, held) && { foreseen: true }),
   };
   const draft = await judge(gate, loaded.conversation, action, { signal, reason: options.reason });
   const onlyCaches = held.changes.every((change) => change.class === 'cache');

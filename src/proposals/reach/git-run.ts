@@ -183,7 +183,7 @@ class GitRun {
       if (!found.ok) continue;
       if (found.type === null || (path !== target && found.type === 'folder')) return;
       if (this.isStricter(this.#writeOf(found.path), ordinary)) this.#write(found.path);
-      else if (await GitIgnore.on(disk).ignores(found.path, found.type === 'folder'))
+      if (await GitIgnore.on(disk).ignores(found.path, found.type === 'folder'))
         this.loss ??= `it overwrites ${found.path}, which git ignores and has no copy of`;
       return;
     }

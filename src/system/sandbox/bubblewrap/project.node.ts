@@ -3,9 +3,10 @@ import { join, relative } from 'node:path';
 import type { Result } from '../../../core/result.js';
 import type { HeldChanges, HeldChangesStore, OverlayLayer } from '../../../proposals/held-changes.js';
 import type { Job } from '../backend.node.js';
-import { isWithin, realPathOf, statsOf } from '../paths.node.js';
+import { isWithin, parentsOf, realPathOf, statsOf } from '../paths.node.js';
 import { type IndexMarker, outsideGitFolder } from '../view/git.node.js';
 import { configWithoutCredentials } from '../view/git-config.node.js';
+import { checkGitWrites, removeStashCopies } from '../view/git-writes.node.js';
 import { hiddenOutside, outermost } from '../view/hidden.node.js';
 import { buildMask } from '../view/mask.node.js';
 import type { Mount } from '../view/mounts.node.js';
@@ -51,7 +52,7 @@ function watchIdentities(paths: readonly string[]): () => string | undefined {
 
 /** @param overlays - Absent where the machine has none. */
 export async function mountProject(job: Job, overlays: OverlayTools | undefined): Promise<Result<MountedProject>> {
-  const { root, view, writes, mayTouch = false } = job.command;
+  const { root, view, writes, mayTouch = false, keepsHidden = false } = job.command;
   const gitFolder = outsideGitFolder(root);
   const targets = gitFolder === undefined || isWithin(root, gitFolder) ? [root] : [root, gitFolder];
   const hidden = outermost([
@@ -83,25 +84,38 @@ export async function mountProject(job: Job, overlays: OverlayTools | undefined)
     (writes === 'discarded'
       ? targets.map((target, index) => throwawayLayer(target, join(job.folder, `layer-${index}`)))
       : []);
-  const standIns = [...config, ...(await overlays.indexes.mark(targets, hidden, job.folder))];
+  const indexes = await overlays.indexes.mark(targets, hidden, job.folder);
+  const standIns = [...config, ...indexes];
   const mounts = targets.map((path, index): Mount => {
     const mask = join(job.folder, `mask-${index}`);
     buildMask(mask, path, { hidden, standIns, whiteout });
     return { kind: 'overlay', path, mask, ...layers.find(({ target }) => target === path) };
   });
 
+  function findWritten(path: string): string | undefined {
+    const layer = layers.find(({ target }) => isWithin(path, target));
+    const written = layer && join(layer.upper, relative(layer.target, path));
+    // The command made these files, so a link among them must not lead elsewhere.
+    return written && realPathOf(written) === written && statsOf(written)?.isFile() ? written : undefined;
+  }
+
   async function collect(id: string): ReturnType<MountedProject['collect']> {
-    for (const { target, upper } of layers) {
-      for (const { path, restore } of standIns.filter((standIn) => isWithin(standIn.path, target))) {
-        const written = join(upper, relative(target, path));
-        // The command made these files, so a link among them must not lead elsewhere.
-        if (realPathOf(written) === written && statsOf(written)?.isFile()) await restore(written);
-      }
+    for (const { path, restore } of standIns) {
+      const written = findWritten(path);
+      if (written) await restore(written);
     }
-    const names = hidden.map((path) => (isWithin(path, root) ? relative(root, path) : path));
+    const tracked = indexes.flatMap(({ marked }) => marked);
+    const stashCopies = removeStashCopies([...tracked, ...hidden], findWritten);
+    const nameOf = (path: string): string => (isWithin(path, root) ? relative(root, path) : path);
+    // Git may well have meant to remove a file that it tracks.
+    const withTracked = new Set(tracked.flatMap((path) => [path, ...parentsOf(path)]));
+    const kept = keepsHidden ? hidden.filter((path) => !withTracked.has(path)).map(nameOf) : [];
     const keepsTime = (path: string, hasChanges: boolean): boolean =>
       (hasChanges || mayTouch) && !view.isReadOnly(path.toWellFormed(), false);
-    const collected = await changes.collect(id, { root, hidden: names, keepsTime });
+    const collected = await changes.collect(id, { root, hidden: hidden.map(nameOf), kept, keepsTime });
+    const refusal =
+      collected.ok && collected.held && (await checkGitWrites(collected.held, root, stashCopies, findWritten));
+    if (refusal) return refusal;
     isCollected = true;
     if (!collected.ok) return collected;
     for (const [index, note] of collected.notes.entries()) job.blocked.add('overlay', `change ${index + 1}`, note);

@@ -53,10 +53,10 @@ const refuseRaced = (path: string): Refusal =>
 /** Reads all that a command changed. */
 export async function collectEntries(
   run: Run,
-  { root, hidden, keepsTime }: CollectOptions,
+  { root, hidden, kept = [], keepsTime }: CollectOptions,
   limits: Limits,
 ): Promise<Result<Pick<Manifest, 'entries' | 'times'> & { readonly notes: readonly string[] }>> {
-  const comparison = new Comparison(new Set(hidden), run.startedAt, limits);
+  const comparison = new Comparison(new Set(hidden), kept, run.startedAt, limits);
   try {
     for (const layer of run.layers) {
       await comparison.addLayer(

@@ -6,6 +6,7 @@ import { namesIn } from '../../../proposals/workspace/names.node.js';
 import { isHelperName } from '../../../proposals/workspace/owner.node.js';
 import { statOf } from '../../../proposals/workspace/system.node.js';
 import { setMode } from '../../../proposals/workspace/trees.node.js';
+import { parentsOf } from '../paths.node.js';
 import type { DraftEntry, NewTime, RecordedState } from './manifest.node.js';
 import { pace, removeAll } from './pace.node.js';
 import { isSameContent, stateAt } from './state.node.js';
@@ -45,6 +46,8 @@ interface Folder extends Place {
   /** The names that the upper folder lacks are gone. */
   readonly opaque: boolean;
   readonly hidden: boolean;
+  /** The command put a file or a link in its place, or in that of a folder above it. */
+  readonly displaced?: boolean | undefined;
   /** Someone else moved it here, or moved a folder above it, while the command ran. */
   readonly replaced: boolean;
   /** Someone else added or removed a name in it while the command ran. */
@@ -64,12 +67,17 @@ export class Comparison {
   #seen = 0;
   #bytes = 0;
   #spare = '';
+  /** The hidden paths that are not removed, and the folders above them. */
+  readonly #kept: ReadonlySet<string>;
 
   constructor(
     private readonly hidden: ReadonlySet<string>,
+    kept: readonly string[],
     private readonly startedAt: number,
     private readonly limits: Limits,
-  ) {}
+  ) {
+    this.#kept = new Set(kept.flatMap((path) => [path, ...parentsOf(path)]));
+  }
 
   /** Adds one overlay, whose target has this path: `''` for the root. The target's own mode is never changed. */
   async addLayer({ target, upper }: OverlayLayer, path: string): Promise<void> {
@@ -139,13 +147,15 @@ export class Comparison {
 
     const [wasFolder, isFolder] = [before?.type === 'folder', after?.type === 'folder'];
     const hidden = before !== null && (parent.hidden || this.hidden.has(path.toWellFormed()));
+    const isKept = !after && !parent.displaced && this.#kept.has(path.toWellFormed());
+    if (isKept && hidden) return;
     const replaced = old !== undefined && (parent.replaced || this.#changedWhileRunning(old));
     // Making a folder that is there but hidden adds to it, as `mkdir -p` would. Writing a hidden file is always a
     // change, or a command could test a guess at its content.
     const isSame = hidden
       ? wasFolder && isFolder
       : before && after && isSameContent(before, after) && before.mode === after.mode;
-    if (!isSame) {
+    if (!isSame && !isKept) {
       const entry: DraftEntry = { path, before, after: after && this.#withoutSetId(path, after), class: 'project' };
       if (hidden) entry.hidden = true;
       this.entries.push(entry);
@@ -163,6 +173,7 @@ export class Comparison {
       lower: wasFolder ? lower : undefined,
       opaque: parent.opaque || !isFolder || (written?.opaque === true && !hidden),
       hidden,
+      displaced: parent.displaced || (after !== null && !isFolder),
       replaced,
       touched: old !== undefined && old.mtimeMs > this.startedAt,
     });

@@ -33,6 +33,10 @@ export function gitFolderOf(workTree: string): string | undefined {
   return folder && statsOf(join(folder, 'HEAD')) ? folder : undefined;
 }
 
+/** The innermost work tree of the project that holds a path. */
+export const workTreeOf = (path: string, root: string): string | undefined =>
+  parentsOf(path).find((folder) => isWithin(folder, root) && statsOf(join(folder, '.git')));
+
 /** The folder outside the project in which git keeps its data, as it does for a linked worktree or a submodule. */
 export function outsideGitFolder(root: string): string | undefined {
   const own = gitFolderOf(root);
@@ -61,12 +65,17 @@ async function entriesOf(index: string, workTree: string, marked: boolean): Prom
 }
 
 /** A copy of an index in which the hidden files are marked `skip-worktree`, so that they do not look deleted. */
+export interface MarkedIndex extends StandIn {
+  /** The absolute paths of those files. */
+  readonly marked: readonly string[];
+}
+
 async function markIndex(
   path: string,
   workTree: string,
   hidden: readonly string[],
   copy: string,
-): Promise<StandIn | undefined> {
+): Promise<MarkedIndex | undefined> {
   const { mtime } = statSync(path);
   copyFileSync(path, copy);
   utimesSync(copy, mtime, mtime);
@@ -82,26 +91,27 @@ async function markIndex(
     rmSync(`${written}.lock`, { force: true });
     if (left.length > 0) await setMarks(written, workTree, left, '--no-skip-worktree');
   };
-  return marked.length > 0 ? { path, bytes, modified: mtime, restore } : undefined;
+  if (marked.length === 0) return undefined;
+  return { path, bytes, modified: mtime, restore, marked: marked.map((entry) => join(workTree, entry)) };
 }
 
 /** Keeps the marked copy of each index in one project for as long as the index and the hidden files stay the same. */
 export class IndexMarker {
-  readonly #known = new Map<string, { readonly key: string; readonly index: StandIn | undefined }>();
+  readonly #known = new Map<string, { readonly key: string; readonly index: MarkedIndex | undefined }>();
 
   /**
    * The marked copies of the indexes that track a hidden file, those of submodules included.
    * @param folders - The folders that the command sees, the root first.
    * @param scratch - A folder to work in.
    */
-  async mark(folders: readonly string[], hidden: readonly string[], scratch: string): Promise<StandIn[]> {
+  async mark(folders: readonly string[], hidden: readonly string[], scratch: string): Promise<MarkedIndex[]> {
     const [root = ''] = folders;
     const byWorkTree = new Map<string, string[]>();
     for (const path of hidden) {
-      const workTree = parentsOf(path).find((folder) => isWithin(folder, root) && statsOf(join(folder, '.git')));
+      const workTree = workTreeOf(path, root);
       if (workTree) byWorkTree.set(workTree, [...(byWorkTree.get(workTree) ?? []), relative(workTree, path)]);
     }
-    const indexes: StandIn[] = [];
+    const indexes: MarkedIndex[] = [];
     for (const [workTree, paths] of byWorkTree) {
       const git = gitFolderOf(workTree);
       const path = git && join(git, 'index');
