@@ -287,11 +287,7 @@ describe('applying judges afresh', () => {
   test.each([
     ['an unrelated rule', { rules: [{ verdict: 'deny', tool: 'other' }] }, { ok: true }],
     ['a deny', { rules: [{ verdict: 'deny', tool: 'pay' }] }, refusal('denied')],
-    [
-      'a demand for two approvers',
-      { rules: [{ verdict: 'ask', tool: 'pay', approvers: 2 }] },
-      refusal('needs_approval'),
-    ],
+    ['a demand for two approvers', { rules: [{ verdict: 'ask', tool: 'pay', approvers: 2 }] }, refusal('pending')],
     ['other effects', { tools: [{ name: 'pay', effects: [] }] }, refusal('effects_changed')],
   ])('after a deploy with %s', async (_, config, expected) => {
     const { open, approved, handler } = setup();

@@ -62,7 +62,8 @@ export interface VerdictEvent extends ActionEvent {
 export interface ProposalEvent extends ActionEvent {
   /**
    * The proposal's new status, or `proposed` when it is created, or `reopened` when it is pending again because an
-   * approver lost their role. `answered`, `revealed`, `reminded` and `escalated` do not change the status.
+   * approver lost their role or the policy demands more. `answered`, `revealed`, `reminded` and `escalated` do not change
+   * the status.
    */
   readonly type:
     | 'proposed'

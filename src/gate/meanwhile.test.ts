@@ -111,7 +111,10 @@ describe('a recheck', () => {
   test("does not count the requester's approval towards a new demand", async () => {
     const { open, approved, handler } = setup({ chat: { requester: 'reviewer' } });
     const later = open(withRules({ verdict: 'ask', tool: 'pay', approvers: 1 }));
-    expect(await later.apply((await approved(pay)).id, handler)).toMatchObject(refusal('needs_approval'));
+    expect(await later.apply((await approved(pay)).id, handler)).toMatchObject({
+      code: 'pending',
+      proposal: { approvals: [] },
+    });
   });
 
   test('gives predicates the context that was stored, or the one that is passed', async () => {

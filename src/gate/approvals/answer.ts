@@ -14,7 +14,7 @@ import { judge } from '../steps/judge.js';
 import { newProposal, proposedEvent } from '../steps/terms.js';
 import { releaseCovered, takeOffer } from './always-allow.js';
 import { checkStillHidden, refusalOfAmendment, takeAmendment } from './amendment.js';
-import { isQuorate } from './quorum.js';
+import { demandsOf, isQuorate } from './quorum.js';
 import { addApproval, checkApprovals, checkApprover, checkMayStop, rightsOf } from './roles.js';
 
 type Step = Promise<LoadedProposal | Retry>;
@@ -80,7 +80,7 @@ async function approve(
   const { approvals, message } = added;
   const taken = answer.always && (await takeOffer(gate, proposal, answer.by, answer.always));
   if (taken && stops(taken)) return taken;
-  const status = isQuorate(approvals, proposal.data.terms) ? 'approved' : 'pending';
+  const status = isQuorate(approvals, demandsOf(proposal.data)) ? 'approved' : 'pending';
   const event = { type: status === 'approved' ? status : 'answered', message } as const;
   const step = { event, by: answer.by, data: { approvals }, writes: taken?.writes };
   const answered = await gate.proposals.move(proposal, status, step);

@@ -5,6 +5,15 @@ import type { Approval, Terms } from '../../proposals/proposal.js';
 /** What decides whose approval a proposal takes. */
 export type Demands = Pick<Terms, 'approvers' | 'requester' | 'createdAt' | 'amends'>;
 
+/** What a proposal demanded when it was made, and what the policy has added since. */
+export const demandsOf = ({
+  terms,
+  addedApprovers,
+}: {
+  terms: Demands;
+  addedApprovers?: readonly Approvers[] | undefined;
+}): Demands => (addedApprovers ? { ...terms, approvers: [...terms.approvers, ...addedApprovers] } : terms);
+
 /** When the wait for an answer began. An amendment goes on with it, or whoever it was escalated to could not approve their own. */
 export const waitingSince = ({ amends, createdAt }: Demands): number => amends?.createdAt ?? createdAt;
 

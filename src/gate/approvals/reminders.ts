@@ -1,5 +1,5 @@
 import type { ProposalData } from '../state/proposal-row.js';
-import { unmetDemands, waitingSince } from './quorum.js';
+import { demandsOf, unmetDemands, waitingSince } from './quorum.js';
 
 /** A reminder, or an escalation to a role, that is yet to be recorded. */
 export interface Notice {
@@ -11,7 +11,9 @@ export interface Notice {
  * The next reminder and the escalation of each demand that a pending proposal does not meet yet. Reminders keep to
  * multiples of their interval, and those that were missed become one.
  */
-export function comingNotices({ terms, approvals, remindedAt, escalatedTo }: ProposalData): Notice[] {
+export function comingNotices(data: ProposalData): Notice[] {
+  const { approvals, remindedAt, escalatedTo } = data;
+  const terms = demandsOf(data);
   const { createdAt } = terms;
   const notices: Notice[] = [];
   for (const { remindEveryMs: every, escalate } of unmetDemands(approvals, terms)) {

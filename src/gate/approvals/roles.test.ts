@@ -120,7 +120,32 @@ describe('roles', () => {
     const { approve, apply, open } = await pendingRefund([1]);
     await approve(by);
     const stricter = open({ policy: definePolicy({ root: '/project', ...asking({ role: 'finance' }) }) });
-    expect(await apply(stricter)).toMatchObject(runs ? { ok: true } : refusal('needs_approval'));
+    expect(await apply(stricter)).toMatchObject(runs ? { ok: true } : refusal('pending'));
+  });
+
+  test('a request goes on waiting for a role that the policy has come to demand', async () => {
+    const { approve, apply, open, review, events, answers, ran } = await pendingRefund([undefined]);
+    const stricter = open({ policy: definePolicy({ root: '/project', ...asking({ role: 'finance' }) }) });
+    ok(await approve('max'));
+    expect(await apply(stricter)).toMatchObject(refusal('pending'));
+    expect(await review()).toMatchObject({ status: 'pending', approvers: [{ role: 'finance' }], approvals: [] });
+    expect(await events('reopened')).toMatchObject([{ message: expect.stringContaining('policy has changed') }]);
+    for (const answer of [approve, answers.reject, answers.amend])
+      expect(await answer('max')).toMatchObject(refusal('not_an_approver'));
+    expect(ran).toEqual([]);
+    ok(await approve('ann'));
+    ok(await apply(stricter));
+    expect(ran).toHaveLength(1);
+  });
+
+  test('an approval still counts if the policy has come to demand a second one', async () => {
+    const { approve, apply, open } = await pendingRefund([undefined]);
+    const stricter = open({ policy: definePolicy({ root: '/project', ...asking(2) }) });
+    await approve('max');
+    expect(await apply(stricter)).toMatchObject(refusal('pending'));
+    expect(await approve('max')).toMatchObject(refusal('already_answered'));
+    await approve('ann');
+    ok(await apply(stricter));
   });
 
   test.each([

@@ -7,12 +7,13 @@ import { callHook } from '../kinds/file-checks.js';
 import type { AnswerRights } from '../options.js';
 import { RETRY, type Retry } from '../state/ledger.js';
 import { CANCELLED, type StoredProposal } from '../state/proposal-row.js';
-import { type Demands, isQuorate, isValid, rolesIn, samePerson, servedBy } from './quorum.js';
+import { type Demands, demandsOf, isQuorate, isValid, rolesIn, samePerson, servedBy, unmetDemands } from './quorum.js';
 
 const NEEDS_APPROVAL = refuse(
   'needs_approval',
   'This now needs an approval that it does not have, so nothing ran. Propose it again.',
 );
+const POLICY_CHANGED = 'The policy has changed since this was proposed, and demands an approval that it does not have.';
 const unavailable = (why: string): Refusal =>
   refuse(
     'roles_unavailable',
@@ -74,7 +75,7 @@ export async function addApproval(
   { scope, data }: StoredProposal,
   by: string,
 ): Promise<Result<Recount>> {
-  const { terms } = data;
+  const terms = demandsOf(data);
   const given = [...data.approvals, { by, at: gate.ledger.clock.now() }];
   const current = await withCurrentRoles(gate, scope, given, terms.approvers);
   if (!current.ok) return current;
@@ -94,9 +95,10 @@ export async function checkApprover(
   { scope, data }: StoredProposal,
   by: string,
 ): Promise<Refusal | undefined> {
-  const current = await withCurrentRoles(gate, scope, [{ by, at: gate.ledger.clock.now() }], data.terms.approvers);
+  const terms = demandsOf(data);
+  const current = await withCurrentRoles(gate, scope, [{ by, at: gate.ledger.clock.now() }], terms.approvers);
   if (!current.ok) return current;
-  return isValid(current.approvals[0] as Approval, data.terms) ? undefined : notAnApprover(by, data.terms);
+  return isValid(current.approvals[0] as Approval, terms) ? undefined : notAnApprover(by, terms);
 }
 
 /** Refuses a person who may neither reject nor withdraw a proposal. The requester always may. */
@@ -120,7 +122,8 @@ export async function rightsOf(gate: GateContext, proposal: StoredProposal, by: 
 
 /**
  * Checks that the approvals of an approved proposal meet what was demanded then and what is demanded now. If they
- * no longer do because someone has lost a role, the proposal is pending again, and the call must start again.
+ * no longer do because someone has lost a role or the policy has changed, the proposal is pending again, and the call
+ * must start again.
  */
 export async function checkApprovals(
   gate: GateContext,
@@ -128,14 +131,23 @@ export async function checkApprovals(
   demandedNow: readonly Approvers[] = [],
   signal?: AbortSignal,
 ): Promise<Refusal | Retry | undefined> {
-  const { terms, approvals: stored } = proposal.data;
+  const { data } = proposal;
+  const [terms, stored] = [demandsOf(data), data.approvals];
   const approvers = [...terms.approvers, ...demandedNow];
   const current = await withCurrentRoles(gate, proposal.scope, stored, approvers, signal);
   if (!current.ok) return current;
   if (isQuorate(current.approvals, { ...terms, approvers })) return undefined;
-  const message = lostRoles(stored, current.approvals, terms);
-  if (message === undefined || isQuorate(current.approvals, terms)) return NEEDS_APPROVAL;
-  const approvals = current.approvals.filter((approval) => isValid(approval, terms));
-  await gate.proposals.move(proposal, 'pending', { event: { type: 'reopened', message }, data: { approvals } });
+  let message = lostRoles(stored, current.approvals, terms);
+  let { addedApprovers } = data;
+  if (isQuorate(current.approvals, terms)) {
+    // Under the same policy, more is demanded for a reason that the card does not give, such as a total that has grown.
+    if (data.terms.policy === gate.engine().digest) return NEEDS_APPROVAL;
+    message = POLICY_CHANGED;
+    addedApprovers = [...(addedApprovers ?? []), ...unmetDemands(current.approvals, { ...terms, approvers })];
+  }
+  if (message === undefined) return NEEDS_APPROVAL;
+  const approvals = current.approvals.filter((approval) => isValid(approval, demandsOf({ ...data, addedApprovers })));
+  const step = { event: { type: 'reopened', message }, data: { approvals, addedApprovers } } as const;
+  await gate.proposals.move(proposal, 'pending', step);
   return RETRY;
 }

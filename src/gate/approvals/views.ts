@@ -8,6 +8,7 @@ import type { GateContext } from '../context.js';
 import { revealChanges } from '../kinds/changes.js';
 import { planEdit } from '../kinds/edit.js';
 import { checkIntact, isOpen, type StoredProposal } from '../state/proposal-row.js';
+import { demandsOf } from './quorum.js';
 
 /** Takes what was redacted for storage, and redacts it for another destination too. */
 function forDestination<T>({ redactors }: GateContext, destination: 'model' | 'reviewer', stored: T): T {
@@ -15,7 +16,7 @@ function forDestination<T>({ redactors }: GateContext, destination: 'model' | 'r
 }
 
 function summaryOf({ id, scope, status, data }: StoredProposal): ProposalSummary {
-  const { title, kind, stage, conversation, mode, requester, approvers, createdAt, expiresAt } = data.terms;
+  const { title, kind, stage, conversation, mode, requester, createdAt, expiresAt } = data.terms;
   const { digest, approvals, refusal, supersededBy } = data;
   return {
     id,
@@ -28,7 +29,7 @@ function summaryOf({ id, scope, status, data }: StoredProposal): ProposalSummary
     conversation,
     mode,
     requester,
-    approvers,
+    approvers: demandsOf(data).approvers,
     escalatedTo: data.escalatedTo,
     approvals,
     createdAt,

@@ -19,6 +19,8 @@ export interface ProposalData {
   /** The digest of the redacted action alone. It finds an earlier run of the same action whose outcome is unknown. */
   readonly actionKey: string;
   readonly approvals: readonly Approval[];
+  /** What a changed policy has come to demand while it waited, besides `terms.approvers`. */
+  readonly addedApprovers?: Terms['approvers'] | undefined;
   /** When the last reminder was recorded. */
   readonly remindedAt?: number | undefined;
   /** The roles to which an escalation has been recorded. */
@@ -89,11 +91,21 @@ export const decisionOf = (from: Status, to: Status): PersonStep['decision'] | u
 
 /** What is kept of a proposal after its revert window: the review, without the exact action, result or checkpoint. */
 export function withoutContents(proposal: StoredProposal): StoredProposal {
-  const { terms, digest, actionKey, approvals, refusal, supersededBy } = proposal.data;
+  const { terms, digest, actionKey, approvals, addedApprovers, refusal, supersededBy } = proposal.data;
   const { allowedBy, answer, changedAt, failure, isUnconfirmed, continuedBy } = proposal.data;
   const ending = { allowedBy, answer, changedAt, failure, isUnconfirmed, continuedBy };
   const details = terms.action && detailsOf(terms.action, terms);
-  const kept = { digest, actionKey, approvals, refusal, supersededBy, details, repeatable: false, keepMs: 0 };
+  const kept = {
+    digest,
+    actionKey,
+    approvals,
+    addedApprovers,
+    refusal,
+    supersededBy,
+    details,
+    repeatable: false,
+    keepMs: 0,
+  };
   return { ...proposal, data: { ...kept, ...ending, terms: { ...terms, action: undefined } }, due: null, spare: true };
 }
 
