@@ -52,7 +52,7 @@ test('an amendment cannot be judged in one folder and run in another', async () 
     return { decision: 'amend', by: 'ada', digest, action: { ...action, input: { ...action.input, cwd: '/project' } } };
   };
   const { execute, call } = setUp({ answer });
-  expect(await call('Bash', { command: 'rm a.ts' })).toMatch(/folder/);
+  expect(await call('Bash', { command: 'rm a.ts' })).toMatch(/Nothing ran: .*folder/);
   expect(execute).not.toHaveBeenCalled();
 });
 

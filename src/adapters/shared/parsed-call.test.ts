@@ -15,8 +15,9 @@ async function amendedTo(input) {
     execute: (amended) => execute(amended.parsed),
   });
   const { id, digest } = (await call.run({ callId: 'a' })).proposal;
-  await approve((await gate.amend(id, { digest, by: 'reviewer', action: tool('pay', input) })).proposal);
-  return { outcome: await call.run({ callId: 'a' }), ran };
+  const { proposal } = await gate.amend(id, { digest, by: 'reviewer', action: tool('pay', input) });
+  await approve(proposal);
+  return { outcome: await call.run({ callId: 'a' }), card: (await gate.review(proposal.id)).review.outcome, ran };
 }
 
 test('an amendment that fits the schema runs', async () => {
@@ -27,7 +28,11 @@ test.each([
   ['rejects', { amount: 500, unit: 'EUR' }],
   ['would add to', { amount: 2 }],
 ])('an amendment that the schema %s does not run', async (_, input) => {
-  expect(await amendedTo(input)).toMatchObject({ outcome: { message: expect.stringContaining('amended') }, ran: [] });
+  expect(await amendedTo(input)).toMatchObject({
+    outcome: { code: 'invalid', message: expect.stringMatching(/^Nothing ran: .*amended/) },
+    card: { label: 'Not run', detail: expect.stringContaining('schema of pay') },
+    ran: [],
+  });
 });
 
 test('a date is shown as text, and what text cannot show is refused', async () => {
