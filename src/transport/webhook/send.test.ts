@@ -258,3 +258,18 @@ test('a second endpoint needs a name of its own, and then gets every event too',
   await delivered();
   await expect.poll(() => [first.got.length, second.got.length], { timeout: 30_000 }).toEqual([1, 1]);
 });
+
+test('a name is taken for as long as a consumer runs under it, and no longer', async () => {
+  const { gate } = setupNotifications();
+  const [first, second] = [await receiver(), await receiver()].map(({ url }) => ({ endpoint: { url, secret } }));
+  const failToStart = () => expect(sendWebhooks(gate, { ...first, types: ['misspelt'] })).rejects.toThrow('types');
+  await failToStart();
+  await (await sendWebhooks(gate, second)).stop();
+
+  const [one, other] = [await sendWebhooks(gate, first), await sendWebhooks(gate, first)];
+  onTestFinished(other.stop);
+  await failToStart();
+  await one.stop();
+  await one.stop();
+  await expect(sendWebhooks(gate, second)).rejects.toThrow('its own name');
+});

@@ -62,8 +62,8 @@ function failureOf({ status, headers }: Response, { host }: URL): DeliveryError 
   return new DeliveryError(`${host} answered with status ${status}.`, giveUpAfterMs, delay);
 }
 
-/** For each gate: where the running consumer of each name sends. */
-const sending = new WeakMap<object, Map<string, unknown>>();
+/** For each gate: the name of each running consumer, and where it sends. */
+const sending = new WeakMap<object, Set<{ readonly name: string; readonly address: unknown }>>();
 
 /**
  * Sends a signed POST, in the Standard Webhooks format, for each step of every request that needs a person. Servers
@@ -103,17 +103,20 @@ export async function sendWebhooks(gate: Pick<Gate, 'consume'>, options: Webhook
     if (!response.ok) throw failureOf(response, to.url);
   }
 
-  const addresses = sending.get(gate) ?? new Map<string, unknown>();
-  const address = fixed?.url.href ?? endpoint;
-  if (fixed && (addresses.get(name) ?? address) !== address) {
+  const senders = sending.get(gate) ?? new Set();
+  const sender = { name, address: fixed?.url.href ?? endpoint };
+  if (fixed && [...senders].some((other) => other.name === name && other.address !== sender.address)) {
     const problem = `this gate already sends to another endpoint under the name ${name}, and each event would reach only one`;
     throw new CountersignError('invalid_option', 'sendWebhooks.name', problem, 'Give each endpoint its own name.');
   }
-  sending.set(gate, addresses.set(name, address));
-  const consumer = await consumeRequests(gate, { name, types, onError }, deliver);
+  sending.set(gate, senders.add(sender));
+  const consumer = await consumeRequests(gate, { name, types, onError }, deliver).catch((error) => {
+    senders.delete(sender);
+    throw error;
+  });
   return {
     stop() {
-      addresses.delete(name);
+      senders.delete(sender);
       return consumer.stop();
     },
   };
