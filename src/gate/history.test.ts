@@ -192,6 +192,15 @@ describe('marks and destinations', () => {
     ]);
   });
 
+  test("the host's reason does not hide that the destination is unknown", async () => {
+    const { chat, gate, handler } = await afterTicket();
+    const { message, proposal } = await chat.run(send(OTHER), handler, { reason: 'Replies to the ticket.' });
+    const cause = expect.stringContaining(`${OTHER} is not a known destination.`);
+    expect(message).toEqual(cause);
+    expect(proposal.reasons.map(({ message }) => message)).toEqual(['Replies to the ticket.', cause]);
+    expect(ok(await gate.review(proposal.id)).review.reasons).toEqual(['Replies to the ticket.', cause]);
+  });
+
   test.each([
     { customer: { email: KIM }, note: OTHER },
     JSON.stringify([{ customer: { email: KIM }, note: OTHER }]),

@@ -86,8 +86,8 @@ function hostReasons(action: ProposedAction, isSaved: boolean, { after, ask, rea
 
 /** Puts the host's reason first. It also replaces the sentence that a tool declares no effects, which helps nobody. */
 function withReason(reasons: readonly Reason[], effects: readonly Effect[], message: string): Reason[] {
-  const isStock = ({ verdict, rule, effect = -1 }: Reason): boolean =>
-    verdict === 'ask' && rule === undefined && effects[effect]?.kind === 'tool';
+  const isStock = ({ verdict, rule, remedy, effect = -1 }: Reason): boolean =>
+    verdict === 'ask' && rule === undefined && remedy === undefined && effects[effect]?.kind === 'tool';
   return [{ verdict: 'ask', message }, ...reasons.map((reason) => (isStock(reason) ? { ...reason, message } : reason))];
 }
 
