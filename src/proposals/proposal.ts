@@ -297,8 +297,15 @@ export interface Terms {
   /** Set if the proposal is pending: the `EFFECTS_VERSION` of the release that made it. Absent for version 1. */
   readonly effectsVersion?: number | undefined;
   readonly reasons: readonly Reason[];
-  /** An entry with `summary` stands for many changes in a folder, which the notes of its diff describe. */
-  readonly files: readonly (ProposedFile & { readonly diff: FileDiff; readonly summary?: true })[];
+  /**
+   * An entry with `summary` stands for many changes in a folder, which the notes of its diff describe. It has `paths`
+   * if they are only a few files.
+   */
+  readonly files: readonly (ProposedFile & {
+    readonly diff: FileDiff;
+    readonly summary?: true;
+    readonly paths?: readonly string[];
+  })[];
   readonly approvers: readonly Approvers[];
   readonly offers: readonly { readonly id: string; readonly label: string; readonly rules: readonly Rule[] }[];
   readonly createdAt: number;

@@ -118,3 +118,41 @@ test("git's copy of a stashed hidden file is not committed", async () => {
   expect(await run('git stash pop; git add data; git commit -qm more')).toMatchObject({ code: 'stale' });
   expect(state()).toBe(before);
 });
+
+describe('a guarded file that an approved command names', () => {
+  test.each([
+    ['echo x >> .env', 'cat .env', 'mine\nx\n'],
+    ['cp a.txt .env', 'cat .env', 'a\n'],
+    ['rm .env', 'ls .env 2>/dev/null || echo gone', 'gone\n'],
+    ['mkdir web; echo x > web/.env', 'cat web/.env', 'x\n'],
+  ])('is not asked about again after `%s`, and can be reverted', async (command, look, printed) => {
+    const { run, gate, bare, asked } = project(write('.env', 'mine'), { mode: 'work' });
+    const { value } = ok(await run(command));
+    expect([asked.map(({ kind }) => kind), bare(look)]).toEqual([['shell'], printed]);
+    expect(ok(await gate.review(value.proposalId)).review.approvals).toMatchObject([{ by: 'reviewer' }]);
+    ok(await gate.revert(value.proposalId));
+    expect(bare('cat .env')).toBe('mine\n');
+  });
+
+  test.each([
+    ['beside a write that nobody was asked about', 'echo x >> .env; echo b > a.txt'],
+    ['beside a protected file', 'echo x >> .env; echo b > .mcp.json'],
+    ['if the command failed', 'echo x >> .env; false'],
+    ['if an unknown program may have written it', './missing; echo x >> .env'],
+  ])('is asked about again %s', async (_, command) => {
+    const { run, asked } = project(write('.env', 'mine'), { mode: 'work' });
+    ok(await run(command));
+    expect(asked.map(({ kind }) => kind)).toEqual(['shell', 'changes']);
+  });
+});
+
+test.each([
+  ['touch a.log', 'Changes a.log'],
+  ['touch a.log data/b.log', 'Changes a.log and data/b.log'],
+  ['touch 1.log 2.log 3.log 4.log 5.log 6.log', 'Changes files in the project folder'],
+  ['mkdir old.log; touch old.log/a', 'Changes files in old.log/'],
+])('the card for `%s`, which git ignores, says "%s"', async (command, summary) => {
+  const { run, asked } = project('', { mode: 'work' });
+  await run(command);
+  expect(asked[0].summary).toBe(`${summary} (changes made by ${command})`);
+});

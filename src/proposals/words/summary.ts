@@ -52,10 +52,11 @@ function filesPhrase(all: Terms['files']): string {
     .filter(({ own }) => own.length > 0);
   const named = phraseOf(
     groups.flatMap(({ verb, own }) =>
-      own.map(({ path, movedFrom }) => ({
-        verb,
-        object: movedFrom === undefined ? nameOf(path) : `${nameOf(movedFrom)} to ${nameOf(path)}`,
-      })),
+      own.flatMap(({ path, movedFrom, paths }) => {
+        if (paths) return paths.map((each) => ({ verb: 'changes', object: nameOf(each) }));
+        const name = path === './' ? 'the project folder' : nameOf(path);
+        return { verb, object: movedFrom === undefined ? name : `${nameOf(movedFrom)} to ${name}` };
+      }),
     ),
   );
   if (files.length === 1 || named.length <= LENGTH / 2) return named || 'changes no file';

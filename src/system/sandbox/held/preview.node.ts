@@ -28,6 +28,7 @@ const MAX_COMPARED_BYTES = 8 * 1024 * 1024;
 /** The most that one review reads, and the most that its diffs hold, counting each line as a little more than its text. */
 const [MAX_READ_BYTES, MAX_SHOWN_BYTES, LINE_BYTES] = [128 * 1024 * 1024, 4 * 1024 * 1024, 32];
 const MAX_NAMED = 20;
+const FEW = 5;
 
 type PreviewFile = HeldPreview['files'][number];
 
@@ -57,9 +58,11 @@ function summariseFolders(entries: readonly Entry[], label: string): PreviewFile
     const names = members
       .filter((entry) => !isFolder(entry))
       .map(({ path }) => path.slice(folder ? folder.length + 1 : 0));
-    const isNamed = names.length > 0 && (names.length <= 5 || members[0]?.class === 'project');
+    const isNamed = names.length > 0 && (names.length <= FEW || members[0]?.class === 'project');
     const named = `${names.slice(0, MAX_NAMED).join(', ')}${names.length > MAX_NAMED ? ', …' : ''}`;
-    return summary(folder, [`${label}: ${tally(members)}${isNamed ? ` (${named})` : ''}.`]);
+    const line = summary(folder, [`${label}: ${tally(members)}${isNamed ? ` (${named})` : ''}.`]);
+    const areFewFiles = members.length <= FEW && !members.some(isFolder);
+    return areFewFiles ? { ...line, paths: members.map(({ path }) => path.toWellFormed()) } : line;
   });
 }
 
