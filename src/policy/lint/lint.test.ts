@@ -63,7 +63,9 @@ test.each(Object.keys(WORLDS))('removing every %s rule that it reports changes n
   fc.assert(
     fc.property(fc.array(rule, { minLength: 2, maxLength: 4 }), (rules) => {
       const whole = policyOf(rules);
-      const reported = lintPolicy(whole).flatMap(({ kind, rule }) => (kind === 'needless-except' ? [] : rule));
+      const reported = lintPolicy(whole).flatMap(({ kind, rule }) =>
+        ['needless-except', 'misspelt'].includes(kind) ? [] : rule,
+      );
       if (reported.length === 0) return;
       const rest = policyOf(rules.filter((_, index) => !reported.includes(`rules[${index}]`)));
       expect(findLooser(whole, rest, actions) ?? findLooser(rest, whole, actions)).toBeUndefined();
@@ -91,4 +93,30 @@ test.each([
 ])("Claude Code's wildcard is reported where it can mean nothing else: %s", (run, fixes) => {
   const findings = lintPolicy(definePolicy({ rules: [{ verdict: 'deny', run }] }));
   expect(findings.map(({ message }) => message)).toEqual(fixes.map((fix) => expect.stringContaining(fix)));
+});
+
+test.each([
+  [{ rules: [deny({ read: '/customers' })] }, ['"./customers"']],
+  [{ rules: [ask({ write: ['src', '/dist/**', '/*.lock'] })] }, ['"./dist/**"', '"./*.lock"']],
+  [{ rules: [deny({ read: '**/*.db', except: '/test' })] }, ['"./test"']],
+  [{ secretPaths: { add: ['/customers.csv'] } }, ['"./customers.csv"']],
+  [
+    {
+      rules: [
+        deny({ read: ['/etc/app', '/Users/*/Mail', '/work/other', '/people/kim', '/**/*.db', '/{srv,mnt}', '//data'] }),
+      ],
+    },
+    [],
+  ],
+])("a pattern in the style of .gitignore is reported, and one in the system's folders is not: %j", (config, fixes) => {
+  const findings = lintPolicy(definePolicy({ root: '/work/project', home: '/people/ann', ...config }));
+  expect(findings.filter(({ kind }) => kind === 'misspelt').map(({ message }) => message)).toEqual(
+    fixes.map((fix) => expect.stringContaining(fix)),
+  );
+});
+
+test('both spellings that the finding offers mean what it says', () => {
+  const policy = definePolicy({ root: '/project', rules: [deny({ read: ['./customers', '//data'] })] });
+  const verdictOn = (path) => policy.decide({ kind: 'read', path }, { mode: 'work' }).verdict;
+  expect(['customers/a', '/data/a', 'data/a'].map(verdictOn)).toEqual(['deny', 'deny', 'allow']);
 });

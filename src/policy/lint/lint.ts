@@ -10,6 +10,7 @@ import { type Rule, targetOf } from '../rule.js';
 import type { NamedRule } from '../rule-set.js';
 import { conditionMismatches, toolNameMismatches } from '../tool-rules.js';
 import { isStricter } from '../verdict.js';
+import { mistakenAbsolutePaths } from './absolute.js';
 import { needlessExcept } from './except.js';
 import { wrappedCommandProblem } from './wrapped.js';
 
@@ -19,7 +20,7 @@ export interface LintFinding {
    * - `unreachable`: it has nothing to decide, whatever the other rules say.
    * - `shadowed`: stricter rules, or the secret and protected lists, override it wherever it matches.
    * - `redundant`: other rules already say the same.
-   * - `misspelt`: a tool's name, a field or a value is probably not the one that was meant.
+   * - `misspelt`: a tool's name, a field, a value or a path is probably not the one that was meant.
    * - `needless-except`: its `except` does not change the verdict on what it names.
    */
   readonly kind: 'unreachable' | 'shadowed' | 'redundant' | 'misspelt' | 'needless-except';
@@ -74,11 +75,12 @@ function foreignWildcards(rule: Rule): { problem: string; fix: string }[] {
     }));
 }
 
-function misspellings(subject: NamedRule, { tools }: Engine): LintFinding[] {
+function misspellings(subject: NamedRule, { tools, paths }: Engine): LintFinding[] {
   const mismatches = [
     ...toolNameMismatches(subject.rule, tools),
     ...conditionMismatches(subject.rule, tools),
     ...foreignWildcards(subject.rule),
+    ...mistakenAbsolutePaths(subject.rule, paths),
   ];
   return mismatches.map(({ problem, fix }) => ({
     kind: 'misspelt',
@@ -151,7 +153,9 @@ export function lintPolicy(policy: Policy): LintFinding[] {
     const finding = aimsAtList(subject, engine) ?? aimsAtWrapper(subject, engine) ?? examine(subject, standing, engine);
     if (finding) findings.set(subject, finding);
   }
-  return engine.named.flatMap((subject): LintFinding[] => {
+  // Each entry of either list has a rule on writing.
+  const added = engine.listed.filter(({ builtIn, rule }) => !builtIn && 'write' in rule);
+  const ofRules = engine.named.flatMap((subject): LintFinding[] => {
     const dead = findings.get(subject);
     const needless = dead ? [] : needlessExcept(subject, neighboursOf, engine);
     return [
@@ -166,4 +170,5 @@ export function lintPolicy(policy: Policy): LintFinding[] {
       ),
     ];
   });
+  return [...ofRules, ...added.flatMap((entry) => misspellings(entry, engine))];
 }
