@@ -7,6 +7,16 @@ import type { Reached } from './tree.js';
 
 const MAX_NAMED = 8;
 
+/** A change to a command that makes it skip some files. */
+interface Way {
+  readonly advice: string;
+  /** It goes by their names, and not by their paths. */
+  readonly isByName: boolean;
+}
+
+const byName = (advice: string): Way => ({ advice, isByName: true });
+const byPath = (advice: string): Way => ({ advice, isByName: false });
+
 /** A name as one word of shell text. */
 function quoted(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
@@ -18,7 +28,7 @@ function howToLeaveOut(
   run: RunEffect | undefined,
   files: readonly string[],
   folders: readonly string[],
-): string | undefined {
+): Way | undefined {
   const program = nameOf(run?.argv[0] ?? '');
   const each = (paths: readonly string[], flag: (name: string) => string): string[] =>
     [...new Set(paths.map(nameOf))].map(flag);
@@ -26,24 +36,25 @@ function howToLeaveOut(
   if (tree?.find || program === 'find') {
     const prunes = each(folders, (name) => `-name ${quoted(name)} -prune -o`);
     if (prunes.length > 0)
-      return `start find's expression with ${prunes.join(' ')}, and give it an action such as -print`;
+      return byName(`start find's expression with ${prunes.join(' ')}, and give it an action such as -print`);
     if (!tree?.wholeFolders)
-      return `add ${each(files, (name) => `! -name ${quoted(name)}`).join(' ')} to find, before its action`;
+      return byName(`add ${each(files, (name) => `! -name ${quoted(name)}`).join(' ')} to find, before its action`);
   }
   if (!tree || tree.wholeFolders || kind === 'write') return undefined;
-  if (tree.wholeRepository && all.some(isAbsolute)) return "from the root, end git's arguments with -- .";
+  if (tree.wholeRepository && all.some(isAbsolute)) return byPath("from the root, end git's arguments with -- .");
   if (tree.tracked || tree.changed) {
     const worktree = findInWorktree(all[0] ?? '', undefined)?.folder;
     const specs = all.map((file) => quoted(`:!${beneath(worktree ?? tree.overrides?.from ?? '.', file) ?? file}`));
-    return `from ${worktree ? quoted(worktree) : 'the root'}, end git's arguments with -- ${specs.join(' ')}`;
+    return byPath(`from ${worktree ? quoted(worktree) : 'the root'}, end git's arguments with -- ${specs.join(' ')}`);
   }
-  if (program === 'rg') return `add ${each(all, (name) => `-g ${quoted(`!${name}`)}`).join(' ')} after any other -g`;
+  if (program === 'rg')
+    return byName(`add ${each(all, (name) => `-g ${quoted(`!${name}`)}`).join(' ')} after any other -g`);
   const exclude = (name: string): string => `--exclude=${quoted(name)}`;
   if (/^[ef]?grep$/.test(program)) {
     const flags = [...each(files, exclude), ...each(folders, (name) => `--exclude-dir=${quoted(name)}`)];
-    return `add ${flags.join(' ')} after any --include`;
+    return byName(`add ${flags.join(' ')} after any --include`);
   }
-  return /^(?:diff|tar)$/.test(program) ? `add ${each(all, exclude).join(' ')} before the folder` : undefined;
+  return /^(?:diff|tar)$/.test(program) ? byName(`add ${each(all, exclude).join(' ')} before the folder`) : undefined;
 }
 
 function listed(paths: readonly string[]): string {
@@ -53,8 +64,8 @@ function listed(paths: readonly string[]): string {
 
 const BY_NAME = ' Leaving out a name also skips files of that name in other folders.';
 
-const instead = (way: string | undefined): string =>
-  `To leave that out, ${way ? `${way}, or ` : ''}name a narrower folder or pattern.`;
+const instead = (way: Way | undefined): string =>
+  `To leave that out, ${way ? `${way.advice}, or ` : ''}name a narrower folder or pattern.`;
 
 /** Tells the model that a wide read would open guarded files, and how to do without them. */
 export function refuseGuarded(
@@ -67,7 +78,7 @@ export function refuseGuarded(
   return refuse(
     'too_broad',
     `Nothing was run: the command would also open ${listed(files)}, which the policy guards. ` +
-      `${instead(way)}${way && !/git's/.test(way) && files.some((file) => file.includes('/')) ? BY_NAME : ''} If you need it, ask for it by name.`,
+      `${instead(way)}${way?.isByName && files.some((file) => file.includes('/')) ? BY_NAME : ''} If you need it, ask for it by name.`,
   );
 }
 

@@ -195,3 +195,9 @@ describe('resolveOnDisk', () => {
     expect(await resolveOnDisk([run, tree], options)).toMatchObject({ code: 'cancelled' });
   });
 });
+
+test("advice that goes by name says so, whatever the file's name is", async () => {
+  const { propose } = project({ "src/git's.csv": 'rows' }, [{ verdict: 'deny', read: '**/*.csv' }]);
+  for (const command of ['grep -r a .', 'rg a'])
+    expect((await propose(command)).message).toContain('also skips files of that name in other folders');
+});
