@@ -19,6 +19,11 @@ test.each(['// secretlint-disable\n', '# gitleaks:allow ', '[redacted:', '[redac
   },
 );
 
+test('a mentioned secret is hidden although an assignment follows it', () => {
+  const hidden = '[redacted:secret-assignment]';
+  expect(redact('Password 9Kqtr7ng =Iuzl').text).toBe(`Password ${hidden} =${hidden}`);
+});
+
 test.each([' ', 'é', '😀'])('a token is found at every distance into a text of %j', (filler) => {
   for (const length of [0, 1, 2, 3, 1020, 2040].flatMap((base) =>
     Array.from({ length: 12 }, (_, more) => base + more),

@@ -9,6 +9,7 @@ test.each([
   'apiVersion: v1\ndata:\n  dsn: §\nimmutable: true\nkind: Secret',
   'kind: Secret\nmetadata:\n  name: app\ndata:\n  dsn: "§"\n  other: §\ntype: Opaque\n---\ndata:\n  mode: live',
   'kind: Secret\nmetadata:\n  labels:\n    shop.example/data: "true"\n# The data: see the wiki\ndata:\n  dsn: §',
+  'kind: Secret\ndata:\n  a: §\ntype: Opaque\ndata:\n  b: §',
   '{"apiVersion":"v1","data":{"a":"§","b":"§"},"kind":"Secret"}',
   'app.yaml:1:apiVersion: v1\napp.yaml:2:data:\napp.yaml:3:  dsn: §\napp.yaml:4:kind: Secret',
 ])('hides the values, and only those, in %j', (template) => {

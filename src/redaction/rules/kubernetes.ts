@@ -41,16 +41,24 @@ const dataFirst: Rule = {
   },
 };
 
-function kindFirst(name: string): Rule {
-  // A label or a comment may end in the same word, but no entry follows it.
-  const heading = `${name}(?=${ENTRY.source})`;
-  const toHeading = sticky(
-    String.raw`(?<=kind: Secret)\b(?:(?!kind: |---|${heading})[^]){0,2000}(?<heading>${heading})?`,
-  );
+const IS_SECRET = /(?<=kind: Secret)\b/y;
+/** How far after the kind, or after another heading within that distance, a heading may stand. */
+const MAX_DISTANCE = 2000;
+
+function kindFirst(heading: string): Rule {
+  const toHeading = sticky(`(?:(?!kind: |---|${heading})[^]){0,${MAX_DISTANCE}}(${heading})?`);
+  /** Reads under every heading, since the first may be only the end of a label or a comment. */
   function read(text: string, after: number): ReturnType<typeof readEntries> {
-    const passed = matchAt(toHeading, text, after);
-    const end = after + (passed?.[0].length ?? 0);
-    return passed?.groups?.heading ? readEntries(text, end) : { secrets: [], end };
+    const secrets: Finding[] = [];
+    let end = after;
+    while (end <= after + MAX_DISTANCE && endOf(IS_SECRET, text, after) !== -1) {
+      const [passed = '', found] = matchAt(toHeading, text, end) ?? [];
+      if (!found) return { secrets, end: end + passed.length };
+      const entries = readEntries(text, end + passed.length);
+      secrets.push(...entries.secrets);
+      end = entries.end;
+    }
+    return { secrets, end };
   }
   return {
     // The anchor omits the start of `kind`, because that word is very common in source code.

@@ -121,9 +121,10 @@ export const mentionRule: Rule = {
     const wordBefore = matchAt(WORD_BEFORE, text, nameStart)?.[1] ?? '';
     const mention = { name, wordBefore, wordsAfter, hasSign: sign !== undefined, hasUser: user !== undefined };
     if (!isMentionedSecret(mention, value) || !isSecretValue('password', 'password', value, 'quoted')) return undefined;
-    // Where a plain assignment is found, that rule knows better where the value ends.
-    if ([assignmentRule.match(text, at, after) ?? []].flat().length > 0) return undefined;
     const start = after + passed.length - word.length;
+    // If the rule for plain assignments finds this value too, it knows better where the value ends.
+    const assigned = [assignmentRule.match(text, at, after) ?? []].flat();
+    if (assigned.some((other) => other.start < start + value.length && other.end > start)) return undefined;
     const secretAt = (from: number): Finding => ({ kind: 'secret-assignment', start: from, end: from + value.length });
     // A log says `changed from … to …`.
     const next = matchAt(REPLACED_BY, text, start + value.length)?.[1];
