@@ -119,31 +119,10 @@ test("git's copy of a stashed hidden file is not committed", async () => {
   expect(state()).toBe(before);
 });
 
-describe('a guarded file that an approved command names', () => {
-  test.each([
-    ['echo x >> .env', 'cat .env', 'mine\nx\n'],
-    ['cp a.txt .env', 'cat .env', 'a\n'],
-    ['rm .env', 'ls .env 2>/dev/null || echo gone', 'gone\n'],
-    ['mkdir web; echo x > web/.env', 'cat web/.env', 'x\n'],
-  ])('is not asked about again after `%s`, and can be reverted', async (command, look, printed) => {
-    const { run, gate, bare, asked } = project(write('.env', 'mine'), { mode: 'work' });
-    const { value } = ok(await run(command));
-    expect([asked.map(({ kind }) => kind), bare(look)]).toEqual([['shell'], printed]);
-    expect(ok(await gate.review(value.proposalId)).review.approvals).toMatchObject([{ by: 'reviewer' }]);
-    ok(await gate.revert(value.proposalId));
-    expect(bare('cat .env')).toBe('mine\n');
-  });
-
-  test.each([
-    ['beside a write that nobody was asked about', 'echo x >> .env; echo b > a.txt'],
-    ['beside a protected file', 'echo x >> .env; echo b > .mcp.json'],
-    ['if the command failed', 'echo x >> .env; false'],
-    ['if an unknown program may have written it', './missing; echo x >> .env'],
-  ])('is asked about again %s', async (_, command) => {
-    const { run, asked } = project(write('.env', 'mine'), { mode: 'work' });
-    ok(await run(command));
-    expect(asked.map(({ kind }) => kind)).toEqual(['shell', 'changes']);
-  });
+test('the approval of a command that names a guarded file does not stand for the approval of its diff', async () => {
+  const { run, asked } = project(write('.env', 'mine'), { mode: 'work' });
+  ok(await run('cp a.txt .env'));
+  expect(asked.map(({ kind }) => kind)).toEqual(['shell', 'changes']);
 });
 
 test.each([

@@ -119,29 +119,3 @@ export async function judgeChanges(
   const pick = <T>(items: readonly T[]): T[] => listed.map((index) => items[index] as T);
   return { judgement: new Judgement(pick(all), pick(findings)), guarded };
 }
-
-/**
- * Whether the approval of a command covers its changes. It does if the command is understood, and each change that needs
- * an approval is to a path that its text names and that was asked about.
- * @param conversation - The one that judged the changes, which leaves nothing to a sandbox.
- */
-export async function wereAskedAbout(
-  conversation: ConversationState,
-  command: Checked,
-  held: HeldChanges,
-): Promise<boolean> {
-  const { effects, findings } = command.judgement;
-  if (!isUnderstood(effects)) return false;
-  const asked = effects.flatMap((effect, index) =>
-    effect.kind === 'write' && findings[index]?.verdict === 'ask' ? effect.path : [],
-  );
-  const named = spelledWrites(command).flatMap(({ path, glob, tree }) =>
-    path !== null && !glob && !tree && asked.includes(path) ? path : [],
-  );
-  const isNamed = ({ path, before, after, hidden }: HeldChange): boolean =>
-    !hidden &&
-    (before === null && after?.type === 'folder' ? named.some((it) => isWithin(it, path)) : named.includes(path));
-  const others = held.changes.filter((change) => !isNamed(change));
-  if (others.length === held.changes.length) return false;
-  return (await judgeChanges(conversation, undefined, { ...held, changes: others })).judgement.verdict === 'allow';
-}

@@ -4,13 +4,12 @@ import type { HeldChanges } from '../../proposals/held-changes.js';
 import type { ChangesAction } from '../../proposals/proposal.js';
 import type { Blocked } from '../../proposals/sandbox.js';
 import { failureOf } from '../../proposals/words/outcome.js';
-import { isQuorate } from '../approvals/quorum.js';
 import type { CallContext, Claim, Outcome } from '../call.js';
 import { conversationOf } from '../context.js';
 import type { ConversationState } from '../conversation-state.js';
 import { commitCall, commitVerdict, stepWith } from '../replay/keep.js';
 import type { CommandOutcome } from '../results.js';
-import { wereAskedAbout, wereForeseen } from '../sandbox/judge-changes.js';
+import { wereForeseen } from '../sandbox/judge-changes.js';
 import type { Command } from '../sandbox/reach.js';
 import { aboutChanges } from '../sandbox/refusals.js';
 import { attempt, RETRY, type Retry, stops } from '../state/ledger.js';
@@ -75,22 +74,15 @@ async function storeChanges(
     return refuse(draft.code, draft.message);
   }
   if (signal?.aborted) return CANCELLED;
-  const { repeatable = false, toolCallId, approvals = [] } = claim.proposal?.data ?? {};
+  const { repeatable = false, toolCallId } = claim.proposal?.data ?? {};
   const failure = failureOf(action.command.kind, output);
   const unsaved = newProposal(gate, withFailure(draft, failure), { waits: true, repeatable, toolCallId });
-  // Changes of a command that failed may be unfinished, which its approver could not know.
-  const isAnswered =
-    draft.verdict === 'ask' &&
-    draft.grantable &&
-    failure === undefined &&
-    isQuorate(approvals, unsaved.data.terms) &&
-    (await wereAskedAbout(draft.conversation, claim.checked, held));
   const step = {
     event: proposedEvent(draft),
-    data: { ...storeResult(gate, action, output), failure, ...(isAnswered && { approvals }) },
+    data: { ...storeResult(gate, action, output), failure },
     writes: { expect: draft.conversation.lineage },
   };
-  const status = draft.verdict === 'ask' && !isAnswered ? 'pending' : 'approved';
+  const status = draft.verdict === 'ask' ? 'pending' : 'approved';
   const stored = await commitCall(gate, { judged: draft }, (kept) =>
     gate.proposals.move(unsaved, status, stepWith(step, kept)),
   );
