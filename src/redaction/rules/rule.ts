@@ -77,7 +77,7 @@ export interface Rule {
   waits(text: string, at: number, after: number): boolean;
 }
 
-/** Runs a sticky pattern at one place. */
+/** Runs a sticky pattern at one place, or a global one from there on. */
 export function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
   pattern.lastIndex = at;
   return pattern.exec(text);
