@@ -98,12 +98,43 @@ describe('git does not overwrite uncommitted content that it could not see', () 
     expect(() => bare(command)).toThrow(/would be overwritten/);
   });
 
+  test.each(['pop', 'apply stash@{1}'])('where `git stash %s` brings an untracked file', async (step) => {
+    const stash = (text) => `${write('a.db', text)} git stash -qu;`;
+    const { run, bare, state } = project(stash('older') + stash('newer') + write('a.db', 'mine'));
+    const before = state();
+    expect(await run(`git stash ${step}`)).toMatchObject({ code: 'stale' });
+    expect(state()).toBe(before);
+    expect(() => bare(`git stash ${step}`)).toThrow(/already exists/);
+  });
+
   test('where a pull brings an ignored file that was added by force', async () => {
     const upstream = `git clone -q . up.log; (cd up.log; ${commit('.env', 'theirs')});`;
     const { run, bare } = project(upstream + write('.env', 'mine'));
     expect(await run('git pull ./up.log main')).toMatchObject({ code: 'stale' });
     expect(bare('cat .env')).toBe('mine\n');
   });
+});
+
+test.each([
+  ['git switch other', onOther('git rm -q a.db; git commit -qm gone;'), ['a.db']],
+  ['git revert --no-edit HEAD', '', ['a.db']],
+  ['git reset --hard', write('a.db', 'mine'), ['a.db']],
+  ['git commit -am more', write('a.db', 'mine') + write('a.txt', 'more'), ['a.db']],
+  ['git commit -am more', write('a.txt', 'more'), []],
+  ['git status', write('a.db', 'mine'), []],
+])('the model is told if `%s` skips a hidden file (%#)', async (command, history, skipped) => {
+  const { value } = ok(await project(commit('a.db', 'base') + history).run(command));
+  expect(value.blocked.map(({ target }) => target)).toEqual(skipped);
+});
+
+test.each([
+  ['git mv data moved', commit('data/a.db', 'base')],
+  ['git mv data a.txt', write('data/.env', 'mine')],
+])('`%s`, which git refuses, leaves the hidden files in the folder', async (command, history) => {
+  const { run, state } = project(history);
+  const before = state();
+  expect(ok(await run(command)).value.exitCode).not.toBe(0);
+  expect(state()).toBe(before);
 });
 
 test('the card says so if a merge is known to overwrite an ignored secret file', async () => {

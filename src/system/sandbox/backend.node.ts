@@ -23,6 +23,8 @@ export interface Job {
   readonly approved: ApprovedPaths;
   /** The absolute paths in the project that it must not see. */
   readonly hidden: readonly string[];
+  /** The folder of the user's own git hooks, if there is one. */
+  readonly hooks: readonly string[];
   readonly scratch: Scratch;
   /** An empty folder of its own on the host. */
   readonly folder: string;

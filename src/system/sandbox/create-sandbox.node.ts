@@ -126,7 +126,21 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
     const network = { resolve: resolver, environment, privateHosts: [...settings.privateHosts, ...user.registries] };
     const proxy = new CommandProxy((request, signal) => command.connect(request, signal), network, blocked);
     const tmp = scratch.tmpOf(command.session);
-    const job = { command, launch, approved, hidden, scratch, folder, home, tmp, proxy, blocked, isLongRunning, defer };
+    const job = {
+      command,
+      launch,
+      approved,
+      hidden,
+      hooks: user.hooks,
+      scratch,
+      folder,
+      home,
+      tmp,
+      proxy,
+      blocked,
+      isLongRunning,
+      defer,
+    };
     const confinement = await backend.prepare(job, supported);
     if (!confinement.ok) return confinement;
     if (command.signal?.aborted) return refuse('cancelled', 'The command was cancelled, and nothing ran.');

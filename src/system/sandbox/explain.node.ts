@@ -90,6 +90,9 @@ export async function explainErrors(
   if (repository && !reach.shows(repository))
     blocked.add('read', repository, `The git repository starts above the project. ${askFor('read', repository)}`);
 
+  if (matching(/is not a \.git file|\.git is not a file/).length > 0)
+    blocked.add('write', 'worktree', 'To change a worktree outside the project, git needs access: "unconfined".');
+
   if (matching(NO_NETWORK).length > 0) {
     const cause =
       'The sandbox reaches the network only through the proxy in HTTPS_PROXY, which this program did not use.';

@@ -13,6 +13,7 @@ import type { Settings } from './options.node.js';
 import { isWithin, nodeProgram, parentsOf, realPathOf, removeScratch, runProgram, statsOf } from './paths.node.js';
 import { InvalidCommandError } from './view/access.node.js';
 import { outsideGitFolder } from './view/git.node.js';
+import { outsideWorktrees } from './view/git-outside.node.js';
 import { layOut } from './view/layout.node.js';
 import type { Mount } from './view/mounts.node.js';
 import { toolchainFinder } from './view/toolchains.node.js';
@@ -122,7 +123,9 @@ export function runtimeBackend(settings: Settings): Backend {
       return refuse('failed', `The sandbox cannot run in ${root}, since the path holds *, ?, [ or ].`);
     const kind = command.writes === 'direct' ? 'write' : 'read';
     const project = [root, ...[outsideGitFolder(root) ?? []].flat()].map((path): Mount => ({ kind, path }));
-    const toolchains = toolchainsFor(root).filter((mount) => mount.kind === 'read');
+    // Git cannot see these worktrees, and would prune them.
+    for (const { records } of outsideWorktrees(root)) project.push({ kind: 'read', path: records });
+    const toolchains = toolchainsFor(root, job.hooks).filter((mount) => mount.kind === 'read');
     const layout = layOut(command, {
       own: [],
       standIns: [],

@@ -6,6 +6,7 @@ import { removeTree } from '../../proposals/workspace/trees.node.js';
 import { safeHome } from '../home/safe-home.node.js';
 import { FETCH_THROUGH_PROXY } from './network/variables.js';
 import { removeScratch, statsOf } from './paths.node.js';
+import { MISSING_HOOK } from './view/git-outside.node.js';
 import { GIT_WRAPPER } from './view/git-wrapper.js';
 
 const UNUSED_FOR_MS = 7 * 24 * 60 * 60_000;
@@ -59,6 +60,7 @@ export async function openScratch(folder: string): Promise<Scratch> {
   for (const path of [join(tools, 'bin'), join(base, 'tmp')]) mkdirSync(path, { recursive: true, mode: 0o700 });
   writeFileSync(join(tools, 'fetch.cjs'), FETCH_THROUGH_PROXY);
   writeFileSync(join(tools, 'bin', 'git'), GIT_WRAPPER, { mode: 0o700 });
+  writeFileSync(join(tools, 'missing-hook'), MISSING_HOOK, { mode: 0o700 });
   if (removeAtExit.size === 0) process.once('exit', removeOwnFolders);
   removeAtExit.add(own);
   void sweep(base).catch(() => {});

@@ -12,6 +12,7 @@ import { proxyVariables } from '../network/variables.js';
 import type { Settings } from '../options.node.js';
 import { isWithin, realPathOf, statsOf } from '../paths.node.js';
 import { IndexMarker } from '../view/git.node.js';
+import { gitPlaceholders } from '../view/git-outside.node.js';
 import { layOut } from '../view/layout.node.js';
 import { makeWhiteout } from '../view/mask.node.js';
 import type { Mount, MountTable } from '../view/mounts.node.js';
@@ -83,9 +84,10 @@ export function bubblewrapBackend(settings: Settings, changes: HeldChangesStore)
       { kind: 'private', path: '/tmp', source: job.tmp, writable: true },
       { kind: 'private', path: TOOLS, source: scratch.tools, writable: false },
     ];
-    const toolchains = toolchainsFor(command.root).filter(({ kind }) => hasOverlays || kind !== 'cache');
-    const inVarTmp = [command.root, home, ...job.approved.outside.map(({ path }) => path)].some((path) =>
-      isWithin(path, '/var/tmp'),
+    const toolchains = toolchainsFor(command.root, job.hooks).filter(({ kind }) => hasOverlays || kind !== 'cache');
+    const placeholders = gitPlaceholders(command.root, home, join(scratch.tools, 'missing-hook'));
+    const inVarTmp = [command.root, home, ...[...job.approved.outside, ...placeholders].map(({ path }) => path)].some(
+      (path) => isWithin(path, '/var/tmp'),
     );
     if (!inVarTmp) toolchains.push({ kind: 'link', path: '/var/tmp', target: '/tmp' });
     const parts = {
@@ -93,7 +95,7 @@ export function bubblewrapBackend(settings: Settings, changes: HeldChangesStore)
       project: project.mounts,
       standIns: project.standIns,
       hidden: project.hidden,
-      toolchains,
+      toolchains: [...toolchains, ...placeholders],
       approved: job.approved,
     };
     const { table, hidden } = layOut(command, { ...parts, scratch: scratch.base });

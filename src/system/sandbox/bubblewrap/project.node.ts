@@ -3,10 +3,11 @@ import { join, relative } from 'node:path';
 import type { Result } from '../../../core/result.js';
 import type { HeldChanges, HeldChangesStore, OverlayLayer } from '../../../proposals/held-changes.js';
 import type { Job } from '../backend.node.js';
+import { askFor } from '../blocked.js';
 import { isWithin, parentsOf, realPathOf, statsOf } from '../paths.node.js';
 import { type IndexMarker, outsideGitFolder } from '../view/git.node.js';
 import { configWithoutCredentials } from '../view/git-config.node.js';
-import { checkGitWrites, removeStashCopies } from '../view/git-writes.node.js';
+import { checkGitWrites, removeStashCopies, skippedByGit } from '../view/git-writes.node.js';
 import { hiddenOutside, outermost } from '../view/hidden.node.js';
 import { buildMask } from '../view/mask.node.js';
 import type { Mount } from '../view/mounts.node.js';
@@ -116,6 +117,13 @@ export async function mountProject(job: Job, overlays: OverlayTools | undefined)
     const refusal =
       collected.ok && collected.held && (await checkGitWrites(collected.held, root, stashCopies, findWritten));
     if (refusal) return refusal;
+    for (const index of indexes) {
+      const skipped = collected.ok && collected.held && (await skippedByGit(collected.held, root, index, findWritten));
+      for (const name of (skipped || []).map(nameOf)) {
+        const cause = `The sandbox hides ${name}, so git left it as it was, and it differs from what git has.`;
+        job.blocked.add('read', name, `${cause} ${askFor('read', name)}`);
+      }
+    }
     isCollected = true;
     if (!collected.ok) return collected;
     for (const [index, note] of collected.notes.entries()) job.blocked.add('overlay', `change ${index + 1}`, note);

@@ -22,6 +22,8 @@ copy_up_sources() (
   [ "$1" = mv ] || exit
   shift
   for argument; do case $argument in -n | --dry-run) exit ;; esac; done
+  # A copy lacks the folder's hidden files, so none is made for a move that git refuses.
+  git mv --dry-run "$@" >/dev/null || exit
   while [ $# -gt 1 ]; do
     source=\${1%/}
     if [ -d "$source" ] && [ ! -L "$source" ]; then

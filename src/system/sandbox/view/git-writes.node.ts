@@ -5,7 +5,7 @@ import { type Refusal, refuse } from '../../../core/result.js';
 import type { HeldChanges } from '../../../proposals/held-changes.js';
 import { fieldsOf } from '../../../proposals/reach/git-changes.js';
 import { askGit } from '../../../proposals/workspace/git.node.js';
-import { gitFolderOf, runGit, workTreeOf } from './git.node.js';
+import { gitFolderOf, type MarkedIndex, runGit, workTreeOf } from './git.node.js';
 
 const STASH_COPY = /\.stash\.[A-Za-z\d]{6}$/;
 
@@ -41,6 +41,15 @@ async function hasCopyOf(name: string, workTree: string, objects: readonly strin
   return objects.includes(object) && (await git('cat-file', '-e', object)) !== undefined;
 }
 
+/** Whether a file's new content is that of an untracked file in a stash, which git never restores over another. */
+async function isFromStash(name: string, workTree: string, written: string): Promise<boolean> {
+  const stashes = await askGit(workTree, ['rev-list', '--walk-reflogs', 'refs/stash', '--']);
+  if (!stashes) return false;
+  const untracked = stashes.replaceAll('\n', () => `^3:${name}\n`);
+  const objects = await runGit(['cat-file', '--batch-check=%(objectname)'], workTree, {}, untracked);
+  return objects.includes(await runGit(['hash-object', '--no-filters', '--', written], workTree, {}));
+}
+
 /**
  * Refuses changes in which git has overwritten uncommitted content of a hidden file, or has staged a copy of one.
  * @param stashCopies - What {@link removeStashCopies} gave.
@@ -56,13 +65,17 @@ export async function checkGitWrites(
     const path = resolve(root, change.path);
     const workTree = workTreeOf(path, root);
     const gitFolder = workTree && gitFolderOf(workTree);
-    const written = gitFolder && findWritten(join(gitFolder, 'index'));
-    if (!workTree || !gitFolder || !written) continue;
+    if (!workTree || !gitFolder) continue;
+    const index = join(gitFolder, 'index');
     const name = relative(workTree, path);
-    const old = await objectsFor(name, workTree, join(gitFolder, 'index'));
+    const content = findWritten(path);
+    const isUnstashed = content !== undefined && (await isFromStash(name, workTree, content));
+    if (!isUnstashed && !findWritten(index)) continue;
+    const written = findWritten(index) ?? index;
+    const old = await objectsFor(name, workTree, index);
     const now = await objectsFor(name, workTree, written);
     const copy = stashCopies.find((each) => each.replace(STASH_COPY, '') === path);
-    if (copy === undefined && now.every((object) => old.includes(object))) continue;
+    if (copy === undefined && !isUnstashed && now.every((object) => old.includes(object))) continue;
     const kept = "so none of the command's changes were kept";
     if (copy !== undefined && (await objectsFor(relative(workTree, copy), workTree, written)).length > 0)
       return refuse('stale', `Git staged a copy of the hidden file ${change.path}, ${kept}. Run git stash on its own.`);
@@ -73,4 +86,25 @@ export async function checkGitWrites(
       );
   }
   return undefined;
+}
+
+/**
+ * The hidden files that git could not bring in line with an index that it wrote: it no longer tracks them, or they have
+ * uncommitted changes, which a reset has not discarded and a commit has not taken.
+ */
+export async function skippedByGit(
+  { changes }: HeldChanges,
+  root: string,
+  { path, workTree, marked }: MarkedIndex,
+  findWritten: FindWritten,
+): Promise<string[]> {
+  const written = findWritten(path);
+  if (!written) return [];
+  const tracked = new Set(fieldsOf(await runGit(['ls-files', '-z'], workTree, { GIT_INDEX_FILE: written })));
+  const edited = new Set(fieldsOf(await askGit(workTree, ['ls-files', '-z', '--modified'])));
+  const changed = new Set(changes.map((change) => resolve(root, change.path)));
+  return marked.filter((file) => {
+    const name = relative(workTree, file);
+    return !changed.has(file) && (edited.has(name) || !tracked.has(name));
+  });
 }

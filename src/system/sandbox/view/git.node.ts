@@ -68,6 +68,7 @@ async function entriesOf(index: string, workTree: string, marked: boolean): Prom
 export interface MarkedIndex extends StandIn {
   /** The absolute paths of those files. */
   readonly marked: readonly string[];
+  readonly workTree: string;
 }
 
 async function markIndex(
@@ -92,7 +93,7 @@ async function markIndex(
     if (left.length > 0) await setMarks(written, workTree, left, '--no-skip-worktree');
   };
   if (marked.length === 0) return undefined;
-  return { path, bytes, modified: mtime, restore, marked: marked.map((entry) => join(workTree, entry)) };
+  return { path, bytes, modified: mtime, restore, workTree, marked: marked.map((entry) => join(workTree, entry)) };
 }
 
 /** Keeps the marked copy of each index in one project for as long as the index and the hidden files stay the same. */

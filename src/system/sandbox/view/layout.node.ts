@@ -81,7 +81,9 @@ export function layOut(command: ConfinedCommand, parts: LayoutParts): { table: M
   for (const { kind, path } of parts.approved.outside) table.set({ kind, path });
   const links = parts.approved.outside.flatMap(({ named }) => linksOn(named));
   const isVisible = ({ kind, path }: Mount): boolean =>
-    kind === 'link' || !isHiddenOutside(view, path, statsOf(path)?.isDirectory() ? 'folder' : 'file');
+    kind === 'link' ||
+    kind === 'private' ||
+    !isHiddenOutside(view, path, statsOf(path)?.isDirectory() ? 'folder' : 'file');
   for (const mount of [...parts.toolchains.filter(isVisible), ...links].sort(outerFirst)) {
     const outer = table.at(mount.path);
     const isInToolchain = mount.kind === 'cache' && outer?.kind === 'read' && !isWithin(mount.path, root);

@@ -41,7 +41,7 @@ export function linksOn(path: string): Mount[] {
   });
 }
 
-function entriesOf(folder: string): Dirent[] {
+export function entriesOf(folder: string): Dirent[] {
   try {
     return readdirSync(folder, { withFileTypes: true });
   } catch {
@@ -72,7 +72,13 @@ function linkedFrom(folder: string, home: string): string[] {
   });
 }
 
-function findToolchains(environment: Environment, home: string, root: string, extra: readonly string[]): Mount[] {
+function findToolchains(
+  environment: Environment,
+  home: string,
+  root: string,
+  extra: readonly string[],
+  hooks: readonly string[],
+): Mount[] {
   const realHome = realPathOf(home) ?? home;
   // A command can write to the project, so nothing there may decide what else is shown.
   const isTrusted = (path: string): boolean =>
@@ -87,6 +93,9 @@ function findToolchains(environment: Environment, home: string, root: string, ex
   const onPath = [...named(['PATH']), ...(basename(process.execPath) === 'node' ? [dirname(process.execPath)] : [])];
   const folders = [...new Set(onPath.flatMap((folder) => realPathOf(folder) ?? []))].filter(isTrusted);
   const programs = folders.flatMap((folder) => [...installationOf(folder, realHome), ...linkedFrom(folder, realHome)]);
+  const userHooks = hooks
+    .filter((folder) => isTrusted(folder) && entriesOf(folder).length > 0)
+    .flatMap((folder) => [folder, ...linkedFrom(folder, realHome)]);
   const cargo = named(['CARGO_HOME']).flatMap((folder) => [join(folder, 'registry'), join(folder, 'git')]);
 
   const mountsOf = (kind: 'read' | 'cache', paths: readonly string[]): Mount[] =>
@@ -101,7 +110,7 @@ function findToolchains(environment: Environment, home: string, root: string, ex
       const real = realPathOf(path);
       return real ? [{ kind: 'read' as const, path: real }, ...linksOn(path)] : [];
     }),
-    ...mountsOf('read', [...programs, ...inHome(TOOLCHAINS), ...named(TOOLCHAIN_VARIABLES), ...extra]),
+    ...mountsOf('read', [...programs, ...userHooks, ...inHome(TOOLCHAINS), ...named(TOOLCHAIN_VARIABLES), ...extra]),
     ...mountsOf('cache', [...inHome(CACHES), ...named(CACHE_VARIABLES), ...cargo]),
     ...[home, ...onPath].flatMap(linksOn),
   ];
@@ -109,17 +118,18 @@ function findToolchains(environment: Environment, home: string, root: string, ex
 
 /**
  * Gives the function that lists the system's folders, the user's toolchains and the package caches for a project.
+ * The folder of hooks that the user's own git settings name counts as a toolchain.
  * @param canOverlay - Whether a cache can be mounted. The others are left out.
  */
 export function toolchainFinder(
   { hostEnvironment, home, toolchains }: Settings,
   canOverlay: (path: string) => boolean,
-): (root: string) => Mount[] {
+): (root: string, hooks: readonly string[]) => Mount[] {
   const recent = recentAnswers<Mount[]>();
-  return (root) => {
+  return (root, hooks) => {
     const changeable = [join(home, '.cache'), join(home, '.npm'), ...(hostEnvironment.PATH?.split(delimiter) ?? [])];
-    const found = recent(root, changeable, () =>
-      findToolchains(hostEnvironment, home, root, toolchains).filter(
+    const found = recent(root, [...changeable, ...hooks], () =>
+      findToolchains(hostEnvironment, home, root, toolchains, hooks).filter(
         ({ kind, path }) => kind !== 'cache' || canOverlay(path),
       ),
     );

@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import type { SandboxView } from '../../../proposals/sandbox.js';
 import type { Environment } from '../../process/environment.node.js';
 import { statsOf, textOf } from '../paths.node.js';
@@ -22,6 +22,8 @@ export interface UserSettings {
   readonly files: Readonly<Record<string, string>>;
   /** The hosts of the package registries that the user has set. */
   readonly registries: readonly string[];
+  /** The folder of git hooks that the user has set for every project, if there is one. */
+  readonly hooks: readonly string[];
 }
 
 /** A value as git's settings file spells it. */
@@ -52,19 +54,20 @@ async function readUserSettings(
   root: string,
 ): Promise<UserSettings> {
   const git = await gitSettings(root, environment);
+  const pathAt = (name: string): string | undefined =>
+    git.findLast(([key]) => key === name)?.[1].replace(/^~(?=\/)/, home);
+  const hooks = [pathAt('core.hookspath') ?? []].flat();
+  const copied = [...git.filter(([key]) => GIT_KEYS.test(key)), ...hooks.map((path) => ['core.hooksPath', path])];
   // Git's housekeeping goes on in the background, where the end of the command would cut it short.
-  const gitLines = [...git.filter(([key]) => GIT_KEYS.test(key)), ['gc.auto', '0'], ['maintenance.auto', 'false']].map(
-    ([key = '', value = '']) => {
-      const dot = key.lastIndexOf('.');
-      return `[${key.slice(0, dot)}]\n\t${key.slice(dot + 1)} = ${quotedForGit(value)}\n`;
-    },
-  );
-  const ignoreFile = git.findLast(([key]) => key === 'core.excludesfile')?.[1].replace(/^~(?=\/)/, home);
+  const gitLines = [...copied, ['gc.auto', '0'], ['maintenance.auto', 'false']].map(([key = '', value = '']) => {
+    const dot = key.lastIndexOf('.');
+    return `[${key.slice(0, dot)}]\n\t${key.slice(dot + 1)} = ${quotedForGit(value)}\n`;
+  });
   const npm = keptLines(textOf(join(home, '.npmrc')), NPM_LINE);
   const pip = keptLines(textOf(join(config, 'pip/pip.conf')) ?? textOf(join(home, '.pip/pip.conf')), PIP_LINE);
   const files = {
     '.gitconfig': gitLines.join(''),
-    '.config/git/ignore': textOf(ignoreFile ?? join(config, 'git/ignore')) ?? '',
+    '.config/git/ignore': textOf(pathAt('core.excludesfile') ?? join(config, 'git/ignore')) ?? '',
     '.npmrc': npm,
     '.config/pip/pip.conf': pip,
   };
@@ -75,6 +78,7 @@ async function readUserSettings(
   return {
     files: Object.fromEntries(Object.entries(files).filter(([, text]) => text !== '')),
     registries: urls.flatMap((url) => URL.parse(url)?.hostname ?? []),
+    hooks: hooks.filter(isAbsolute),
   };
 }
 
