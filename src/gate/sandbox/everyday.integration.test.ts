@@ -105,6 +105,33 @@ test('a rebase that stops at a conflict asks only if it has a program left to ru
   expect(bare('git log --format=%s')).toBe('c\nb\nfirst\n');
 });
 
+test('a cherry-pick of several commits that stops at a conflict asks only if it names a strategy', async () => {
+  const commit = (text) => `echo ${text} > src/a; git commit -qam ${text}`;
+  const prepare = `git switch -qc side; ${commit('b')}; ${commit('c')}; git switch -q main; ${commit('d')}`;
+  const { run } = project('accept-edits', { prepare });
+  expect(await run(script('git cherry-pick --strategy resolve ..side'))).toMatchObject({ code: 'pending' });
+  expect(ok(await run('git cherry-pick side~ side')).value.exitCode).toBe(1);
+  expect(
+    ok(await run('echo b > src/a && git add src/a && GIT_EDITOR=true git cherry-pick --continue')).value.exitCode,
+  ).toBe(0);
+});
+
+test("git follows the user's own attributes, which do not uncover a hidden file", async () => {
+  const prepare = 'echo "* text diff" > ~/attributes; git config --global core.attributesFile "~/attributes"';
+  const { run, bare } = project('accept-edits', { files: { '.env': 'hidden\n' }, prepare });
+  expect(ok(await run(script('git show'))).value.stdout).toContain('Binary files /dev/null and b/.env differ');
+  ok(await run(script('printf "a\\r\\n" > new; git add new')));
+  expect(bare('git show :new')).toBe('a\n');
+});
+
+test("a rebase moves the branches on the way if the user's settings say so", async () => {
+  const commit = (name) => `touch ${name}; git add ${name}; git commit -qm ${name}`;
+  const history = `git switch -qc side; ${commit('b')}; git switch -q main; ${commit('c')}; git branch mid; ${commit('d')}`;
+  const { run, bare } = project('accept-edits', { prepare: `git config --global rebase.updateRefs true; ${history}` });
+  ok(await run('git rebase side'));
+  expect(bare('git log --format=%s mid')).toBe('c\nb\nfirst\n');
+});
+
 test('an error that has nothing to do with the sandbox is not blamed on it', async () => {
   const { value } = ok(await project('plan').run('echo ModuleNotFoundError, FileNotFoundError >&2; false'));
   expect(value.blocked).toEqual([]);

@@ -33,6 +33,13 @@ test('writes directly, except to what is hidden or read-only, and leaves no plac
   expect(readdirSync(join(root, '.git/hooks'))).not.toContain('new');
 });
 
+test('keeps git from pruning a worktree that it cannot see', async () => {
+  const { run, bare } = setUp({}, { backend });
+  bare('git init -q; git commit -q --allow-empty -m first; git worktree add -q ~/tree');
+  await run('git worktree prune', { writes: 'direct' });
+  expect(bare('git -C ~/tree status -sb')).toBe('## tree\n');
+});
+
 test('passes on arguments, input and variables as they are', async () => {
   const { run } = setUp({}, { backend });
   const argv = ['sh', '-c', 'cat; echo "$1 $A"', 'sh', "it's $HOME!"];

@@ -26,14 +26,15 @@ export const OBJECT = anyOf(
 export const REF = anyOf('HEAD', 'refs/(?!replace/).+');
 /** What such a file holds. */
 export const REF_CONTENT = anyOf(`${HASH}\n?`, 'ref: refs/[^\n]+\n?');
-/** The steps that a stopped rebase has left. */
-export const TO_DO = anyOf('rebase-merge/git-rebase-todo(?:\\.backup)?');
+/** The steps that a stopped rebase, cherry-pick or revert has left. */
+export const TO_DO = anyOf('rebase-merge/git-rebase-todo(?:\\.backup)?', 'sequencer/todo');
 /** A line there that runs no program, as `exec` does. */
-export const PLAIN_STEP = /^(?:$|#|(?:pick|reword|edit|squash|fixup|drop) )/;
+export const PLAIN_STEP = /^(?:$|#|(?:pick|revert|reword|edit|squash|fixup|drop) )/;
 const RECORD = anyOf(
   // A rebase's `strategy` names a program, and so is not among these.
   'rebase-merge/(?:head-name|onto|orig-head|end|msgnum|done|interactive|quiet|message|author-script|patch|stopped-sha)',
   'rebase-merge/(?:amend|autostash|rewritten-(?:list|pending)|no-reschedule-failed-exec|(?:drop|keep)_redundant_commits)',
+  'sequencer/(?:head|abort-safety)',
   'index|packed-refs|shallow|info/refs|logs/HEAD|logs/refs/.+',
   '(?:ORIG|FETCH|MERGE|REBASE|REVERT|CHERRY_PICK)_HEAD|AUTO_MERGE|MERGE_MODE|MERGE_RR',
   '(?:COMMIT_EDIT|TAG_EDIT|MERGE_|SQUASH_)MSG',
@@ -44,7 +45,7 @@ const RECORD = anyOf(
 const DATA_FOLDER = anyOf(
   'objects/(?:[0-9a-f]{2}|pack|info|info/commit-graphs)',
   'refs/(?!replace(?:/|$)).+|logs|logs/refs(?:/.+)?',
-  'rebase-merge|lfs|lfs/tmp|lfs/objects(?:/[0-9a-f]{2}){0,2}',
+  'rebase-merge|sequencer|lfs|lfs/tmp|lfs/objects(?:/[0-9a-f]{2}){0,2}',
 );
 
 /** Where in a git folder a path lies, or `undefined` if it lies in none. */

@@ -4,6 +4,7 @@ import { statsOf, textOf } from '../paths.node.js';
 
 // Tools keep their state in folders and files like these, and nobody misses it.
 const TOOL_STATE = /^\..*(history|hst|hsts|info|lock)$/;
+const ATTRIBUTES = '.config/git/attributes';
 
 /** A command's home folder on the host. It is thrown away afterwards. */
 export interface Home {
@@ -28,11 +29,11 @@ export function makeHome(
   root: string,
   hidden: readonly string[],
 ): Home {
-  const attributes = hidden.map((path) => noDiffFor(relative(root, path))).join('');
+  const noDiffs = hidden.map((path) => noDiffFor(relative(root, path))).join('');
   mkdirSync(home, { mode: 0o700 });
   for (const [name, text] of Object.entries({
     ...files,
-    ...(attributes && { '.config/git/attributes': attributes }),
+    ...(noDiffs && { [ATTRIBUTES]: `${files[ATTRIBUTES] ?? ''}\n${noDiffs}` }),
   })) {
     if (name.includes('/')) mkdirSync(dirname(join(home, name)), { recursive: true });
     writeFileSync(join(home, name), text);
