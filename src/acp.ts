@@ -1,1 +1,6 @@
+/**
+ * Asks and answers permission requests in the Agent Client Protocol.
+ * @module
+ */
+
 export * from './adapters/acp/index.js';

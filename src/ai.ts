@@ -1,3 +1,8 @@
+/**
+ * Guards the tools of the Vercel AI SDK.
+ * @module
+ */
+
 export type { AdvanceOptions, RunSettings, SdkResult } from './adapters/ai/advance.js';
 export { type Guard, type GuardedTools, type GuardSettings, guardTools } from './adapters/ai/guard.js';
 export { ToolRefusal } from './adapters/ai/guard-tool.js';

@@ -1,3 +1,8 @@
+/**
+ * Policies, the gate and redaction. Start with `definePolicy` and `createGate`.
+ * @module
+ */
+
 export * from './adapters/tools/index.js';
 export * from './core/index.js';
 export * from './gate/evidence/index.js';

@@ -1,3 +1,8 @@
+/**
+ * Guards the tools of a LangChain agent.
+ * @module
+ */
+
 export { type AdvanceOptions, advance, type GuardedAgent, type ThreadConfig } from './adapters/langchain/advance.js';
 export {
   type GuardMiddlewareOptions,

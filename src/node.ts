@@ -1,3 +1,8 @@
+/**
+ * What needs Node: a workspace on disk, coding tools, a SQLite file, a ready inbox, and helpers for desktop and daemon hosts.
+ * @module
+ */
+
 export * from './adapters/tools/index.node.js';
 export * from './gate/store/index.node.js';
 export * from './policy/file/index.node.js';

@@ -1,3 +1,8 @@
+/**
+ * Guards the tools of the OpenAI Agents SDK.
+ * @module
+ */
+
 export type { AdvanceOptions, SdkResult } from './adapters/openai-agents/advance.js';
 export { type Guard, type GuardedTool, guardTools } from './adapters/openai-agents/guard.js';
 export { mcpTools } from './adapters/openai-agents/mcp.js';

@@ -1,1 +1,6 @@
+/**
+ * Reports traces and metrics to OpenTelemetry.
+ * @module
+ */
+
 export { type OpenTelemetryOptions, openTelemetry } from './adapters/otel/telemetry.js';

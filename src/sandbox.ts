@@ -1,3 +1,8 @@
+/**
+ * Runs commands in a sandbox that holds their writes back for review.
+ * @module
+ */
+
 export type {
   ChangeClass,
   Collected,

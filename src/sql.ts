@@ -1,3 +1,8 @@
+/**
+ * Stores in SQLite and PostgreSQL.
+ * @module
+ */
+
 export {
   type PostgresClient,
   type PostgresPool,

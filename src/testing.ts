@@ -1,3 +1,8 @@
+/**
+ * Tests, lints and compares policies, and checks a store or workspace of your own.
+ * @module
+ */
+
 import type {} from 'vitest';
 import type { PolicyMatchers } from './testing/matchers.js';
 

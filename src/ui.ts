@@ -1,3 +1,8 @@
+/**
+ * The inbox element, the state behind an approval UI of your own, and renderers for cards.
+ * @module
+ */
+
 export { type HttpApprovalsOptions, httpApprovals } from './transport/approvals/http-client.js';
 export type { ApprovalsClient } from './transport/approvals/protocol.js';
 export { reconnectingApprovals } from './transport/approvals/reconnecting.js';

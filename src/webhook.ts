@@ -1,3 +1,8 @@
+/**
+ * Sends a signed webhook for each step of a request.
+ * @module
+ */
+
 export type { PerScope } from './transport/notifications.js';
 export type { WebhookEndpoint } from './transport/webhook/endpoint.js';
 export type { WebhookPayload } from './transport/webhook/message.js';

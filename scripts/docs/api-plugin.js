@@ -6,14 +6,17 @@ const MAIN = 'Start here';
 const MAIN_NAMES = new Set([
   ...['createGate', 'definePolicy', 'defineTool', 'parsePolicy', 'Gate', 'Conversation', 'Policy', 'Rule', 'Action'],
   ...['nodeWorkspace', 'codingTools', 'loadPolicy', 'openSqlite', 'serveInbox', 'terminalApprover'],
+  ...['approvalsHandler', 'httpApprovals', 'defineInboxElement', 'createInbox', 'createInboxScreen'],
 ]);
+const LARGE_MODULES = new Set(['index', 'node', 'transport', 'ui']);
 
 /** The tasks in the order shown, each with the paths in src/ that serve it. The longest matching path decides. */
 const TASKS = {
   [MAIN]: [],
   'Writing a policy': ['policy/'],
   'Running actions': ['gate/', 'core/action', 'adapters/', 'system/process/'],
-  'Asking people': ['proposals/', 'ui/', 'gate/approvals/', 'gate/state/grants'],
+  'Asking people': ['proposals/', 'ui/', 'gate/approvals/', 'gate/state/grants', 'transport/approvals/'],
+  'Drawing a card': ['ui/render/'],
   'Working with files': ['proposals/files/', 'proposals/workspace/', 'proposals/look'],
   'Following events': ['gate/events', 'gate/consume/', 'gate/telemetry', 'gate/replay/'],
   'Storing and auditing': ['gate/store/'],
@@ -30,10 +33,12 @@ export function load(app) {
   app.on('bootstrapEnd', () => app.options.setValue('categoryOrder', Object.keys(TASKS)));
   app.converter.on(Converter.EVENT_RESOLVE_BEGIN, (context) => {
     for (const module of context.project.getChildrenByKind(ReflectionKind.Module)) {
-      const isLarge = module.name === 'index' || module.name === 'node';
+      const isLarge = LARGE_MODULES.has(module.name);
       module.name = module.name === 'index' ? 'countersign' : `countersign/${module.name}`;
       for (const member of isLarge ? module.children : []) {
-        const file = context.getSymbolFromReflection(member)?.declarations?.[0].getSourceFile().fileName ?? '';
+        // A name that two entry points export is only a link in the second.
+        const declared = member.tryGetTargetReflectionDeep?.() ?? member;
+        const file = context.getSymbolFromReflection(declared)?.declarations?.[0].getSourceFile().fileName ?? '';
         const source = relative('src', file);
         const task = MAIN_NAMES.has(member.name) ? MAIN : PATHS.find(({ path }) => source.startsWith(path))?.task;
         const documented = member.signatures?.[0] ?? member;

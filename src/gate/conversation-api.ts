@@ -168,16 +168,27 @@ export interface Conversation<Modes extends string = string> {
   /** Whether the gate was given a sandbox, so that `run` takes a command without a handler. */
   readonly hasSandbox: boolean;
 
-  /** Decides, asks if needed, rechecks, runs once, and redacts the result. The gate itself applies an edit. */
+  /**
+   * Decides, asks if needed, rechecks, runs once, and redacts the result. The gate itself applies an edit.
+   * @example
+   * await chat.run({ kind: 'edit', changes: [{ path: 'notes.md', base: null, content: 'Hi' }] });
+   */
   run(action: EditAction, options?: RunOptions): Promise<RunResult<EditResult>>;
   /** Reads a file as an action, so that the result is `{ ok, value }`. */
   run(action: ReadAction, options?: RunOptions): Promise<RunResult<FileText>>;
   /**
    * Runs a command in the gate's sandbox, and then judges what it wrote like an edit. If the sandbox cannot work on this
    * machine, the command is judged by its text, and runs unconfined.
+   * @example
+   * const result = await chat.run({ kind: 'shell', command: 'npm test' });
+   * console.log(result.ok ? result.value.stdout : result.message);
    */
   run(action: ShellAction | ExecAction, options?: RunOptions): Promise<RunResult<CommandOutcome>>;
-  /** Runs any other action through its handler. */
+  /**
+   * Runs any other action through its handler.
+   * @example
+   * await chat.run({ kind: 'tool', name: 'refund', input: { amount: 20 } }, ({ input }) => pay(input), { callId });
+   */
   run<A extends Action, Value>(action: A, handler: Handler<A, Value>, options?: RunOptions): Promise<RunResult<Value>>;
   /**
    * Starts a long-running command in the sandbox, such as a dev server, and returns once it has started. Its writes are
@@ -189,6 +200,9 @@ export interface Conversation<Modes extends string = string> {
   /**
    * Judges an action and stores it as a proposal: `pending` if a person must answer, or `approved` if the policy allows
    * it.
+   * @example
+   * const asked = await chat.propose({ kind: 'tool', name: 'refund', input: { amount: 900 } });
+   * if (asked.ok) console.log(asked.proposal.id, asked.proposal.status);
    */
   propose(action: Action, options?: ProposeOptions): Promise<Result<{ readonly proposal: Proposal }>>;
   /**
@@ -225,6 +239,9 @@ export interface Conversation<Modes extends string = string> {
   /**
    * Wraps a tool function, so that each call goes through `run` and the function gets the parsed, approved input. A
    * tool that has a schema or effects must be listed in the policy's `tools`. A tool given only by name has neither.
+   * @example
+   * const refund = chat.guard('refund', (input) => pay(input));
+   * const result = await refund({ amount: 20 });
    */
   guard<Input, Raw, Value>(
     tool: Tool<Input, Raw> | string,

@@ -79,7 +79,11 @@ export interface EraseReport {
  * exactly what runs, at most once.
  */
 export interface Gate<Modes extends string = string> {
-  /** Opens a conversation, or resumes one by its id with its stored mode. Throws if the options are invalid. */
+  /**
+   * Opens a conversation, or resumes one by its id with its stored mode. Throws if the options are invalid.
+   * @example
+   * const chat = gate.conversation({ mode: 'work', scope: 'acme', id: 'ticket-1042' });
+   */
   conversation<Mode extends string>(options: ConversationOptions<KnownMode<Mode, Modes>>): Conversation<Modes>;
 
   /** Lists proposals, newest first. `next` is set if there may be another page. */
@@ -99,6 +103,8 @@ export interface Gate<Modes extends string = string> {
   /**
    * Calls `listener` in order for each new event in the scope, whichever process caused it. Returns a function that
    * unsubscribes.
+   * @example
+   * const stop = gate.subscribe((event) => console.log(event.type, event.title), { scope: 'acme' });
    */
   subscribe(listener: (event: GateEvent) => void, options?: InScope): () => void;
   /**
@@ -128,6 +134,9 @@ export interface Gate<Modes extends string = string> {
   /**
    * Approves a proposal. `digest` must be the one that the person was shown. The proposal stays `pending` while the
    * rules require more approvers.
+   * @example
+   * const shown = await gate.review(id);
+   * if (shown.ok && (await askPerson(shown.review))) await gate.approve(id, { digest: shown.review.digest, by: 'kim' });
    */
   approve(
     id: string,
@@ -136,6 +145,8 @@ export interface Gate<Modes extends string = string> {
   /**
    * Rejects a proposal permanently. The model is given the reason. Where a rule has `approvers`, only they and the
    * requester may reject or withdraw, and only they may amend.
+   * @example
+   * await gate.reject(id, { by: 'kim', reason: 'Offer a voucher instead.' });
    */
   reject(id: string, answer: ByPerson & { readonly reason?: string | undefined }): ProposalResult;
   /**
@@ -148,13 +159,22 @@ export interface Gate<Modes extends string = string> {
 
   /** Rechecks an approved edit, read or mode switch, and applies it once. */
   apply(id: string, options?: ApplyOptions): Promise<Result<{ readonly value: unknown }>>;
-  /** Rechecks any other approved action, and gives it to the handler once. */
+  /**
+   * Rechecks any other approved action, and gives it to the handler once.
+   * @example
+   * const result = await gate.apply(id, (action) => perform(action));
+   */
   apply<A = Action, Value = unknown>(
     id: string,
     handler: Handler<A, Value>,
     options?: ApplyOptions,
   ): Promise<Result<{ readonly value: Value }>>;
-  /** Undoes an applied edit, unless a file has changed since. */
+  /**
+   * Undoes an applied edit, unless a file has changed since.
+   * @example
+   * const result = await chat.run({ kind: 'shell', command: 'npx prettier --write src' });
+   * if (result.ok && result.value.changes?.length) await gate.revert(result.value.proposalId);
+   */
   revert(id: string, options?: Partial<ByPerson>): Promise<Result<{ readonly value: EditResult }>>;
 
   /**

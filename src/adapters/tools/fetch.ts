@@ -21,7 +21,11 @@ function words({ status, location, binary, text }: FetchResult): string {
   );
 }
 
-/** A tool that makes one HTTP request, judged by the `net` rules. It follows no redirect, and is bounded in size and time. */
+/**
+ * A tool that makes one HTTP request, judged by the `net` rules. It follows no redirect, and is bounded in size and time.
+ * @example
+ * const guard = guardTools(chat, { fetch: fetchTool() });
+ */
 export function fetchTool(options: FetchToolOptions = {}) {
   const send = options.fetch ? fetchRunner(options.fetch) : runFetch;
   return readyTool(

@@ -41,6 +41,8 @@ export function editCall(chat: Conversation, change: Change): GatedCall<string> 
 /**
  * Tools that read, list, search, edit and write the files of the gate's workspace. They are judged as reads and edits,
  * so path rules and modes hold for them, a reviewer sees a diff, and a change can be reverted.
+ * @example
+ * const guard = guardTools(chat, { ...fileTools(), fetch: fetchTool() });
  */
 export function fileTools() {
   const path = z.string().min(1).describe('Relative to the project.');

@@ -32,6 +32,8 @@ const indexOf = ({ head, records }: Chain, seq: number): number => records.lengt
 /**
  * A store in this process's memory, and a gate's default. It forgets its oldest history once it holds too much, and
  * never anything else: pending proposals, claims and conversations stay until the gate removes them.
+ * @example
+ * const gate = createGate({ policy, store: memoryStore({ history: 1000 }) });
  */
 export function memoryStore({ history = 20_000 }: MemoryStoreOptions = {}): Store {
   if (!(history >= 0))

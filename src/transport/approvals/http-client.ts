@@ -45,7 +45,11 @@ async function* eventsOf(body: NonNullable<Response['body']>): AsyncGenerator<Ou
   }
 }
 
-/** A client for the route at which `approvalsHandler` is mounted. It sends nothing twice, and follows no redirect. */
+/**
+ * A client for the route at which `approvalsHandler` is mounted. It sends nothing twice, and follows no redirect.
+ * @example
+ * const inbox = createInbox(httpApprovals('/approvals'));
+ */
 export function httpApprovals(url: string | URL, options: HttpApprovalsOptions = {}): ApprovalsClient {
   const post = (command: string, input: unknown, signal: AbortSignal | undefined): Promise<Response> =>
     (options.fetch ?? fetch)(url, {

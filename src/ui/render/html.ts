@@ -194,7 +194,12 @@ export function bodyMarkup(review: Review): Markup {
   );
 }
 
-/** Renders a review as an `<article>`, with all text escaped and no script, link or style. `reviewCss` styles it. */
+/**
+ * Renders a review as an `<article>`, with all text escaped and no script, link or style. `reviewCss` styles it.
+ * @example
+ * const shown = await gate.review(id);
+ * if (shown.ok) card.innerHTML = renderHtml(shown.review);
+ */
 export function renderHtml(review: Review, { now = Date.now() }: RenderOptions = {}): string {
   return toHtml(h('article', 'cs-card', headMarkup(review, now), bodyMarkup(review)));
 }

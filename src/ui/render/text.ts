@@ -77,6 +77,8 @@ function fileRows(file: ReviewFile): Row[] {
  * Renders a review as a card for a terminal or a log, uncut and with no final line break.
  * Whatever a model wrote stands to the right of a bar (`│`, or `┆` where a long line goes on), so it cannot pass for
  * the card's own labels, line numbers or signs.
+ * @example
+ * console.log(renderText(review, { color: true, width: process.stdout.columns }));
  */
 export function renderText(review: Review, { color = false, width = 80, now = Date.now() }: TextOptions = {}): string {
   // The last column stays free, because some terminals wrap on reaching it.
