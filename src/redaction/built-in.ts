@@ -1,6 +1,7 @@
 import { AnchorIndex } from './anchors.js';
 import { credentialRules } from './rules/credentials.js';
 import { kubernetesRules } from './rules/kubernetes.js';
+import { mapRule } from './rules/maps.js';
 import { nameRules } from './rules/name-rules.js';
 import { neighbourRules, startOfUnexplained } from './rules/neighbours.js';
 import { phraseRules } from './rules/phrases.js';
@@ -24,6 +25,7 @@ export function builtInRules(): RuleSet {
       ...credentialRules,
       ...phraseRules(),
       ...kubernetesRules,
+      mapRule,
       ...nameRules(),
       sqlRule,
       ...neighbourRules,

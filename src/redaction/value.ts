@@ -8,6 +8,7 @@ import { marker } from './marker.js';
 import { quickCleanTest } from './plain-data.js';
 import { exceptPublic, isPublic, NO_PATHS, type Paths, pathsBelow } from './public-fields.js';
 import { isColumnName, isSecretCell } from './rules/cells.js';
+import { isMapName, isSecretInMap } from './rules/maps.js';
 import { classOf, isSecretField } from './rules/names.js';
 import { isIdName, isSecretBesideId } from './rules/neighbours.js';
 import type { Finding, RedactedText } from './rules/rule.js';
@@ -48,6 +49,8 @@ interface Place {
   readonly key: unknown;
   /** The name of its field. The items of a list and the content of a wrapper inherit it. */
   readonly name?: string | undefined;
+  /** The name of the map that it stands in, if that is a name for several secrets. */
+  readonly map?: string | undefined;
   /** The column of a table that it stands in. */
   readonly column?: string | undefined;
   /** Whether a credential's id stands beside it. */
@@ -197,6 +200,7 @@ class Reading {
       values[index] = this.#visit(item, part, {
         key: keys[index],
         name,
+        map: isMapName(place.name) ? place.name : undefined,
         paths,
         isBesideId: part.holdsId && !isIdName(key),
       });
@@ -240,7 +244,7 @@ class Reading {
       return item;
     }
     const context = contextOf(place);
-    if (!isKubernetesData(holder.container, place.key)) {
+    if (!isKubernetesData(holder.container, place.key) && !isMapName(place.name)) {
       if (this.#clean.get(item) === context) return item;
       const isShallow = this.#stack.length < MAX_DEPTH / 2;
       if (isShallow && context === NO_PATHS && !isTable(item) && this.isPlainlyClean(item)) return item;
@@ -256,11 +260,12 @@ class Reading {
     return this.#latest.redacted;
   }
 
-  #redactText(text: string, { name, column, paths, isBesideId }: Place): RedactedText {
+  #redactText(text: string, { name, map, column, paths, isBesideId }: Place): RedactedText {
     const redacted = isPublic(paths) ? this.texts.known(text) : this.#redactByAll(text);
     const isSecret =
       (name !== undefined && isSecretField(name, redacted.text)) ||
       (isBesideId && isSecretBesideId(name ?? column, redacted.text)) ||
+      (map !== undefined && isSecretInMap(map, name ?? '', redacted.text)) ||
       (column !== undefined && isSecretCell(column, redacted.text));
     if (isSecret && !isPublic(paths)) return hideWhole('secret-field', text.length);
     const parsed = redacted.findings.length > 0 ? parseJsonText(text) : undefined;

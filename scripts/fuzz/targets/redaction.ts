@@ -12,6 +12,7 @@ const TOKENS = [
   ),
   ...['-----BEGIN PRIVATE KEY-----', '-----END ', '[redacted:jwt]', '\x1b[0m', '\\n', '\\"', 'curl -u ', '"d":"'],
   ...['kind: Secret\ndata:\n  ', 'apiVersion: v1\ndata:\n  ', '"kind":"Secret","data":{', '\n  a: |\n    '],
+  ...['secrets:\n  ', ' # note\n', ' \\\n', '-- '],
 ];
 const redactor = createRedactor({ values: ['our own value'] });
 const endings = (text: string): string => text.replace(/[^\r\n]+/g, '');

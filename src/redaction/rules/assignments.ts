@@ -1,5 +1,5 @@
 import { isExpression, isGenerated, isJumble, isScrambled, SAMPLE } from './judge.js';
-import { AT_LINE_END, COLOUR, ESCAPE, NEXT_LINE, QUOTE, sticky } from './layout.js';
+import { AT_LINE_END, COLOUR, COMMENTS, ESCAPE, NEXT_CONTENT, QUOTE, sticky } from './layout.js';
 import { isSecretValue, NAME_ANCHORS, type Written } from './names.js';
 import { awaitsLineBelow, type Name, nameAt, type Place, placeOf, startsLine } from './places.js';
 import { endOf, type Finding, matchAt, type Rule } from './rule.js';
@@ -39,7 +39,7 @@ const IN_ROW = sticky(String.raw`(?<=(?:^|\n|\\n)(?:[\w.@+-]{0,64}|[\d:TZ.+-]{10
 const IN_CELL = sticky(String.raw`(?:(?!${WORD_ENDS}|&\w{1,40}=)[^\s\0,])*`);
 
 const ALONE = sticky(`${AT_LINE_END}|"[,}]`);
-const CALL_END = sticky(String.raw`${QUOTE}\)`);
+const CALL_END = sticky(String.raw`${QUOTE} ?\)`);
 const PHRASE = sticky(`[a-z]+(?: [a-z]+){2,23}${AT_LINE_END}`);
 const IN_A_QUERY = /(?<=[?&]|&amp;|%3F|%26)/y;
 /** A command that sets a variable with no sign between name and value. */
@@ -57,7 +57,7 @@ const IN_ARGUMENT = sticky(String.raw`(?<=\s--?[\w-]{1,20}[ =]${QUOTE}?|\$\{)`);
 const BETWEEN_STRINGS = /^\s*[+,;)}\].]+(?:[\s\\\x1b]|$)|^[+,.)][\w$.()]+[+,.]$|^[;)]+[a-z}(]|^\+\(\w+[(.]/;
 /** A further value under the same name: the next item or line, or the new value in a plan's `"old" -> "new"`. */
 const NEXT_ITEM = sticky(
-  String.raw`(?:${QUOTE}?,?${NEXT_LINE}(?:- )?|${QUOTE}(?:, ?| -> ))${QUOTE}?([\w+/=.~-]{10,})(?=${QUOTE}(?! ?:)|${AT_LINE_END})`,
+  String.raw`(?:${QUOTE}?,?${NEXT_CONTENT}(?:- )?|${QUOTE}(?:, ?| -> ))${QUOTE}?([\w+/=.~-]{10,})(?=${QUOTE}(?! ?:)|${AT_LINE_END})`,
 );
 
 /** A value as it was read. `text` is only as much of it as is judged. */
@@ -270,7 +270,7 @@ function secretsAt(text: string, place: Place): Finding[] {
 
 const UNFINISHED_NAME = /[\w.-]{0,32}$/y;
 const UNFINISHED_LINE = /[^\n]{0,768}$/y;
-const UNFINISHED_LIST = sticky(String.raw`${QUOTE}?,?${COLOUR}\r?\n(?:[^\n]{0,256}[\w+/=.~-]*)$`);
+const UNFINISHED_LIST = sticky(String.raw`${QUOTE}?,?${COMMENTS}${COLOUR}\r?\n(?:[^\n]{0,256}[\w+/=.~-]*)$`);
 
 /** A value after a secret's name: in env, JSON, YAML, TOML, INI, XML and source code, and in headers, queries and flags. */
 export const assignmentRule: Rule = {

@@ -2,7 +2,9 @@ import { describes, isGenerated, isPlaceholder, SAMPLE } from './judge.js';
 import { isSecretValue } from './names.js';
 import { endOf, type Finding, matchAt, type Rule } from './rule.js';
 
-const UNFINISHED_WORD = /\S{0,1024}$/y;
+/** How much of a word is read, and so how much of one a stream waits for. */
+const LONGEST = 1024;
+const UNFINISHED_WORD = new RegExp(String.raw`\S{0,${LONGEST}}$`, 'y');
 /** A password runs to the last `@` before the host, since people leave an `@`, a `#` or a `/` in it unescaped. */
 const USER_AND_PASSWORD =
   /((?:\[redacted:[a-z\d-]{1,64}\]|[^\s:/?#"'<>[\]\\]){0,200}:)(?!\d{1,5}[/?#,]|\/\/)(@?[^\s"'`@]{1,600}(?:@[^\s"'`@/?,]{0,100})*?)@(?=[\w[$%{/.-])(?![^\s"'`/?,]{0,100}@)/y;
@@ -21,7 +23,7 @@ const urlRule: Rule = {
     const [token, oauth] = matchAt(TOKEN_AS_USER, text, after) ?? [];
     if (token && ((token.length >= 20 && isGenerated(token)) || (oauth && !describes(token, ''))))
       secrets.push({ kind: 'url-credentials', start: after, end: after + token.length });
-    const [, user, password] = matchAt(USER_AND_PASSWORD, text, after) ?? [];
+    const [, user, password] = matchAt(USER_AND_PASSWORD, text.slice(0, after + LONGEST), after) ?? [];
     if (user && password && !NO_PASSWORD.test(password) && isSecretValue('password', 'password', password, 'setting'))
       secrets.push({ kind: 'url-credentials', start: after + user.length, end: after + user.length + password.length });
     return secrets;

@@ -3,35 +3,40 @@ import { isAlreadyRedacted } from './judge.js';
 import { COLOUR, ESCAPE, LINE_BREAK, LINE_NUMBER, NEXT_LINE, QUOTE, sticky } from './layout.js';
 import { endOf, type Finding, matchAt } from './rule.js';
 
+/** A value with its key, which is empty for a line of a block. */
+interface Entry extends Finding {
+  readonly key: string;
+}
+
 /** The values under a heading such as `data`, and where they end. */
 export interface Entries {
-  readonly secrets: Finding[];
+  readonly secrets: Entry[];
   readonly end: number;
 }
 
 /** A value that a template or a shell fills in. */
 const FILLED_IN = /^(?:\{\{.*\}\}|\$\{\w+\}|\$[A-Z_]+|\$\(.*\))$/;
 
-function secretAt(start: number, value: string): Finding[] {
+function secretAt(start: number, value: string, key = ''): Entry[] {
   if (value === '' || FILLED_IN.test(value) || isAlreadyRedacted(value)) return [];
-  return [{ kind: 'secret-assignment', start, end: start + value.length }];
+  return [{ kind: 'secret-assignment', start, end: start + value.length, key }];
 }
 
-const KEY = String.raw`${QUOTE}?[\w.-]{1,253}${QUOTE}? ?:`;
+const KEY = String.raw`${QUOTE}?([\w.-]{1,253})${QUOTE}? ?:`;
 const OPENING_BRACE = / ?\{/y;
 /** A value in quotes may be cut off by the end of its line. */
 const IN_BRACES = sticky(
-  String.raw`(,?(?:${NEXT_LINE}| ){0,4}${KEY} ?)(?:(${QUOTE})(.*?)(?:(?<!\\)\2|$)|(\[redacted:[\w-]{1,64}\]|[^\s,{}\\]*))`,
+  String.raw`(,?(?:${NEXT_LINE}| ){0,4}${KEY} ?)(?:(${QUOTE})(.*?)(?:(?<!\\)\3|$)|(\[redacted:[\w-]{1,64}\]|[^\s,{}\\]*))`,
   'm',
 );
 
 /** Reads JSON, or YAML that is written like it. */
 function readInBraces(text: string, from: number): Entries {
-  const secrets: Finding[] = [];
+  const secrets: Entry[] = [];
   for (let end = from; ; ) {
-    const [whole, key = '', quote = '', quoted, bare = ''] = matchAt(IN_BRACES, text, end) ?? [];
+    const [whole, lead = '', key = '', quote = '', quoted, bare = ''] = matchAt(IN_BRACES, text, end) ?? [];
     if (!whole) return { secrets, end };
-    secrets.push(...secretAt(end + key.length + quote.length, quoted ?? bare));
+    secrets.push(...secretAt(end + lead.length + quote.length, quoted ?? bare, key));
     end += whole.length;
   }
 }
@@ -46,13 +51,13 @@ const ESCAPED_LINE = sticky(String.raw`(${LINE_BREAK}${INDENT})((?:[^\\"\r\n]|(?
 const BETWEEN_ENTRIES = sticky(String.raw`$|#(?! *kind:)|\{\{|${ESCAPE}`);
 /** An entry's key, also in a comment, and its value: the start of a block, or one with or without quotes. */
 const ENTRY = sticky(
-  String.raw`((?:# *)?${KEY}[ \t]+)(?:[|>][\d+-]{0,2}(?!\S)|(${QUOTE})(.*?)(?:(?<!\\)\2(?!\S)|$)|(.*?)(?: #|$))`,
+  String.raw`((?:# *)?${KEY}[ \t]+)(?:[|>][\d+-]{0,2}(?!\S)|(${QUOTE})(.*?)(?:(?<!\\)\3(?!\S)|$)|(.*?)(?: #|$))`,
 );
 const COLOUR_AT_END = new RegExp(`${COLOUR}$`);
 
 /** Reads the lines of YAML that are indented further than their heading. */
 function readIndented(text: string, from: number): Entries {
-  const secrets: Finding[] = [];
+  const secrets: Entry[] = [];
   const [passed, backslash] = matchAt(AFTER_HEADING, text, from) ?? [];
   if (passed === undefined) return { secrets, end: from };
   const headingColumn = matchAt(HEADING_INDENT, text, from)?.[1]?.length ?? 0;
@@ -67,10 +72,10 @@ function readIndented(text: string, from: number): Entries {
     const start = end + margin.length;
     if (column > keyColumn && line[0] !== '#') secrets.push(...secretAt(start, line));
     else {
-      const [, key = '', quote = '', quoted, bare = ''] = matchAt(ENTRY, line, 0) ?? [];
+      const [, lead = '', key = '', quote = '', quoted, bare = ''] = matchAt(ENTRY, line, 0) ?? [];
       // In a comment, a colon may also lead to a sentence.
       if (line[0] !== '#' || !bare.trimEnd().includes(' '))
-        secrets.push(...secretAt(start + key.length + quote.length, quoted ?? bare.trimEnd()));
+        secrets.push(...secretAt(start + lead.length + quote.length, quoted ?? bare.trimEnd(), key));
       if (!isBetween) keyColumn = column;
     }
     end += whole.length;
@@ -82,3 +87,13 @@ export function readEntries(text: string, from: number): Entries {
   const inBraces = endOf(OPENING_BRACE, text, from);
   return inBraces === -1 ? readIndented(text, from) : readInBraces(text, inBraces);
 }
+
+/** The text before the next place where a rule starts anew, so that nothing is read twice. */
+export function upTo(start: RegExp, text: string, from: number): string {
+  return text.slice(0, matchAt(start, text, from)?.index);
+}
+
+const FEW_LINES = /(?:[^\n]{0,512}\n){0,3}[^\n]{0,512}$/y;
+
+/** Whether so few lines follow that more entries, or the next field, may still arrive in a stream. */
+export const mayGoOn = (text: string, { end }: Entries): boolean => endOf(FEW_LINES, text, end) !== -1;

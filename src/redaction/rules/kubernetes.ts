@@ -1,19 +1,12 @@
-import { type Entries, readEntries } from './entries.js';
+import { type Entries, mayGoOn, readEntries, upTo } from './entries.js';
 import { NEXT_LINE, QUOTE, sticky } from './layout.js';
-import { endOf, type Finding, matchAt, type Rule } from './rule.js';
+import { endOf, matchAt, type Rule } from './rule.js';
 
 /** From one field of a manifest to the next, in YAML or JSON. */
 const GAP = String.raw`${QUOTE}?(?: ?[,{}]){0,2}(?:${NEXT_LINE}(?:\},${NEXT_LINE})?| )?${QUOTE}?`;
 const IS = `${QUOTE}?: ?${QUOTE}?`;
 const DATA_FIRST = sticky(`${IS}v1${GAP}data${QUOTE}?:`);
 const KIND_AFTER = sticky(String.raw`${GAP}(?:immutable${IS}\w{4,5}${GAP})?kind${IS}Secret\b`);
-/** Matches when so few lines follow that the next field may still arrive in a stream. */
-const UNFINISHED = /(?:[^\n]{0,512}\n){0,3}[^\n]{0,512}$/y;
-
-/** The text before the next place where a rule starts anew, so that nothing is read twice. */
-function upTo(start: RegExp, text: string, from: number): string {
-  return text.slice(0, matchAt(start, text, from)?.index);
-}
 
 const VERSION = new RegExp(`apiVersion${IS}v1`, 'g');
 
@@ -26,7 +19,7 @@ function readFirstData(text: string, after: number): Entries {
 const dataFirst: Rule = {
   anchors: ['apiVersion'],
   byContext: true,
-  waits: (text, _at, after) => endOf(UNFINISHED, text, readFirstData(text, after).end) !== -1,
+  waits: (text, _at, after) => mayGoOn(text, readFirstData(text, after)),
   match(text, _at, after) {
     const { secrets, end } = readFirstData(text, after);
     return endOf(KIND_AFTER, text, end) !== -1 ? secrets : undefined;
@@ -45,7 +38,7 @@ const TO_HEADING = sticky(`(?:(?!${NEXT_MANIFEST}|${HEADING})[^]){0,${MAX_BETWEE
 /** Reads under every heading after a kind, since one may be only the end of a label or a comment. */
 function readHeadings(whole: string, from: number): Entries {
   const text = upTo(KIND, whole, from);
-  const secrets: Finding[] = [];
+  const secrets: Entries['secrets'] = [];
   let end = from;
   for (let between = 0; between < MAX_BETWEEN; ) {
     const [passed = '', heading] = matchAt(TO_HEADING, text, end) ?? [];
@@ -64,7 +57,7 @@ const kindFirst: Rule = {
   anchors: [': ', ': "', ": '", ': \\"', '": "', '":"', '\\": \\"', '\\":\\"'].map((sign) => `nd${sign}Secret`),
   byContext: true,
   skips: (text, after) => after < text.length && endOf(IS_SECRET, text, after) === -1,
-  waits: (text, _at, after) => endOf(UNFINISHED, text, readHeadings(text, after).end) !== -1,
+  waits: (text, _at, after) => mayGoOn(text, readHeadings(text, after)),
   match: (text, _at, after) => readHeadings(text, after).secrets,
 };
 

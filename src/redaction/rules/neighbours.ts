@@ -23,7 +23,7 @@ export const isIdName = (name: unknown): boolean => typeof name === 'string' && 
 export const isId = (value: unknown): boolean => typeof value === 'string' && IS_ID.test(value);
 
 /** Labels under which a generated value is something else. */
-const HARMLESS_LABEL =
+export const HARMLESS_LABEL =
   /(?:ids?|arn|name|hash|sha\d*|md5|digest|tag|nonce|state|challenge|ur[il]|path|print|sum|version|cursor|ref|reference|slug|handle|data|content|body|marker|commit|serial|tenant|user|issuer|audience|sub|by|bucket|next\w*|page\w*|pub\w*|cert\w*|x5[ct]|cipher\w*)$|^.$/i;
 const SECRET_LABEL = /^(?:value|key|sk)$|sec(?:ret)?|private|shared|material|hmac|signing/i;
 

@@ -1,6 +1,6 @@
 import { looksSecret } from './cells.js';
 import { isGenerated, isPlaceholder } from './judge.js';
-import { COLOUR, ESCAPE, QUOTE, sticky } from './layout.js';
+import { COLOUR, CONTINUATION, ESCAPE, QUOTE, sticky } from './layout.js';
 import { isSecretValue } from './names.js';
 import { endOf, matchAt, type Rule } from './rule.js';
 
@@ -31,7 +31,7 @@ const PASSWORDS: readonly Phrase[] = [
   flag(
     'secret-flag',
     'curl',
-    String.raw`(?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])${QUOTE}?(?:\[redacted:[\w-]{1,64}\]|[^\s:"'[]{0,100}):`,
+    String.raw`(?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])${CONTINUATION}?${QUOTE}?(?:\[redacted:[\w-]{1,64}\]|[^\s:"'[]{0,100}):`,
   ),
   flag('secret-flag', 'mysql,mysqldump,mysqladmin,mariadb,7z', '-p'),
   flag(
@@ -179,7 +179,7 @@ function readCredential(text: string, at: number): Span | undefined {
 }
 
 function phraseRule([kind, anchors, toValue]: Phrase, read: typeof readPassword): Rule {
-  const lead = sticky(toValue);
+  const lead = sticky(`${toValue}(?:(?<= ) {0,20}${CONTINUATION}?)?`);
   return {
     anchors: anchors.split(','),
     byContext: true,

@@ -1,4 +1,16 @@
-import { BLANK, COLOUR, COLOUR_CODE, LINE_BREAK, MARGIN, NEXT_LINE, QUOTE, sticky } from './layout.js';
+import {
+  BLANK,
+  COLOUR,
+  COLOUR_CODE,
+  COMMENTS,
+  CONTINUATION,
+  LINE_BREAK,
+  MARGIN,
+  NEXT_CONTENT,
+  NEXT_LINE,
+  QUOTE,
+  sticky,
+} from './layout.js';
 import { classOf, NAME_SUFFIX, type NameClass } from './names.js';
 import { endOf, matchAt } from './rule.js';
 
@@ -20,7 +32,7 @@ export interface Name {
 /** A name, and the position of its value. */
 export interface Place extends Name {
   readonly tie: Tie;
-  /** The text between the name and the value, without colour codes. */
+  /** The text between the name and the value, without colour codes or the continuation of a line. */
   readonly separator: string;
   /** Where the value or its opening quote is. */
   readonly at: number;
@@ -38,7 +50,12 @@ const SPACE = `${COLOUR}${BLANK}{0,40}${COLOUR}`;
 const CLOSING = String.raw`(?:${QUOTE}\]?|\](?= =>)|\*\*|\[\d{0,4}\]| \d(?=:)| \{ get;[ a-z;]{0,16}\})?`;
 const TYPED = String.raw`(?:: ?| )[&\w]{3,12}(?:\?|[[<]\w{3,12}[\]>]| \| \w{4,9})? =(?![=>])`;
 const SIGN = String.raw`(?:${TYPED}|:=|=>|\?=|<-(?= )|=(?![=~>])|:-(?=\w)|:(?![:=])(?:\*\*(?= ))?|%3[Dd]|：)`;
-const YAML_ANCHOR = String.raw`(?:&\w{1,40} )?`;
+const YAML_ANCHOR_OR_TYPE = String.raw`(?:(?:&|!!)\w{1,40} )?`;
+/** What may end a line whose value follows below: the start of a block, a list, a long string or a here-document. */
+const OPENS_BLOCK = String.raw`(?:[|>][-+]?|[[(\\]|${QUOTE}{3}|<<[-~]?'?[A-Z]{2,20}'?)?`;
+/** The end of a tag that is only the name. */
+const OPENS_ELEMENT = String.raw`(?<=<[\w:.-]{1,80})>`;
+const ENDS_LABEL = `(?:</(?:key|name)>|${QUOTE}>)`;
 /** A bracket or a conversion around a literal, such as `[]byte(` or `Some(`. A brace is one only as JSX writes it. */
 const WRAPPER = String.raw`(?:[\w.:[\]]{0,30}\(|\[ ?|(?<==)\{)(?=${QUOTE})`;
 const ASSIGNS = `${CLOSING}${SPACE}${SIGN}${SPACE}`;
@@ -56,22 +73,23 @@ const SEPARATORS: readonly (readonly [Tie, string])[] = [
   // Kubernetes, HAR files, XML attributes, Terraform and parameter stores; then property lists and multipart forms.
   [
     'labelled',
-    `${TO_LATER_FIELD}${TO_NEXT_FIELD}(?:--value |${QUOTE}?(?:(?:Parameter|android:)?[Vv]alue|default|content|plaintext|S(?=${QUOTE}))${QUOTE}? {0,8}[:=] ?)`,
+    `${TO_LATER_FIELD}(?:${NEXT_CONTENT}|${BLANK}{0,8})(?:--value |${QUOTE}?(?:(?:Parameter|android:)?[Vv]alue|default|content|plaintext|S(?=${QUOTE}))${QUOTE}? {0,8}[:=] ?)`,
   ],
-  ['labelled', `</(?:key|name)>${TO_NEXT_FIELD}<(?:string|value)>`],
+  ['labelled', `${ENDS_LABEL}${TO_NEXT_FIELD}<(?:string|value)>`],
   ['labelled', `${QUOTE}${NEXT_LINE}{2}(?=[^\\s\\\\])`],
-  ['below', `${ASSIGNS}(?:[|>][-+]?|[[(])?${NEXT_LINE}(?:- |string\\(\\d{1,4}\\) )?`],
+  ['below', `${ASSIGNS}${OPENS_BLOCK}${NEXT_CONTENT}(?:- |string\\(\\d{1,4}\\) )?`],
+  ['below', `${OPENS_ELEMENT}${NEXT_LINE}(?! *<)`],
   ['below', String.raw`${AFTER_ITEM}${NEXT_LINE}\d{1,5}\) `],
   ['below', `${ANNOUNCES}${NEXT_LINE}{1,2}`],
   ['beside', `${ASSIGNS}${WRAPPER}`],
   // Go's way to print a header, and a command's arguments as a list.
   ['assigned', String.raw`:\[(?=[\w+/=.~-]{16,200}\])`],
   ['beside', `${AFTER_FLAG}(?:${QUOTE},${NEXT_LINE}(?=${QUOTE})|${QUOTE}?${NEXT_LINE}- )`],
-  ['assigned', `${ASSIGNS}(?:<code>|${YAML_ANCHOR})`],
+  ['assigned', `${ASSIGNS}(?:<code>|${YAML_ANCHOR_OR_TYPE})`],
   ['element', String.raw`(?:${QUOTE}|(?: [\w:]{1,20}=${QUOTE}[^"'<>\n]{0,120}${QUOTE}){1,2})?>(?:<!\[CDATA\[)?`],
-  ['beside', String.raw`(?:${QUOTE}, ?|\(| (?:\|\||\?\?|or|[=!]==?) )(?=${QUOTE})`],
+  ['beside', String.raw`(?:${QUOTE} ?, ?|\( ?| (?:\|\||\?\?|or|[=!]==?) )(?=${QUOTE})`],
   ['beside', String.raw` (?:is )?(?:provided|created|generated|issued|for|FOR)\b[^\r\n:=]{0,60}[:=] `],
-  ['beside', ` (?:is:?|to) |${BLANK}{1,40}(?:[|│] {1,40})?`],
+  ['beside', ` (?:is:?|to) |${BLANK}{1,40}(?:[|│] {1,40}|${CONTINUATION})?`],
 ];
 const SEPARATOR = sticky(SEPARATORS.map(([, source]) => `(${source})`).join('|'));
 
@@ -81,7 +99,7 @@ const NO_VALUE = /["'`]?(?:[);}]|\.\s)|[./]|(?<=[Kk]ey|[Tt]oken),/y;
 const LABEL = sticky(`(?<=(?:name|key|variable)${QUOTE}?[:=> ] {0,4}${QUOTE}?(?:/[\\w/-]{0,80})?)`, 'i');
 const OPENS_RECORD = sticky(String.raw`${QUOTE}?: ?\{`);
 const LINE_START = sticky(`(?<=(?:^|${LINE_BREAK}|\\0|["'])${MARGIN}(?:- |export |set |ENV )?)`);
-const COLOURS = new RegExp(COLOUR_CODE, 'g');
+const INVISIBLE = new RegExp(`${COLOUR_CODE}|(?<= )${CONTINUATION}`, 'g');
 
 /** Reads the name that holds the anchor from `at` to `after`, if it is a secret's. */
 export function nameAt(text: string, at: number, after: number): Name | undefined {
@@ -102,7 +120,7 @@ export function placeOf(text: string, found: Name): Place | undefined {
   const [tie] = SEPARATORS[groups.indexOf(whole, 1) - 1] as [Tie, string];
   if (tie === 'labelled' && !isLabelled(text, found)) return undefined;
   const { name, nameClass, nameStart, nameEnd } = found;
-  const separator = whole.length < 4 ? whole : whole.replace(COLOURS, '');
+  const separator = whole.length < 3 ? whole : whole.replace(INVISIBLE, '');
   return { name, nameClass, nameStart, nameEnd, tie, separator, at: nameEnd + whole.length };
 }
 
@@ -115,11 +133,11 @@ function isLabelled(text: string, { nameStart, nameEnd }: Name): boolean {
   return endOf(LABEL, text, nameStart) !== -1 || endOf(OPENS_RECORD, text, nameEnd) !== -1;
 }
 
-const LAST_LINE = String.raw`${COLOUR}${LINE_BREAK}[^\n]{0,512}$`;
+const LAST_LINE = String.raw`${COMMENTS}${COLOUR}${LINE_BREAK}[^\n]{0,512}$`;
 const OPEN_ASSIGNMENT = sticky(
-  `(?:${ASSIGNS}(?:[|>][-+]?|[[(])?|${ANNOUNCES}${NEXT_LINE}?|${AFTER_FLAG}${QUOTE}?,?|${AFTER_ITEM})${LAST_LINE}`,
+  `(?:${ASSIGNS}${OPENS_BLOCK}|${OPENS_ELEMENT}|${BLANK}{1,40}\\\\|${ANNOUNCES}${NEXT_LINE}?|${AFTER_FLAG}${QUOTE}?,?|${AFTER_ITEM})${LAST_LINE}`,
 );
-const OPEN_LABEL = sticky(`(?:${TO_LATER_FIELD}|</(?:key|name)>)${NEXT_LINE}?${LAST_LINE}`);
+const OPEN_LABEL = sticky(`(?:${TO_LATER_FIELD}|${ENDS_LABEL})${NEXT_LINE}?${LAST_LINE}`);
 
 /** Whether the text ends in a later line than the name's, which may yet hold its value. */
 export function awaitsLineBelow(text: string, found: Name): boolean {

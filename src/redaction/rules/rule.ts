@@ -10,7 +10,7 @@
  * | `url-credentials`, `url-parameter` | A URL's password, and secret query values |
  * | `authorization-header`, `cookie` | The header's value; also a generated value after `Bearer` or `Basic` |
  * | `secret-flag` | The value of `--password` and the like, and of short flags such as `curl -u` and `mysql -p` |
- * | `secret-assignment` | The value after a secret's name in env, JSON, YAML, TOML, INI, XML, HTML and source code, and every value in the `data` or `stringData` of a Kubernetes Secret |
+ * | `secret-assignment` | The value after a secret's name in env, JSON, YAML, TOML, INI, XML, HTML and source code, in a map such as `api_keys`, and every value in the `data` or `stringData` of a Kubernetes Secret |
  * | `secret-column` | A cell under a secret's name, or after one in its row: CSV, TSV, Markdown, HTML, the output of database clients, columns aligned by spaces, SQL's `INSERT` and `COPY`, and lists of rows. A table may have any length |
  * | `secret-beside-id` | A generated value within three lines after a credential's id, such as an AWS access key or a `client_id` |
  * | `secret-field` | In structured data, the whole string under a secret's name, in such a column, or beside such an id |

@@ -44,8 +44,9 @@ function readTuple(text: string, at: number): { items: Item[]; end: number } | u
   return undefined;
 }
 
-/** Blanks, line breaks and margins. It never fails, and so never backtracks. */
-const SPACE = String.raw`(?:${NEXT_LINE}|${COLOUR_CODE}|\s|\\t)*`;
+const BLANKS = String.raw`(?:${LINE_BREAK}(?=-- )|${NEXT_LINE}|${COLOUR_CODE}|\s|\\t)*`;
+/** Blanks, line breaks, margins and a few of SQL's comments. It never fails, and so never backtracks. */
+const SPACE = `${BLANKS}(?:-- (?:(?!${LINE_BREAK}).){0,200}${BLANKS}){0,4}`;
 const FIRST_WORD = sticky(String.raw`${SPACE}(?:${QUOTE}|\[)?(\w*)`);
 const TO_NEXT_ROW = sticky(`${SPACE},?${SPACE}`);
 const UNFINISHED_LINE = /[^\n]{0,512}$/y;
