@@ -21,6 +21,13 @@ function project(history) {
   return { ...world, asked, confined };
 }
 
+test('a user who signs commits gets no unsigned one, and the model is told how to sign', async () => {
+  const { confined, bare } = project('git config --global commit.gpgsign true');
+  const { exitCode, blocked } = await confined('git commit --allow-empty -m second');
+  expect([exitCode, bare('git log --format=%s')]).toEqual([128, 'first\n']);
+  expect(blocked).toContainEqual(expect.objectContaining({ message: expect.stringContaining('"unconfined"') }));
+});
+
 describe('a worktree outside the project', () => {
   const add = (path) => `git worktree add -q ${path}; touch -d @1000 .git/worktrees/*/*;`;
 

@@ -7,7 +7,7 @@ import { runGit } from './git.node.js';
 
 // Each list names what is copied. Whatever is not listed, such as a token or a credential helper, stays outside.
 const GIT_KEYS =
-  /^((user|author|committer)\.(name|email)|init\.defaultbranch|core\.(autocrlf|safecrlf|eol|quotepath|commentchar|whitespace)|commit\.cleanup|apply\.whitespace|fetch\.prune|branch\.autosetup(merge|rebase)|pull\.(rebase|ff)|push\.(default|autosetupremote)|merge\.(ff|conflictstyle|autostash)|rebase\.(autostash|autosquash|updaterefs|rebasemerges)|safe\.directory|filter\.lfs\.\w+|http\.sslcainfo)$/;
+  /^((user|author|committer)\.(name|email)|init\.defaultbranch|core\.(autocrlf|safecrlf|eol|quotepath|commentchar|whitespace)|commit\.cleanup|(commit|tag)\.gpgsign|apply\.whitespace|fetch\.prune|branch\.autosetup(merge|rebase)|pull\.(rebase|ff)|push\.(default|autosetupremote)|merge\.(ff|conflictstyle|autostash)|rebase\.(autostash|autosquash|updaterefs|rebasemerges)|safe\.directory|filter\.lfs\.\w+|http\.sslcainfo)$/;
 const NPM_LINE =
   /^((@[\w.-]+:)?registry|cafile|strict-ssl|ignore-scripts|save-exact|save-prefix|legacy-peer-deps|engine-strict|package-lock|min-release-age|before|audit|fund|nodedir|replace-registry-host|omit-lockfile-registry-resolved|node-linker|(public-)?hoist-pattern\[\]|[a-z-]+(?=\s*=\s*(true|false)$))\s*=/;
 const PIP_LINE =
