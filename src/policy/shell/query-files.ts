@@ -52,7 +52,7 @@ export function markQueryFiles(call: Call, name: string, language: QueryLanguage
   const named = [...filesAmong(name, language, args), ...includedFiles(textOf(launch.stdin ?? ''))];
   const input = filesInInput(call, language);
   if (named.length + input.length === 0) {
-    if (runsUnseenInput(call, args)) call.markIrreversible([name, 'its input']);
+    if (runsUnseenInput(call, args)) call.markIrreversible([name, 'with its input']);
     return;
   }
   // A runner may start several clients.
@@ -60,7 +60,7 @@ export function markQueryFiles(call: Call, name: string, language: QueryLanguage
   call.markIrreversible([
     name,
     ...named.filter((file) => !file.includes('\0')),
-    ...input.map(({ path }) => path ?? 'its input'),
+    ...input.map(({ path }) => path ?? 'with its input'),
   ]);
   // In a container or on a server, the same name is another file.
   const isHere = (file: string): boolean => call.remoteWords === undefined && !file.includes('\0');
