@@ -1,4 +1,4 @@
-import { isExpression, isGenerated, isJumble, isScrambled, SAMPLE } from './judge.js';
+import { isExpression, isGenerated, isJumble, isPlaceholder, isScrambled, SAMPLE } from './judge.js';
 import { AT_LINE_END, COLOUR, COMMENTS, ESCAPE, NEXT_CONTENT, QUOTE, sticky } from './layout.js';
 import { isSecretValue, NAME_ANCHORS, type Written } from './names.js';
 import { awaitsLineBelow, type Name, nameAt, type Place, placeOf, startsLine } from './places.js';
@@ -55,9 +55,10 @@ const SENTENCE = sticky(
 const IN_ARGUMENT = sticky(String.raw`(?<=\s--?[\w-]{1,20}[ =]${QUOTE}?|\$\{)`);
 /** The quote closes the string that holds the name, as in `"password=" + password`. */
 const BETWEEN_STRINGS = /^\s*[+,;)}\].]+(?:[\s\\\x1b]|$)|^[+,.)][\w$.()]+[+,.]$|^[;)]+[a-z}(]|^\+\(\w+[(.]/;
+const IN_ITEM = String.raw`[\w+/=.~!@#$%^&*?-]`;
 /** A further value under the same name: the next item or line, or the new value in a plan's `"old" -> "new"`. */
 const NEXT_ITEM = sticky(
-  String.raw`(?:${QUOTE}?,?${NEXT_CONTENT}(?:- )?|${QUOTE}(?:, ?| -> ))${QUOTE}?([\w+/=.~-]{10,})(?=${QUOTE}(?! ?:)|${AT_LINE_END})`,
+  `(?:${QUOTE}?,?${NEXT_CONTENT}(?:- )?|${QUOTE}(?:, ?| -> ))${QUOTE}?(${IN_ITEM}{10,})(?=${QUOTE}(?! ?:)|${AT_LINE_END})`,
 );
 
 /** A value as it was read. `text` is only as much of it as is judged. */
@@ -262,7 +263,8 @@ function secretsAt(text: string, place: Place): Finding[] {
   const secrets = end > value.start ? [{ kind, start: value.start, end }] : [];
   for (;;) {
     const [whole = '', item] = matchAt(NEXT_ITEM, text, end) ?? [];
-    if (!item || !(isList(place) || whole.includes(' -> ')) || readsAsWords(item.slice(0, SAMPLE))) return secrets;
+    if (!item || !(isList(place) || whole.includes(' -> '))) return secrets;
+    if (readsAsWords(item.slice(0, SAMPLE)) || isPlaceholder(item.slice(0, SAMPLE))) return secrets;
     end += whole.length;
     secrets.push({ kind, start: end - item.length, end });
   }
@@ -270,7 +272,7 @@ function secretsAt(text: string, place: Place): Finding[] {
 
 const UNFINISHED_NAME = /[\w.-]{0,32}$/y;
 const UNFINISHED_LINE = /[^\n]{0,768}$/y;
-const UNFINISHED_LIST = sticky(String.raw`${QUOTE}?,?${COMMENTS}${COLOUR}\r?\n(?:[^\n]{0,256}[\w+/=.~-]*)$`);
+const UNFINISHED_LIST = sticky(String.raw`${QUOTE}?,?${COMMENTS}${COLOUR}\r?\n(?:[^\n]{0,256}${IN_ITEM}*)$`);
 
 /** A value after a secret's name: in env, JSON, YAML, TOML, INI, XML and source code, and in headers, queries and flags. */
 export const assignmentRule: Rule = {

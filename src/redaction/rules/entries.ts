@@ -22,15 +22,15 @@ function secretAt(start: number, value: string, key = ''): Entry[] {
   return [{ kind: 'secret-assignment', start, end: start + value.length, key }];
 }
 
-const KEY = String.raw`${QUOTE}?([\w.-]{1,253})${QUOTE}? ?:`;
+const KEY = String.raw`${QUOTE}?([\w.-]{1,253})${QUOTE}? {0,40}[:=]`;
 const OPENING_BRACE = / ?\{/y;
 /** A value in quotes may be cut off by the end of its line. */
 const IN_BRACES = sticky(
-  String.raw`(,?(?:${NEXT_LINE}| ){0,4}${KEY} ?)(?:(${QUOTE})(.*?)(?:(?<!\\)\3|$)|(\[redacted:[\w-]{1,64}\]|[^\s,{}\\]*))`,
+  String.raw`(,?(?:${NEXT_LINE}| ){0,4}${KEY} {0,40})(?:(${QUOTE})(.*?)(?:(?<!\\)\3|$)|(\[redacted:[\w-]{1,64}\]|[^\s,{}\\]*))`,
   'm',
 );
 
-/** Reads JSON, or YAML that is written like it. */
+/** Reads JSON, or YAML or code that is written like it. */
 function readInBraces(text: string, from: number): Entries {
   const secrets: Entry[] = [];
   for (let end = from; ; ) {
@@ -82,7 +82,7 @@ function readIndented(text: string, from: number): Entries {
   }
 }
 
-/** Reads the map whose heading ends, with its colon, at `from`. Each value counts as a secret. */
+/** Reads the map whose heading ends, with its sign, at `from`. Each value counts as a secret. */
 export function readEntries(text: string, from: number): Entries {
   const inBraces = endOf(OPENING_BRACE, text, from);
   return inBraces === -1 ? readIndented(text, from) : readInBraces(text, inBraces);

@@ -16,6 +16,7 @@ const TYPED = [
   'password:  # main\n  # rotated in May\n  §\nport: 80',
   'const password =\n  // for staging\n  "§";',
   'password = """\n§\n"""',
+  'api_keys:\n  - §\n  - $SECOND_KEY_2\n',
   'password = <<EOT\n§\nEOT',
   'DB_PASSWORD=\\\n§\n',
   'DB_PASSWORD\u00a0=\u00a0§',
@@ -24,6 +25,9 @@ const TYPED = [
   'docker login -u ada -p \\\n  §\n',
   'curl \\\n  --user \\\n  ada:§\n',
   'define( "DB_PASSWORD" , "§" );',
+  'source.setPassword( "§" );',
+  'secrets = {\n  stripe = "§"\n  mail   = "§"\n}',
+  "const apiKeys = {\n  live: '§',\n  test: settings.key2024,\n};",
   '<password>\n  §\n</password>',
   '<property name="password">\n  <value>§</value>\n</property>',
   'env:\n  - name: DB_PASSWORD  # main\n    # rotated\n    value: §\n',
@@ -54,6 +58,12 @@ test.each([
   'run --password \\\n  --verbose',
 ])('leaves %j alone', (text) => {
   expect(redact(text).text).toBe(text);
+});
+
+test('hides every password of a list, whatever signs it has', () => {
+  expect(withoutKinds(redact('passwords:\n  - Tr0ub4dor&3x\n  - c0rr3ct!H0rs#\n').text)).toBe(
+    'passwords:\n  - §\n  - §\n',
+  );
 });
 
 test('hides the secrets of a parsed map, also if the same object was harmless elsewhere', () => {

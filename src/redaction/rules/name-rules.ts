@@ -16,7 +16,7 @@ const EXPRESSION = String.raw`[a-z]{3,20}\.?[A-Za-z]{0,40}\((?:\)|[a-z]{5})|this
 const TYPE = String.raw`(?:string|boolean|number|(?:[A-Z][a-z]{2,12}){0,3}(?:Key|Token|Buffer|Like)(?:[A-Z][a-z]{2,12}){0,3})(?: \| \w{1,40}){0,8}[,;)][\s:]`;
 /** What follows a name only in code: a member, a call, an operator, the end of a statement, a type or an expression. */
 const IN_CODE = sticky(
-  String.raw`\w{0,40}(?!\w)(?:\.[a-z]{3,30}[(\s]|\?[:.]|<\w|\([^\\"'\x60&]|\[[a-z]|"?;\s|\)[;,):]|\) [{=]|,\r?\n|, \w{1,40}\)|>[;,]\s|"\] = \d{1,5}\] |\x60(?:\*\*[^:= ]|\]\()| (?:\*/|[=!]==? \w|(?:&&?|[|+]=|[?+*/]) )|: ${TYPE}|(?::| =) (?:${EXPRESSION}))`,
+  String.raw`\w{0,40}(?!\w)(?:\.[a-z]{3,30}[(\s]|\?[:.]|<\w|\( ?[^\\"'\x60& ]|\[[a-z]|"?;\s|\)[;,):]|\) [{=]|,\r?\n|, \w{1,40}\)|>[;,]\s|"\] = \d{1,5}\] |\x60(?:\*\*[^:= ]|\]\()| (?:\*/|[=!]==? \w|(?:&&?|[|+]=|[?+*/]) )|: ${TYPE}|(?::| =) (?:${EXPRESSION}))`,
 );
 /** The name goes on with another word, as `KeyPair` does, or a sentence goes on after it. */
 const NO_NAME = sticky(
