@@ -117,6 +117,7 @@ function erasedProposal(proposal: StoredProposal): StoredProposal {
       digest,
       actionKey: isUnknown ? actionKey : '',
       approvals,
+      addedApprovers: proposal.data.addedApprovers,
       refusal: erasedRefusal(refusal),
       supersededBy,
       answer,

@@ -92,6 +92,7 @@ export interface ReviewParts
   extends Pick<Terms, 'action' | 'effects' | 'reasons' | 'files' | 'offers' | 'briefing' | 'agents' | 'amends'>,
     Ending {
   readonly details: readonly Detail[];
+  readonly addedReasons?: readonly string[] | undefined;
   readonly hidden: boolean;
   readonly revertible: boolean;
   readonly changedAt?: number | undefined;
@@ -155,7 +156,7 @@ export function buildReview(proposal: ProposalSummary, parts: ReviewParts): Revi
       verdict,
       inSummary,
     })),
-    reasons: distinct(reasons.map(oneLine)),
+    reasons: distinct([...reasons, ...(parts.addedReasons ?? [])].map(oneLine)),
     files,
     hidden: parts.hidden,
     offers: proposal.status === 'pending' ? parts.offers.map(({ id, label }) => ({ id, label: oneLine(label) })) : [],

@@ -6,7 +6,7 @@ import { replayWindowOf } from '../replay/keep.js';
 import { REVOKED_GRANT_ROW } from '../replay/rows.js';
 import { asUsed, type Grant } from '../state/grants.js';
 import { RETRY, type Retry, stops, type Writes } from '../state/ledger.js';
-import { checkIntact, hasExpired, type StoredProposal } from '../state/proposal-row.js';
+import { checkIntact, hasExpired, type StoredProposal, standingOffers } from '../state/proposal-row.js';
 import { assess } from '../steps/assess.js';
 
 /** The grant that takes up one of a proposal's offers, and the writes that make it. */
@@ -16,9 +16,9 @@ export async function takeOffer(
   by: string,
   { offer, lasts }: Always,
 ): Promise<Result<{ readonly grant: Grant; readonly writes: Writes }> | Retry> {
-  const { offers, root, conversation: givenIn } = proposal.data.terms;
-  const chosen = offers.find(({ id }) => id === offer);
-  if (chosen === undefined) return refuse('invalid', 'That offer was not made for this proposal.');
+  const { root, conversation: givenIn } = proposal.data.terms;
+  const chosen = standingOffers(proposal.data).find(({ id }) => id === offer);
+  if (chosen === undefined) return refuse('invalid', 'This proposal has no such offer.');
   const loaded = await conversationOf(gate, proposal);
   if (stops(loaded)) return loaded;
   // A child is never looser than its parent, so a grant for a child has to cover the whole family.
@@ -29,7 +29,8 @@ export async function takeOffer(
 }
 
 async function isCoveredBy(gate: GateContext, grant: Grant, proposal: StoredProposal): Promise<boolean> {
-  const { offers, root, policy, action, bound } = proposal.data.terms;
+  const { root, policy, action, bound } = proposal.data.terms;
+  const offers = standingOffers(proposal.data);
   // A proposal has offers only if a grant could answer it.
   if (offers.length === 0 || !action || root !== grant.root || checkIntact(proposal)) return false;
   const loaded = await conversationOf(gate, proposal);

@@ -190,6 +190,63 @@ describe('roles', () => {
   });
 });
 
+describe('a request that a changed policy has reopened', () => {
+  const SECOND = { verdict: 'ask', tool: 'refund', approvers: 2, reason: 'Refunds now take two people.' };
+
+  /** Max has approved a refund under a policy without rules, and a server with `rules` has tried to run it. */
+  async function reopened(rules, config = {}) {
+    const made = await pendingRefund([], { config });
+    const stricter = made.open({ policy: definePolicy({ root: '/project', rules }) });
+    const { offers } = await made.review();
+    ok(await made.approve('max'));
+    expect(await made.apply(stricter)).toMatchObject(refusal('pending'));
+    return { ...made, stricter, offers };
+  }
+
+  test.each([
+    { before: 'asked', config: {} },
+    { before: 'was allowed', config: { rules: [{ verdict: 'allow', tool: 'refund' }] } },
+  ])('says why, and notifies people, if it $before before', async ({ config }) => {
+    const { review, events } = await reopened([SECOND], config);
+    expect((await review()).reasons.slice(-2)).toEqual([expect.stringContaining('policy has changed'), SECOND.reason]);
+    expect(await events('reopened')).toMatchObject([{ asked: true }]);
+  });
+
+  test('keeps an approval that meets one of the new demands', async () => {
+    const { approve, apply, stricter, review } = await reopened(asking({ role: 'manager' }, { role: 'finance' }).rules);
+    expect(await review()).toMatchObject({
+      approvers: [{ role: 'manager' }, { role: 'finance' }],
+      approvals: [{ by: 'max' }],
+    });
+    ok(await approve('ann'));
+    ok(await apply(stricter));
+  });
+
+  test('is neither offered nor released by "always allow"', async () => {
+    const { gate, propose, apply, review, proposal, offers } = await reopened(asking({ role: 'finance' }).rules);
+    const always = ({ id, digest }, by) =>
+      gate.approve(id, { scope: 'acme', digest, by, always: { offer: offers[0].id, lasts: 'saved' } });
+    ok(await always(await propose(REFUND), 'max'));
+    expect(await apply()).toMatchObject(refusal('pending'));
+    expect((await review()).offers).toEqual([]);
+    expect(await always(proposal, 'ann')).toMatchObject(refusal('invalid'));
+  });
+
+  test('keeps its demands on a server whose policy allows it', async () => {
+    const allowing = { rules: [{ verdict: 'allow', tool: 'refund' }] };
+    const { approve, apply, roles } = await reopened(asking({ role: 'finance' }).rules, allowing);
+    ok(await approve('ann'));
+    roles.ann = [];
+    expect(await apply()).toMatchObject(refusal('pending'));
+  });
+
+  test('keeps its demands, but not their reasons, when it is erased', async () => {
+    const { gate, chat, review } = await reopened([SECOND]);
+    ok(await gate.erase({ scope: 'acme', conversation: chat.id }));
+    expect(await review()).toMatchObject({ approvers: [{ count: 2 }], reasons: [] });
+  });
+});
+
 describe.each([{ role: 'finance' }, { named: ['ann', 'rae'] }])('with approvers %j', (demand) => {
   test.each([
     { by: 'ann', may: ['reject', 'amend', 'withdraw'] },

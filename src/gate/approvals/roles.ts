@@ -1,13 +1,17 @@
+import { canonicalJson } from '../../core/canonical.js';
 import { messageOf } from '../../core/errors.js';
 import { type Refusal, type Result, refuse } from '../../core/result.js';
 import type { Approvers } from '../../policy/rule.js';
 import type { Approval } from '../../proposals/proposal.js';
+import { reasonsFor } from '../../proposals/words/reasons.js';
+import type { Checked } from '../call.js';
 import type { GateContext } from '../context.js';
 import { callHook } from '../kinds/file-checks.js';
 import type { AnswerRights } from '../options.js';
 import { RETRY, type Retry } from '../state/ledger.js';
 import { CANCELLED, type StoredProposal } from '../state/proposal-row.js';
-import { type Demands, demandsOf, isQuorate, isValid, rolesIn, samePerson, servedBy, unmetDemands } from './quorum.js';
+import { shownSentence } from '../steps/explain.js';
+import { type Demands, demandsOf, isQuorate, isValid, rolesIn, samePerson, servedBy } from './quorum.js';
 
 const NEEDS_APPROVAL = refuse(
   'needs_approval',
@@ -128,26 +132,30 @@ export async function rightsOf(gate: GateContext, proposal: StoredProposal, by: 
 export async function checkApprovals(
   gate: GateContext,
   proposal: StoredProposal,
-  demandedNow: readonly Approvers[] = [],
+  now?: Pick<Checked, 'judgement' | 'echoes'>,
   signal?: AbortSignal,
 ): Promise<Refusal | Retry | undefined> {
   const { data } = proposal;
   const [terms, stored] = [demandsOf(data), data.approvals];
-  const approvers = [...terms.approvers, ...demandedNow];
+  const known = terms.approvers.map((demand) => canonicalJson(demand));
+  const added = now?.judgement.approvers.filter((demand) => !known.includes(canonicalJson(demand))) ?? [];
+  const approvers = [...terms.approvers, ...added];
   const current = await withCurrentRoles(gate, proposal.scope, stored, approvers, signal);
   if (!current.ok) return current;
   if (isQuorate(current.approvals, { ...terms, approvers })) return undefined;
   let message = lostRoles(stored, current.approvals, terms);
-  let { addedApprovers } = data;
-  if (isQuorate(current.approvals, terms)) {
+  let { addedApprovers, addedReasons } = data;
+  if (now && isQuorate(current.approvals, terms)) {
     // Under the same policy, more is demanded for a reason that the card does not give, such as a total that has grown.
     if (data.terms.policy === gate.engine().digest) return NEEDS_APPROVAL;
     message = POLICY_CHANGED;
-    addedApprovers = [...(addedApprovers ?? []), ...unmetDemands(current.approvals, { ...terms, approvers })];
+    addedApprovers = [...(addedApprovers ?? []), ...added];
+    const reasons = reasonsFor(now.judgement).map((text) => shownSentence(gate.redactors.storage, text, now.echoes));
+    addedReasons = [...(addedReasons ?? [message]), ...reasons];
   }
   if (message === undefined) return NEEDS_APPROVAL;
   const approvals = current.approvals.filter((approval) => isValid(approval, demandsOf({ ...data, addedApprovers })));
-  const step = { event: { type: 'reopened', message }, data: { approvals, addedApprovers } } as const;
+  const step = { event: { type: 'reopened', message }, data: { approvals, addedApprovers, addedReasons } } as const;
   await gate.proposals.move(proposal, 'pending', step);
   return RETRY;
 }

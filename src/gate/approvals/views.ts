@@ -7,7 +7,7 @@ import { buildReview, type Review, type ReviewParts } from '../../proposals/revi
 import type { GateContext } from '../context.js';
 import { revealChanges } from '../kinds/changes.js';
 import { planEdit } from '../kinds/edit.js';
-import { checkIntact, isOpen, type StoredProposal } from '../state/proposal-row.js';
+import { checkIntact, isOpen, type StoredProposal, standingOffers } from '../state/proposal-row.js';
 import { demandsOf } from './quorum.js';
 
 /** Takes what was redacted for storage, and redacts it for another destination too. */
@@ -60,7 +60,7 @@ export function proposalView(
 
 function storedParts(gate: GateContext, proposal: StoredProposal): ReviewParts {
   const { status, data } = proposal;
-  const { action, secret, effects, reasons, files, offers, briefing, agents, amends } = data.terms;
+  const { action, secret, effects, reasons, files, briefing, agents, amends } = data.terms;
   const { refusal, failure, isUnconfirmed, continuedBy, answer, changedAt, allowedBy } = data;
   const hidden =
     secret !== undefined || files.some(({ diff }) => diff.hunks.some(({ lines }) => lines.some((line) => line.hidden)));
@@ -79,8 +79,9 @@ function storedParts(gate: GateContext, proposal: StoredProposal): ReviewParts {
     allowedBy,
     effects,
     reasons,
+    addedReasons: data.addedReasons,
     files,
-    offers,
+    offers: standingOffers(data),
     details,
     hidden,
     revertible: status === 'applied' && gate.proposals.unstored.hasCheckpoint(proposal),

@@ -21,6 +21,8 @@ export interface ProposalData {
   readonly approvals: readonly Approval[];
   /** What a changed policy has come to demand while it waited, besides `terms.approvers`. */
   readonly addedApprovers?: Terms['approvers'] | undefined;
+  /** Why that policy asks, in redacted sentences for a reviewer. */
+  readonly addedReasons?: readonly string[] | undefined;
   /** When the last reminder was recorded. */
   readonly remindedAt?: number | undefined;
   /** The roles to which an escalation has been recorded. */
@@ -72,6 +74,14 @@ export type StoredProposal = Stored<ProposalData, Status>;
 export const isOpen = (status: Status): boolean => status === 'pending' || status === 'approved';
 export const isUnderWay = (status: Status): boolean => status === 'running' || status === 'reverting';
 
+/** Whether a person was asked, when it was proposed or since. */
+export const hasAsked = ({ terms, addedApprovers }: ProposalData): boolean =>
+  addedApprovers !== undefined || terms.reasons.some(({ verdict }) => verdict === 'ask');
+
+/** The "always allow" offers that still stand. No grant takes the place of approvers whom a rule demands. */
+export const standingOffers = ({ terms, addedApprovers }: ProposalData): Terms['offers'] =>
+  addedApprovers ? [] : terms.offers;
+
 /** Whether an open proposal is past its deadline. The test is negated, so that a broken clock expires it too. */
 export const hasExpired = ({ status, data }: StoredProposal, now: number): boolean =>
   isOpen(status) && !(now < data.terms.expiresAt);
@@ -91,7 +101,7 @@ export const decisionOf = (from: Status, to: Status): PersonStep['decision'] | u
 
 /** What is kept of a proposal after its revert window: the review, without the exact action, result or checkpoint. */
 export function withoutContents(proposal: StoredProposal): StoredProposal {
-  const { terms, digest, actionKey, approvals, addedApprovers, refusal, supersededBy } = proposal.data;
+  const { terms, digest, actionKey, approvals, addedApprovers, addedReasons, refusal, supersededBy } = proposal.data;
   const { allowedBy, answer, changedAt, failure, isUnconfirmed, continuedBy } = proposal.data;
   const ending = { allowedBy, answer, changedAt, failure, isUnconfirmed, continuedBy };
   const details = terms.action && detailsOf(terms.action, terms);
@@ -100,6 +110,7 @@ export function withoutContents(proposal: StoredProposal): StoredProposal {
     actionKey,
     approvals,
     addedApprovers,
+    addedReasons,
     refusal,
     supersededBy,
     details,

@@ -9,7 +9,7 @@ import { type ProposalEvent, toolNameOf } from '../events.js';
 import type { UnusedTag } from '../store/store.js';
 import { MINUTE } from '../time.js';
 import { type Ledger, revise, reviseData, together, type Writes } from './ledger.js';
-import { decisionOf, isOpen, isUnderWay, type ProposalData, type StoredProposal } from './proposal-row.js';
+import { decisionOf, hasAsked, isOpen, isUnderWay, type ProposalData, type StoredProposal } from './proposal-row.js';
 import { Unstored } from './unstored.js';
 
 /** A claim is renewed while its action runs. One that is not renewed for this long has lost its process. */
@@ -91,8 +91,7 @@ export class Proposals {
     const { digest } = data;
     const tool = toolNameOf(action);
     const event: ProposalEvent = { type, at, conversation, proposal: id, digest, status, title, kind, tool };
-    const asked = data.terms.reasons.some(({ verdict }) => verdict === 'ask');
-    return Object.assign(event, asked ? { asked } : null, ...more) as ProposalEvent;
+    return Object.assign(event, hasAsked(data) ? { asked: true } : null, ...more) as ProposalEvent;
   }
 
   /** The row after a step, and the writes that take it. Nothing is written yet. */

@@ -16,8 +16,10 @@ import {
   CHANGED,
   checkIntact,
   EXPIRED,
+  hasAsked,
   hasExpired,
   type StoredProposal,
+  standingOffers,
   TRANSIENT,
 } from '../state/proposal-row.js';
 import { assess } from './assess.js';
@@ -65,12 +67,12 @@ async function checkAgain(
 
   // The stored status counts for nothing here: only approvals do. What was demanded then is still demanded now, unless
   // a grant could answer it, and has.
-  const askedThen = terms.reasons.some(({ verdict }) => verdict === 'ask') && !(granted && terms.offers.length > 0);
+  const askedThen = hasAsked(proposal.data) && !(granted && standingOffers(proposal.data).length > 0);
   const asks =
     judgement.verdict === 'ask' ||
     askedThen ||
     (await doubtAbout(gate, checked, { actionKey, holdsSecret: terms.secret !== undefined })) !== undefined;
-  const lacking = asks && (await checkApprovals(gate, proposal, judgement.approvers, signal));
+  const lacking = asks && (await checkApprovals(gate, proposal, checked, signal));
   if (lacking) return lacking;
 
   const outdated = await checkBound(gate, checked, terms, signal);
