@@ -7,6 +7,7 @@ import type { ConversationHandle } from './handle.js';
 import { closeProposal, latestOf, loadProposal } from './settle.js';
 import type { Reservation } from './state/history.js';
 import { RETRY } from './state/ledger.js';
+import { hasAsked } from './state/proposal-row.js';
 
 /** What the framework adapters need of a conversation to resume a run. It is not part of the public API. */
 export interface Resuming {
@@ -38,8 +39,8 @@ export function resuming(handle: ConversationHandle): Resuming {
         const first = id === undefined ? undefined : await loadProposal(gate, scope, id);
         const latest = first?.ok ? await latestOf(gate, first.proposal) : undefined;
         if (!latest?.ok) return { ok: true } as const;
-        const { amends, reasons } = latest.proposal.data.terms;
-        const hasWaited = amends !== undefined || reasons.some(({ verdict }) => verdict === 'ask');
+        const { data } = latest.proposal;
+        const hasWaited = data.terms.amends !== undefined || hasAsked(data);
         return { ok: true, ...(hasWaited && { proposal: proposalView(gate, latest.proposal, 'model') }) } as const;
       }),
     continueFrom: (pauses) =>

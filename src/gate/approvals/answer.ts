@@ -115,8 +115,12 @@ async function amend(
   const amends = { id: terms.id, by: answer.by, createdAt: terms.amends?.createdAt ?? terms.createdAt };
   const { repeatable, toolCallId } = proposal.data;
   const use = { waits: true, repeatable, toolCallId, contextOf: terms.contextOf, amends };
-  const status = draft.verdict === 'ask' ? 'pending' : 'approved';
-  const first = { event: proposedEvent(draft), writes: { expect: conversation.lineage } };
+  // A server that still has the earlier policy knows nothing of what the changed one demands.
+  const { addedApprovers, addedReasons } = proposal.data;
+  const data =
+    addedApprovers && terms.policy === conversation.engine.digest ? { addedApprovers, addedReasons } : undefined;
+  const status = draft.verdict === 'ask' || data ? 'pending' : 'approved';
+  const first = { event: proposedEvent(draft), data, writes: { expect: conversation.lineage } };
   const unsaved = newProposal(gate, draft, use);
   const stored = await commitCall(gate, { judged: draft }, async (kept) => {
     const { next, writes } = gate.proposals.prepare(unsaved, status, stepWith(first, kept));

@@ -240,6 +240,15 @@ describe('a request that a changed policy has reopened', () => {
     expect(await apply()).toMatchObject(refusal('pending'));
   });
 
+  test('passes its demands on to an amendment, unless the changed policy judges that', async () => {
+    const rules = [{ verdict: 'ask', tool: 'refund', when: { amount: { gt: 100 } }, approvers: { role: 'finance' } }];
+    const { answers, stricter } = await reopened(rules, { rules: [{ verdict: 'allow', tool: 'refund' }] });
+    const { id, digest, ...first } = ok(await answers.amend('ann')).proposal;
+    expect(first).toMatchObject({ status: 'pending', approvers: [{ role: 'finance' }] });
+    const again = await stricter.amend(id, { scope: 'acme', by: 'ann', digest, action: tool('refund', { amount: 2 }) });
+    expect(ok(again).proposal.approvers).toEqual([]);
+  });
+
   test('keeps its demands, but not their reasons, when it is erased', async () => {
     const { gate, chat, review } = await reopened([SECOND]);
     ok(await gate.erase({ scope: 'acme', conversation: chat.id }));
