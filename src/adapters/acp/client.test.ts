@@ -93,7 +93,7 @@ test('a call that changes while a person decides is refused', async () => {
     change = () => guard.sessionUpdate({ params: { sessionId: 's', update: changed } });
     return ask({ kind: 'execute', rawInput: { command: 'make' } });
   });
-  expect(answer).toBe('reject_once failed');
+  expect(answer).toBe('reject_once invalid');
 });
 
 test('cancelling a session answers its waiting request as cancelled', async () => {

@@ -2,6 +2,7 @@ import type { ToolAction } from '../../core/action.js';
 import { canonicalJson } from '../../core/canonical.js';
 import { type Result, refuse } from '../../core/result.js';
 import type { Conversation } from '../../gate/conversation-api.js';
+import { CannotRun } from '../../gate/kinds/handler.js';
 import type { Decision, Reason } from '../../policy/decision.js';
 import { permit } from '../shared/permit.js';
 import type { AcpToolCall, OpenCall } from './call.js';
@@ -41,7 +42,7 @@ export async function permissionFor(
   const how = { signal, openWorld: isOpenWorld(current()) };
   function checkUnchanged(approved: unknown, asked: ToolAction<unknown>): void {
     if (canonicalJson(approved) !== canonicalJson(asked.input) || actionOf(current()).substance !== substance)
-      throw new Error("what was approved is not the agent's call as it now stands, so no permission was given");
+      throw new CannotRun("What was approved is not the agent's call as it now stands.");
   }
   const permitAs = (asked: ToolAction<unknown>, options: object): Promise<Result> =>
     permit(chat, asked, (approved) => checkUnchanged(approved, asked), { ...how, ...options });

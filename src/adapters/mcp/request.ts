@@ -1,7 +1,7 @@
 import { messageOf } from '../../core/errors.js';
 import { isPlainObject } from '../../core/json.js';
 import type { Conversation, RunOptions, RunResult } from '../../gate/conversation-api.js';
-import { UnusableAmendment } from '../../gate/kinds/handler.js';
+import { CannotRun } from '../../gate/kinds/handler.js';
 import type { Approver } from '../../gate/options.js';
 import type { Review } from '../../proposals/review.js';
 import { redact } from '../../redaction/redactor.js';
@@ -68,7 +68,7 @@ function fileRead(chat: Conversation, uri: string, send: Send): Called | string 
   const path = decodeURIComponent(host ? `//${host}${pathname}` : pathname.replace(/^\/(?=[a-z]:)/i, ''));
   const action = { kind: 'read', path } as const;
   const read = (stored: typeof action): Promise<Reply> => {
-    if (stored.path !== path) throw new UnusableAmendment('An amendment cannot change which resource is read.');
+    if (stored.path !== path) throw new CannotRun('An amendment cannot change which resource is read.');
     return send({});
   };
   return { action, run: (options) => chat.run(action, read, options) };

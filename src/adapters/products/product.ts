@@ -1,6 +1,6 @@
 import type { ToolAction } from '../../core/action.js';
 import { isPlainObject } from '../../core/json.js';
-import { UnusableAmendment } from '../../gate/kinds/handler.js';
+import { CannotRun } from '../../gate/kinds/handler.js';
 import type { PathEffect } from '../../policy/effect.js';
 import { isAbsolute } from '../../policy/paths.js';
 import type { Rule } from '../../policy/rule.js';
@@ -122,7 +122,6 @@ export function inputOf(tools: Toolset, asked: ToolAction<Fields>, approved: unk
   const copy = structuredClone(approved) as Record<string, unknown>;
   if (!tools.effects.has(asked.name)) return copy;
   const { cwd, ...own } = copy;
-  if (cwd !== asked.input.cwd)
-    throw new UnusableAmendment('An amendment cannot change the folder that the agent is in.');
+  if (cwd !== asked.input.cwd) throw new CannotRun('An amendment cannot change the folder that the agent is in.');
   return own;
 }

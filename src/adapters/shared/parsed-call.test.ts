@@ -35,6 +35,12 @@ test.each([
   });
 });
 
+test("nobody is said to have amended an input that the policy's own schema changed", async () => {
+  const { chat, execute } = desk({ config: { tools: [{ name: 'count', input: schema }] } });
+  const call = parsedCall(chat, { name: 'count', input: { amount: 1 }, parse: () => ({ success: false }), execute });
+  expect(await call.run()).toMatchObject({ code: 'invalid', message: expect.not.stringContaining('amended') });
+});
+
 test('a date is shown as text, and what text cannot show is refused', async () => {
   const { chat, execute } = desk();
   const callWith = (input) => parsedCall(chat, { name: 'count', input, execute });

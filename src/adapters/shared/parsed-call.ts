@@ -3,7 +3,7 @@ import { messageOf } from '../../core/errors.js';
 import { isPlainObject } from '../../core/json.js';
 import type { Refusal } from '../../core/result.js';
 import type { Conversation } from '../../gate/conversation-api.js';
-import { UnusableAmendment } from '../../gate/kinds/handler.js';
+import { CannotRun } from '../../gate/kinds/handler.js';
 import type { HandlerCall } from '../../gate/options.js';
 import { invalidAction } from '../../policy/action-schema.js';
 import { redact } from '../../redaction/redactor.js';
@@ -54,7 +54,7 @@ export function parsedCall<Value>(chat: Conversation, tool: ParsedCall<Value>): 
     if (same(tool.input, stored)) return tool.execute(undefined, call);
     const parsed = await tool.parse(stored);
     if (!parsed.success || !same(parsed.value, stored))
-      throw new UnusableAmendment(`The schema of ${tool.name} rejects or changes the amended input.`);
+      throw new CannotRun(`The schema of ${tool.name} rejects or changes the input.`);
     return tool.execute({ given: stored, parsed: parsed.value }, call);
   }
   return hostCall(chat, tool.name, plain(tool.input), execute, tool.traits);

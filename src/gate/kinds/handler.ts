@@ -13,8 +13,8 @@ const ABORTED = Symbol('aborted');
 const STOPPED = refuse('cancelled', 'This was stopped before it ended. It only reads, so nothing was changed.');
 const INTERRUPTED = refuse('failed', 'The process stopped while this was running. It only reads, so try it again.');
 
-/** Thrown by an adapter's handler, before it has done anything, for an amendment that it cannot carry out. */
-export class UnusableAmendment extends Error {}
+/** Thrown by an adapter's handler, before it has done anything, for an action that it cannot carry out, such as an amendment. */
+export class CannotRun extends Error {}
 
 function onlyReads(effect: Effect): boolean {
   if (effect.kind === 'run') return effect.status === 'understood';
@@ -66,9 +66,11 @@ export async function callHandler({ gate, signal }: CallContext, claim: Claim, h
       ? { outcome: STOPPED, status: 'cancelled' }
       : { outcome: UNKNOWN, status: 'unknown' };
   } catch (error) {
-    if (error instanceof UnusableAmendment) {
-      const message = `Nothing ran: a person amended this call, and their version cannot be used. ${error.message}`;
-      return { outcome: refuse('invalid', message), status: 'refused' };
+    if (error instanceof CannotRun) {
+      const why = claim.proposal?.data.terms.amends
+        ? 'a person amended this call, and their version cannot be used'
+        : 'this call cannot be carried out as it was checked';
+      return { outcome: refuse('invalid', `Nothing ran: ${why}. ${error.message}`), status: 'refused' };
     }
     return { outcome: refuse('failed', `It ran and failed: ${messageOf(error)}`) };
   } finally {

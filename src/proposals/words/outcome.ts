@@ -41,7 +41,7 @@ const CAUSES: Partial<Record<RefusalCode, string>> = {
 
 /** The parts of the model's messages that quote someone else. They are all that a person needs of those messages. */
 const QUOTED =
-  /^(?:It ran and failed: (.*)|Nothing ran: a person amended this call, and their version cannot be used\. (.*)|A person rejected this, and nothing ran\. They said: (.*)|No approval was given \((.*)\), so nothing ran\..*|It ran, so do not repeat it, but (.*)|(The gate could not check .*)|(The process stopped while this was running\.).*)$/s;
+  /^(?:It ran and failed: (.*)|Nothing ran: [^.]*\. (.*)|A person rejected this, and nothing ran\. They said: (.*)|No approval was given \((.*)\), so nothing ran\..*|It ran, so do not repeat it, but (.*)|(The gate could not check .*)|(The process stopped while this was running\.).*)$/s;
 
 /** How a result says that the work failed although the handler returned, if it does. */
 export function failureOf(kind: ProposedAction['kind'], result: unknown): string | undefined {
