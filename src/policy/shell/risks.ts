@@ -31,7 +31,9 @@ function findDestroyingQuery(call: Call, language: QueryLanguage, args: readonly
   const { stdin } = call.launch;
   const texts = stdin === undefined ? args : [...args, stdin];
   // The statement may be attached to its flag, as in `--command=…` and `-e…`.
-  const found = texts.map(textOf).find((text) => destroysData(language, text.replace(/^(?:--[\w-]+=|-[ceQq])/, '')));
+  const found = texts
+    .map(textOf)
+    .find((text) => destroysData(language, text.replace(/^(?:--[\w-]+=|-[A-Z]*?[ceQq])/, '')));
   if (found !== undefined) return found;
   // What `printf` prints, a here-document with variables, or a file that was just written is still in the text.
   if (texts.every((text) => typeof text === 'string') && !call.reading.source.includes('.sql')) return undefined;

@@ -7,7 +7,7 @@ import { baseName, concatenate, dropStart, startOf, UNKNOWN, type Value } from '
 const CURL_DATA = '-d --data --data-ascii --data-binary --data-urlencode --json';
 const CURL_FORM = '-F --form';
 /** HTTPie and xh also take `:3000/path`. */
-const THIS_MACHINE = /^(?:(?:https?:\/\/)?(?:localhost|127\.0\.0\.1|\[::1\])|(?=:))(?::\d*)?(?:\/|$)/i;
+const THIS_MACHINE = /^(?:(?:https?:\/\/)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])|(?=:))(?::\d*)?(?:\/|$)/i;
 
 function methodOf(values: readonly Value[], otherwise: string): string | null {
   const method = values.at(-1) ?? otherwise;

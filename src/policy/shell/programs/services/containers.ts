@@ -31,7 +31,12 @@ const COMPOSE: BuiltIn = {
   }),
   flags: '-f=read -p= --file=read --project-name= --profile= --help',
 };
-const COMPOSE_DESTROYS = ['down -v|--volumes !--dry-run', 'rm -v|--volumes !--dry-run', 'push|publish !--dry-run'];
+const COMPOSE_DESTROYS = [
+  'down -v|--volumes !--dry-run',
+  'rm -v|--volumes !--dry-run',
+  'push|publish !--dry-run',
+  'build --push !--dry-run',
+];
 
 const SELECT = '-A -l= --all-namespaces --selector= --field-selector= --no-headers --sort-by=';
 const SECRETS = 'secret|secrets|secret/*|secrets/*|secret.*|secrets.*|secret,*|secrets,*|*,secret*';
@@ -69,6 +74,7 @@ export const CONTAINERS: BuiltIns = {
       'push',
       'image|manifest push',
       'build|buildx|builder --push',
+      'build|buildx|builder -o|--output=*type=registry*|*push=true*',
       ...COMPOSE_DESTROYS.map((pattern) => `compose ${pattern}`),
     ],
     remote: ['exec|run', 'container|compose exec|run'],

@@ -25,7 +25,8 @@ function sqlClient(flags: string, statementFlags: string): BuiltIn {
 function sqliteMayWrite(args: Arguments, call: Call): string | false {
   const [file = '', ...statements] = args.operands;
   if (call.args.length === 1 && args.has('--version -version')) return false;
-  if (!args.has('-readonly') || startOf(file).startsWith('file:')) return 'it opens the database for writing';
+  if (!args.has('-readonly --readonly') || startOf(file).startsWith('file:'))
+    return 'it opens the database for writing';
   call.touch(READ, file);
   return mayWrite(statements, call);
 }
@@ -45,7 +46,7 @@ export const DATABASES: BuiltIns = {
     '-e --execute',
   ),
   sqlite3: {
-    ...reads('--version -version -readonly -header -column -csv -json -line -table -box', sqliteMayWrite),
+    ...reads('--version -version -readonly --readonly -header -column -csv -json -line -table -box', sqliteMayWrite),
     style: 'words',
     queries: 'sql',
   },

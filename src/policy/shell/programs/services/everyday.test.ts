@@ -200,3 +200,34 @@ expectVerdict(
 );
 
 expectVerdict('allow', 'plan', 'journalctl -u nginx -n 50 --no-pager');
+
+expectVerdict(
+  'ask',
+  'auto',
+  `
+  ./gradlew :lib:publishToMavenCentral
+  ./gradlew publishAllPublicationsToGitHubRepository
+  docker compose build --push
+  docker buildx build -o type=image,push=true .
+  gh api graphql -f query='mutation { mergePullRequest(input: {}) { a } }'
+  dotnet ef database update 0
+  dotnet-ef database drop
+  mix do ecto.drop, ecto.create
+  psql -c 'update a set b = (select c from d where e = 1)'
+  mysql -e 'update a left join b on a.id = b.id set a.c = 1'
+  mysql -e "# don't keep it⏎drop table a; # it's old"
+  mysql -Be'drop table a'
+`,
+);
+expectVerdict(
+  'allow',
+  'auto',
+  `
+  ./gradlew publishToMavenLocal
+  psql -c 'update a set b = (select c from d where e = 1) where id = 2'
+  psql -c 'with x as (update a set b = 1 where id = 1 returning *) select * from x'
+  curl -X DELETE http://0.0.0.0:3000/a
+`,
+);
+expectVerdict('allow', 'plan', 'npm pkg get version');
+expectVerdict('allow', 'plan', "sqlite3 --readonly a.db 'pragma table_info(a)'");

@@ -32,7 +32,7 @@ const API: BuiltIn = {
 const DESTROYING_REQUESTS = [
   'api -X|--method=DELETE',
   'api */merge -X|--method=PUT',
-  'api graphql -f|-F|--field|--raw-field=*mutation*delete*',
+  'api graphql -f|-F|--field|--raw-field=*mutation*delete*|*mutation*mergePullRequest*',
 ];
 
 // `--web` is left out everywhere: it starts a browser.

@@ -22,6 +22,7 @@ export const PACKAGES: BuiltIns = {
           '-alp --all --long --parseable --depth= --omit= --include= --package-lock-only',
         ),
         'root prefix': reads(),
+        pkg: group({ get: reads() }),
         'view info show v': fetches('', namesOtherSource),
         'outdated search whoami ping': '-al --all --long',
         audit: fetches('--omit= --audit-level=', noOperands),
@@ -63,12 +64,13 @@ export const PACKAGES: BuiltIns = {
   'mvn mvnw': { irreversible: ['... deploy|deploy:*|release:perform|flyway:clean'] },
   'gradle gradlew': {
     irreversible: [
-      '... publish|*:publish|publishPlugins|publishToSonatype|publishToMavenCentral|flywayClean !--dry-run|-m',
+      '... publish|*:publish|*publishPlugins|*publishToSonatype|*publish*ToMavenCentral|*publish*Repository|*flywayClean !--dry-run|-m',
     ],
   },
-  dotnet: { irreversible: ['nuget push|delete', 'ef database drop !--dry-run'] },
+  dotnet: { irreversible: ['nuget push|delete', 'ef database drop !--dry-run', 'ef database update 0'] },
+  'dotnet-ef': { irreversible: ['database drop !--dry-run', 'database update 0'] },
   nuget: { irreversible: ['push|delete'] },
-  mix: { irreversible: ['hex.publish !--dry-run', 'ecto.drop|ecto.reset|ecto.rollback'] },
+  mix: { irreversible: ['hex.publish !--dry-run', '... ecto.drop*|ecto.reset*|ecto.rollback*'] },
   'dart flutter': { irreversible: ['pub publish !--dry-run|-n'] },
   pod: { irreversible: ['trunk push|delete'] },
 };
