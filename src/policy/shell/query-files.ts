@@ -19,25 +19,24 @@ function filesAmong(name: string, language: QueryLanguage, args: readonly Value[
   return words.flatMap((word, at) => {
     const [, flag = words[at - 1] ?? '', value = ''] = /^(?:(--[\w-]+(?==)|-[cef](?=.))=?)?(.*)/s.exec(word) ?? [];
     if (value === '-' || OUTPUT_FLAG.test(flag)) return [];
-    if (flag === '--file' || (flag === '-f' && name === 'psql')) return [value];
+    if (flag === '--file' || (/^-[1a-zA-Z]*f$/.test(flag) && name === 'psql')) return [value];
     return /\s/.test(value) || !QUERY_FILE[language].test(value) ? includedFiles(value) : [value];
   });
 }
 
 /** The reads that may be a client's input: its redirects, or files of queries that come before it in a pipe. */
-function filesInInput({ reading: { effects }, launch: { stdin }, index }: Call, language: QueryLanguage): PathEffect[] {
+function filesInInput({ reading, launch: { stdin }, index }: Call, language: QueryLanguage): PathEffect[] {
   if (typeof stdin === 'string') return [];
   const opens = (effect: Effect): effect is PathEffect => effect.kind === 'read' && !effect.namesOnly;
-  const before = effects.slice(0, index);
-  if (stdin !== undefined) return before.filter(opens).filter(({ path }) => QUERY_FILE[language].test(path ?? ''));
-  return before
-    .slice(before.findLastIndex((effect) => effect.kind === 'run' || effect.of !== undefined) + 1)
-    .filter(opens);
+  if (stdin === undefined) return reading.inputFiles.filter(opens);
+  const before = reading.effects.slice(0, index);
+  return before.filter(opens).filter(({ path }) => QUERY_FILE[language].test(path ?? ''));
 }
 
 /** Whether a client with no statement among its arguments reads what another program prints, which cannot be checked. */
 function runsUnseenInput({ reading, launch: { stdin }, index }: Call, args: readonly Value[]): boolean {
-  if (typeof stdin !== 'object' || args.some((word) => /\s/.test(textOf(word)))) return false;
+  // A connection string, such as `host=a dbname=b`, is no statement.
+  if (typeof stdin !== 'object' || args.some((word) => /^(?!\w+=)\S*\s/.test(textOf(word)))) return false;
   // The statements of a here-document, or of `echo`, have been searched in the command's text.
   if (reading.source.includes('<<')) return false;
   const before = reading.effects.findLast((effect, at) => at < index && effect.kind === 'run');

@@ -55,6 +55,8 @@ export class Reading {
   passed: Scope[] | undefined;
   /** The scope in which an error may have made bash drop the rest of a line and go on with the next. */
   abandoned: Scope | undefined;
+  /** The reads of the files that redirects have opened as input for the commands being read. */
+  inputFiles: readonly Effect[] = [];
   /** The folders that `pushd` has left. */
   pushed: Folders = [];
   /** Links and moves, which give a file a second name within the same text. */

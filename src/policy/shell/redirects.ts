@@ -32,13 +32,14 @@ function hereDocument(reading: Reading, node: Extract<Redirection, { type: 'Here
   if (!node.delimiter) reading.unreadable('a here-document has no delimiter');
   else if (/[$`\n]/.test(node.delimiter.text)) reading.unreadable('the delimiter of a here-document is not plain');
   if (node.operator === '<<-' && node.delimiter?.quoted) return text.replace(/^\t+/gm, '');
-  if (node.delimiter?.quoted || !/[$`\\]/.test(text)) return node.operator === '<<' ? text : UNKNOWN;
+  const unsure = { start: '', outline: text };
+  if (node.delimiter?.quoted || !/[$`\\]/.test(text)) return node.operator === '<<' ? text : unsure;
   if (text.includes('$\\\n')) reading.unreadable('a line is continued right after a $');
   if (text.includes('\\\n') || reading.source.slice(node.closing?.pos ?? 0, node.closing?.end ?? 0).includes('\\\n'))
     reading.differsIn('sh', 'a continued line in a here-document');
   const { parts = [{ type: 'Literal', pos: 0, end: 0, text, value: text }] } = node.body;
   const value = expandDocument(reading, parts);
-  return node.operator === '<<' && !text.includes('\\') ? value : UNKNOWN;
+  return node.operator === '<<' && !text.includes('\\') && typeof value === 'string' ? value : unsure;
 }
 
 function openFile(reading: Reading, operator: string, target: Value): void {
@@ -74,6 +75,7 @@ export function redirect(reading: Reading, node: Redirection, streams: Streams):
   if (node.target?.text.startsWith('!')) reading.differsIn('zsh', `${operator}!`);
   const targets: Value[] = [];
   if (node.target) expandWord(reading, node.target, targets);
+  const first = reading.effects.length;
   for (const target of targets) {
     if (operator.endsWith('&') && typeof target === 'string' && /^(?:\d+-?|-)$/.test(target)) {
       streams.keepsOutput = false;
@@ -87,4 +89,6 @@ export function redirect(reading: Reading, node: Redirection, streams: Streams):
       openFile(reading, operator === '<&' ? '<' : operator, target);
     }
   }
+  reading.spend(reading.inputFiles.length >> 6);
+  if (operator[0] === '<') reading.inputFiles = [...reading.inputFiles, ...reading.effects.slice(first)];
 }

@@ -1,10 +1,10 @@
-import { DELETE, withTree } from './access.js';
+import { DELETE, READ, readEnvironment, withTree } from './access.js';
 import type { Call } from './call.js';
 import type { Grammar, Table } from './grammar.js';
 import { markRisks } from './risks.js';
 import { isFlag, mayTakeValue } from './subcommand-pattern.js';
 import { isLauncher, MAX_GUESSES } from './unknown.js';
-import { baseName, startOf, toWords, type Value } from './value.js';
+import { baseName, outlineOf, startOf, toWords, UNKNOWN, type Value } from './value.js';
 
 /** Programs whose arguments are names, patterns and files, and never a command. */
 const TAKES_NO_COMMAND =
@@ -29,7 +29,11 @@ const STARTS_PACKAGE = /^(?:exec|dlx|x|--)$/;
 const REACHES_SERVER = /^(?:ssh|kubectl|oc|fly|flyctl)$/;
 /** Flags whose value is prose or a pattern: any long one that does not speak of a command, `-m` and `-k`. */
 const TEXT_FLAG = /^(?:-[mk]|--(?!.*(?:command|cmd|run|exec|shell|script))[\w-]+)$/;
+/** A package manager's options whose value is a name. After its other flags, a word may be the program. */
+const NAMING_OPTION =
+  /^(?:-[CFnp]|--(?:filter|group|extra|with|package|project|dir\w*|cwd|prefix|name)|(?:--)?workspace)$/;
 const COMMAND_FLAG = /^(?:-c|--(?:command|run|exec))$/;
+const SCRIPT_FLAG = /^(?:-[a-z]*c|--command)$/;
 const SHELL_WORD = /(?:'[^']*'|"[^"]*"|[^\s;&|'"])+|[;&|\n]/g;
 const PLAIN_NAME = /^[a-z\d_-]*$/;
 const MAX_DEPTH = 3;
@@ -87,30 +91,35 @@ class Search {
     for (let at = 0; at < args.length; at++) {
       const value = args[at] as Value;
       const before = startOf(args[at - 1] ?? '');
-      const text = startOf(value);
+      const text = outlineOf(value);
       const attached = text.startsWith('--') ? /^(--[\w-]+)=(.*)/s.exec(text) : null;
       const flag = attached?.[1] ?? before;
       const word = attached?.[2] ?? text;
       if (isFlag(word)) continue;
       if (/\s/.test(word)) {
-        if (!takesCode && !TEXT_FLAG.test(flag)) this.inScript(word, depth + 1, isKnown);
+        if (takesCode || TEXT_FLAG.test(flag)) continue;
+        this.inScript(word, depth + 1, isKnown);
+        if (depth === 0 && (runner === 'ssh' || SCRIPT_FLAG.test(flag))) this.readScript(word);
         continue;
       }
       if (value !== word || word === '') continue;
       const name = nameOf(word);
       const mayBeValue = mayTakeValue(before) && !COMMAND_FLAG.test(before);
       // A profile or a container may be called `git` or `test`.
-      const mayBeName = at < separator || (!isToolchain && (mayBeValue || before === 'exec'));
+      const mayBeName = at < separator || (isToolchain ? NAMING_OPTION.test(before) : mayBeValue || before === 'exec');
       if (!mayBeName && namesPackages(runner, word) && !args.includes('exec', at)) return;
       this.#guess(word, name, args, at, depth);
       if (name === 'git') this.#examineGit(args, at);
-      if (!mayBeName && takesNoCommand(name, args[at + 1])) return;
-      takesCode ||= INTERPRETER.test(name);
       const isCommon = COMMON_ARGUMENT.test(name) || (DEPLOYS_BARE.test(name) && at === args.length - 1);
       const isOnlyName = EVERYDAY_WORD.test(name)
         ? runsScript || mayBeValue
         : isCommon && runsScript && !expectsProgram && !STARTS_PACKAGE.test(before);
       if (!isOnlyName) this.#examine(name, args, at);
+      if (!mayBeName && takesNoCommand(name, args[at + 1])) return;
+      takesCode ||= INTERPRETER.test(name);
+      const mayBeProgram = STARTS_COMMAND.test(before) || (this.call.remoteWords !== undefined && !mayBeValue);
+      if (mayBeProgram && at === args.length - 1 && /^(?:print)?env$/.test(name))
+        readEnvironment(this.call.reading, this.call.index);
       // `rm` is also a subcommand of many programs.
       if (runner === 'ssh' || /^(?:--|run|exec|sudo)$/.test(before) || name !== 'rm')
         this.#examineFiles(name, args, at);
@@ -135,6 +144,30 @@ class Search {
     }
   }
 
+  /** Reads in full a script that a shell in a container or on a server runs, to follow its pipes and redirects. */
+  readScript(script: string): void {
+    const { reading } = this.call;
+    this.#takeRisks(() => reading.reader.script(reading, script));
+  }
+
+  /** Keeps only the risks of the commands that `read` finds. Where they would run is not known. */
+  #takeRisks(read: () => void): void {
+    const { call } = this;
+    const { effects, placements } = call.reading;
+    const [effectCount, placementCount] = [effects.length, placements.length];
+    read();
+    placements.length = placementCount;
+    for (const effect of effects.splice(effectCount)) {
+      // As with a remote path among the arguments, `/app/.env` is judged as a file of the project.
+      if (effect.kind === 'read' && effect.path && effect.of !== undefined && !effect.namesOnly && !effect.tree)
+        call.touch(READ, effect.path.startsWith('/proc/') ? effect.path : `./${effect.path}`);
+      if (effect.kind !== 'run') continue;
+      if (effect.status === 'destructive') call.doubt(effect.why ?? '', effect.status);
+      if (effect.irreversible) call.markIrreversible(effect.irreversible);
+      if (effect.printsSecrets) call.effect.printsSecrets = true;
+    }
+  }
+
   #examine(name: string, words: readonly Value[], at: number): void {
     const program = this.programs.get(name);
     if (program?.patterns === undefined) return;
@@ -153,20 +186,17 @@ class Search {
       if (recursive.length > 0) call.markIrreversible([name, ...recursive]);
     } else if (!/^(?:docker|podman|nerdctl|heroku|git)/.test(call.name)) {
       const access = recursive.length > 0 || name === 'rimraf' ? withTree(DELETE, {}) : DELETE;
-      for (const word of args) if (!isFlag(startOf(word))) call.touch(access, word);
+      for (const word of args)
+        if (!isFlag(startOf(word))) call.touch(access, startOf(word).includes('$') ? UNKNOWN : word);
     }
   }
 
-  /** Git that is destructive by its words is so behind a runner too. Where it would run is not known. */
+  /** Git that is destructive by its words is so behind a runner too. */
   #examineGit(words: readonly Value[], at: number): void {
     const { call } = this;
-    const { effects } = call.reading;
     if (call.name === 'git') return;
     call.reading.spend(1 + (words.length >> 4));
-    const first = effects.length;
-    call.start(['git', ...words.slice(at + 1)], undefined);
-    const [git] = effects.splice(first);
-    if (git?.kind === 'run' && git.status === 'destructive') call.doubt(git.why ?? '', git.status);
+    this.#takeRisks(() => call.start(['git', ...words.slice(at + 1)], undefined));
   }
 
   /**
@@ -196,5 +226,7 @@ export function searchRunner(call: Call, programs: Table): void {
   const search = new Search(call, programs);
   search.inArguments(name, args, 0);
   const readsScript = name === 'ssh' || args.some((word) => SHELL.test(baseName(startOf(word))));
-  if (readsScript && launch.stdin !== undefined) search.inScript(startOf(launch.stdin), 1, true);
+  if (!readsScript || launch.stdin === undefined) return;
+  search.inScript(outlineOf(launch.stdin), 1, true);
+  search.readScript(outlineOf(launch.stdin));
 }

@@ -252,3 +252,10 @@ describe('where the shell may be sh or zsh', () => {
     any,
   );
 });
+
+describe('a line that ends in a carriage return is unreadable, since shells differ on it', () => {
+  expectVerdict('ask', 'auto', 'git reset --hard\r⏎');
+  expectVerdict('ask', 'auto', 'terraform \\\r⏎destroy');
+  expectVerdict('deny', 'plan', 'cat .env\r⏎');
+  expectVerdict('allow', 'plan', "cat <<'E'⏎a\r⏎E");
+});

@@ -237,6 +237,7 @@ function readCompound(reading: Reading, node: SyntaxNode, stdin: Value | undefin
 /** Reads a command of any kind. Leaves the scope as it is after success, and returns the one after failure. */
 function readNode(reading: Reading, node: SyntaxNode, stdin?: Value): Scope {
   reading.enter();
+  const { inputFiles } = reading;
   let failed = reading.scope;
   if (node.type === 'Command') failed = readSimpleCommand(reading, node, stdin, callFunction);
   else if (node.type === 'Pipeline') failed = readPipeline(reading, node, stdin);
@@ -264,6 +265,7 @@ function readNode(reading: Reading, node: SyntaxNode, stdin?: Value): Scope {
     readCompound(reading, node, stdin);
     failed = reading.scope;
   }
+  reading.inputFiles = inputFiles;
   reading.leave();
   return failed;
 }

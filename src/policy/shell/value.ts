@@ -32,6 +32,8 @@ export interface Vague {
   readonly inert?: 'number' | 'name' | 'joined';
   /** Its text, with `A_NUMBER` or `A_REVISION` for each unknown part. */
   readonly shape?: string;
+  /** Its text, with a variable for each unknown part. It serves only to guess at the commands in a script. */
+  readonly outline?: string;
   /** As output: each line starts with a number and a colon. */
   readonly numbered?: boolean;
   /** For an array: its elements. */
@@ -91,6 +93,11 @@ export function survivesSplitting(value: Vague): boolean {
 /** What the value certainly begins with. */
 export function startOf(value: Value): string {
   return typeof value === 'string' ? value : value.start;
+}
+
+/** As much of the value's text as is known. */
+export function outlineOf(value: Value): string {
+  return typeof value === 'string' ? value : (value.outline ?? value.start);
 }
 
 /**
@@ -162,17 +169,19 @@ export function concatenate(values: readonly Value[]): Value {
   if (parts.length === 1) return parts[0] as Value;
   if (parts.every((part) => typeof part === 'string')) return parts.join('');
   let start = '';
+  let outline = '';
   let isKnown = true;
   let pattern: string | undefined = '';
   let shape: string | undefined = '';
   for (const [index, part] of parts.entries()) {
     if (isKnown && !(typeof part !== 'string' && part.optional)) start += startOf(part);
+    outline += typeof part === 'string' ? part : `${part.start}$_`;
     isKnown &&= typeof part === 'string';
     const [ownPattern, ownShape] = [patternAt(parts, index), typeof part === 'string' ? part : part.shape];
     pattern = pattern === undefined || ownPattern === undefined ? undefined : pattern + ownPattern;
     shape = shape === undefined || ownShape === undefined ? undefined : shape + ownShape;
   }
-  return { start, pattern, shape, inert: isInert(parts) ? 'joined' : undefined };
+  return { start, pattern, shape, outline, inert: isInert(parts) ? 'joined' : undefined };
 }
 
 /**

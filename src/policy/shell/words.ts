@@ -8,7 +8,7 @@ import {
   counted,
   isUnknown,
   NUMBER,
-  startOf,
+  outlineOf,
   survivesSplitting,
   UNKNOWN,
   UNKNOWN_WORDS,
@@ -44,7 +44,7 @@ function placeholderFor(pieces: Piece[], value: Value, quoted: boolean): string 
 
 /** Counts the value of an expansion against the limit, as text can double with each assignment. */
 function counting(reading: Reading, value: Value): Value {
-  reading.spend(1 + (startOf(value).length >> 8));
+  reading.spend(1 + (outlineOf(value).length >> 8));
   return value;
 }
 
@@ -220,6 +220,8 @@ function oneWord(value: Value): Value {
 export function expandWord(reading: Reading, word: WordNode, words: Value[]): void {
   const source = word.text;
   reading.spend();
+  // Bash keeps it as part of the word, and Git for Windows drops it.
+  if (source.endsWith('\r')) reading.unreadable('a line ends in a carriage return');
   const plain = plainText(source);
   if (plain !== undefined) return void words.push(plain);
   if (PLAIN_GLOB.test(source)) return void words.push(plainGlob(reading, source));
@@ -259,6 +261,5 @@ export function expandText(reading: Reading, word: WordNode): Value {
 /** The text of a here-document whose delimiter is not quoted. */
 export function expandDocument(reading: Reading, parts: readonly WordPart[]): Value {
   const pieces: Piece[] = [];
-  const value = concatenate(valuesOf(skeleton(reading, parts, pieces, true), pieces));
-  return typeof value === 'string' ? value : UNKNOWN;
+  return concatenate(valuesOf(skeleton(reading, parts, pieces, true), pieces));
 }
