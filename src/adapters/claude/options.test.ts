@@ -8,10 +8,11 @@ const approve = async ({ review }) => ({ decision: 'approve', by: 'ada', digest:
 function setUp({ answer = approve, mode = 'work', layers = [claudeLayer()], rules = [] } = {}) {
   const [approver, execute] = [vi.fn(answer), vi.fn(() => 'done')];
   const policy = definePolicy({ root: '/project', layers, rules: [{ verdict: 'deny', read: 'private/**' }, ...rules] });
-  const options = guardClaude(createGate({ policy, approver }).conversation({ mode }));
+  const gate = createGate({ policy, approver });
+  const options = guardClaude(gate.conversation({ mode }));
   const call = (name, input, more = {}) =>
     hostCalls(options, { id: 'a', name, input, cwd: '/project/src', ...more }, execute);
-  return { approver, execute, options, call };
+  return { approver, execute, gate, options, call };
 }
 
 test('an approved command runs with its own input, and the review names its folder', async () => {
@@ -43,6 +44,28 @@ test('a secret in an approved input reaches the tool as it was', async () => {
   const input = { file_path: '/project/a', content: ['ghp', 'x7Kq2mVd9RtLw4ZbN8cYh3JfP6sGa1UeD5oX'].join('_') };
   await call('Write', input);
   expect(execute).toHaveBeenCalledWith(input);
+});
+
+test('an amended command of a skill is denied, and its card says that it did not run', async () => {
+  const answer = async (request) => {
+    const { action, digest } = request.proposal;
+    if (action.input.command === 'make test') return approve(request);
+    return {
+      decision: 'amend',
+      by: 'ada',
+      digest,
+      action: { ...action, input: { ...action.input, command: 'make test' } },
+    };
+  };
+  const { options, gate } = setUp({ answer });
+  const event = {
+    hook_event_name: 'PreSkillShellCommand',
+    cwd: '/project',
+    tool_name: 'Bash',
+    tool_input: { command: 'make' },
+  };
+  expect((await options.hook(event)).hookSpecificOutput.permissionDecision).toBe('deny');
+  expect((await gate.list()).proposals.map(({ status }) => status).sort()).toEqual(['refused', 'superseded']);
 });
 
 test('an amendment cannot be judged in one folder and run in another', async () => {

@@ -1,6 +1,8 @@
+import { digestOf } from '../../core/digest.js';
 import { messageOf } from '../../core/errors.js';
 import { checkOptions, withMethod } from '../../core/options.js';
 import type { Conversation } from '../../gate/conversation-api.js';
+import { CannotRun } from '../../gate/kinds/handler.js';
 import { outputRedactionOf } from '../../gate/secrets/secrets.js';
 import type { Reservation } from '../../gate/state/history.js';
 import type { Decision } from '../../policy/decision.js';
@@ -93,9 +95,11 @@ export function guardClaude(chat: Conversation, settings: GuardClaudeOptions = {
     const asks = objectionsTo(request, decided)[0]?.verdict === 'ask';
     if (asks && !request.canAsk) {
       // No call of `canUseTool` follows a skill's command, so the gate asks now.
-      const outcome = await permit(chat, action, () => undefined, { ...how, callId: id });
-      if (!outcome.ok) return refused(claude, request, outcome);
-      return outcome.note ? { verdict: 'deny', reason: "A skill's command cannot be amended." } : { verdict: 'allow' };
+      const unchanged = (approved: unknown): void => {
+        if (digestOf(approved) !== digestOf(action.input)) throw new CannotRun("A skill's command cannot be changed.");
+      };
+      const outcome = await permit(chat, action, unchanged, { ...how, callId: id });
+      return outcome.ok ? { verdict: 'allow' } : refused(claude, request, outcome);
     }
     if (decided.verdict !== 'deny') calls.set(id, { isUncounted: asks, reservation: decided.reservation });
     // No hook follows a call that fails or is turned down.
