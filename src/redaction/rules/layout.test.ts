@@ -13,6 +13,7 @@ function byLetter(text) {
 
 const TYPED = [
   'password: !!str §',
+  '密码：§ build2027',
   'password:  # main\n  # rotated in May\n  §\nport: 80',
   'const password =\n  // for staging\n  "§";',
   'password = """\n§\n"""',
@@ -58,6 +59,12 @@ test.each([
   'run --password \\\n  --verbose',
 ])('leaves %j alone', (text) => {
   expect(redact(text).text).toBe(text);
+});
+
+test('a field called `value` that follows does not shield the value of a flag', () => {
+  const text = `--password id:"${KEY}"\nvalue:`;
+  expect(redact(text).findings).toHaveLength(1);
+  expect(byLetter(text)).toBe(redact(text).text);
 });
 
 test('hides every password of a list, whatever signs it has', () => {

@@ -27,7 +27,7 @@ const WORD = String.raw`(?:[A-Za-z][A-Za-z_'’-]{0,20}(?![A-Za-z])|\d{1,5}|\([^
 const SIGN = String.raw`(?:(?:${QUOTE}|\*\*)? ?(?:=>|->|[:=：→–—]|-(?= ))(?:\*\*)?|(?<=[_.-]\w{3,12})${QUOTE},)`;
 const USER = String.raw`[\w.@-]{2,40}(?::| ?/ ?)`;
 const VALUE = String.raw`(?:(?!\\{1,7}[nrt"']|[;&]\w{1,40}=)[^\s"'\x60<>\x1b,])`;
-const LEAD = String.raw`([\w-]{0,30}(?![\w-])(?:'s)?|(?<=[:=：]))((?:,? ${WORD}){0,9}?)`;
+const LEAD = String.raw`((?<=[:=：])|[\w-]{0,30}(?![\w-])(?:'s)?)((?:,? ${WORD}){0,9}?)`;
 const TO_VALUE = sticky(
   String.raw`${LEAD}(?:(${SIGN})(?:${NEXT_LINE}{1,2}|[ \t]{0,20})| |(?<=[:=：]) ?)(?:\[?${QUOTE})?(${USER})??(?=${VALUE}{0,40}\d)(?![\w.@-]{2,40}[:=]\w|=)(${VALUE}{8,200})`,
 );

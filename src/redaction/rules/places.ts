@@ -68,15 +68,18 @@ const AFTER_FLAG = String.raw`(?<=--[\w-]{1,40})`;
 /** The end of an item in a numbered reply of `redis-cli`. */
 const AFTER_ITEM = String.raw`(?<=\d\) ${QUOTE}[\w:.-]{1,80})${QUOTE}`;
 
-/** What can stand between a name and its value. The first that fits counts. */
-const SEPARATORS: readonly (readonly [Tie, string])[] = [
-  // Kubernetes, HAR files, XML attributes, Terraform and parameter stores; then property lists and multipart forms.
+/** What leads from a name that is itself the value of a field to the field with its value. */
+const TO_LABELLED = sticky(
   [
-    'labelled',
+    // Kubernetes, HAR files, XML attributes, Terraform and parameter stores; then property lists and multipart forms.
     `${TO_LATER_FIELD}(?:${NEXT_CONTENT}|${BLANK}{0,8})(?:--value |${QUOTE}?(?:(?:Parameter|android:)?[Vv]alue|default|content|plaintext|S(?=${QUOTE}))${QUOTE}? {0,8}[:=] ?)`,
-  ],
-  ['labelled', `${ENDS_LABEL}${TO_NEXT_FIELD}<(?:string|value)>`],
-  ['labelled', `${QUOTE}${NEXT_LINE}{2}(?=[^\\s\\\\])`],
+    `${ENDS_LABEL}${TO_NEXT_FIELD}<(?:string|value)>`,
+    `${QUOTE}${NEXT_LINE}{2}(?=[^\\s\\\\])`,
+  ].join('|'),
+);
+
+/** What else can stand between a name and its value. The first that fits counts. */
+const SEPARATORS: readonly (readonly [Tie, string])[] = [
   ['below', `${ASSIGNS}${OPENS_BLOCK}${NEXT_CONTENT}(?:- |string\\(\\d{1,4}\\) )?`],
   ['below', `${OPENS_ELEMENT}${NEXT_LINE}(?! *<)`],
   ['below', String.raw`${AFTER_ITEM}${NEXT_LINE}\d{1,5}\) `],
@@ -114,11 +117,11 @@ export function nameAt(text: string, at: number, after: number): Name | undefine
 
 /** Finds where a name's value stands. */
 export function placeOf(text: string, found: Name): Place | undefined {
-  const groups = matchAt(SEPARATOR, text, found.nameEnd);
+  const labelled = isLabelled(text, found) ? matchAt(TO_LABELLED, text, found.nameEnd) : null;
+  const groups = labelled ?? matchAt(SEPARATOR, text, found.nameEnd);
   if (!groups) return undefined;
   const [whole] = groups;
-  const [tie] = SEPARATORS[groups.indexOf(whole, 1) - 1] as [Tie, string];
-  if (tie === 'labelled' && !isLabelled(text, found)) return undefined;
+  const tie = labelled ? 'labelled' : (SEPARATORS[groups.indexOf(whole, 1) - 1] as [Tie, string])[0];
   const { name, nameClass, nameStart, nameEnd } = found;
   const separator = whole.length < 3 ? whole : whole.replace(INVISIBLE, '');
   return { name, nameClass, nameStart, nameEnd, tie, separator, at: nameEnd + whole.length };
