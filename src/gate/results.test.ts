@@ -24,6 +24,7 @@ test.each([
   ['bytes', { file: Buffer.from([0, 255, 1]), samples: new Float32Array([1.5]), raw: new ArrayBuffer(2) }],
   ['collections', new Map([[1, new Set(['a'])]])],
   ['what JSON lacks', [new Date(0), 2n ** 70n, Number.NaN, undefined, '\ud800', new URL('https://example.com')]],
+  ['field named __proto__', JSON.parse('{"__proto__":{"a":1},"b":2}')],
   ['what looks encoded', [{ $: 'Date', content: 0 }]],
 ])('a repeat gives the same %s', async (_, value) => {
   for (const outcome of await twice(value)) expect(outcome.value).toEqual(value);

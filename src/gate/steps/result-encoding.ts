@@ -8,6 +8,10 @@ const MAX_WEIGHT = 24 * 1024 * 1024;
 /** Well within what a row's digest allows. This also ends a cycle. */
 const MAX_DEPTH = 150;
 
+const isData = (item: unknown): boolean => item !== undefined && typeof item !== 'function';
+/** A key that would be taken for a tag, would set a prototype, or is no valid text. */
+const isAwkward = (key: string): boolean => key === '$' || key === '__proto__' || !key.isWellFormed();
+
 /**
  * Encodes a result. An instance of a class becomes its JSON form. Throws for one that is too large, too deep or
  * circular, or whose content JSON cannot reach. `isPlain` says that the JSON is the result itself, with nothing to decode.
@@ -39,7 +43,28 @@ export function encodeResult(result: unknown): { readonly json: Json; readonly i
     if (depth > MAX_DEPTH) throw new RangeError('the result is too deep');
     weigh(24);
     const inner = (content: unknown): Json => encode(content, depth + 1);
-    if (Array.isArray(value)) return Array.from(value, inner);
+    if (Array.isArray(value)) {
+      const items: Json[] = [];
+      for (const item of value) items.push(inner(item));
+      return items;
+    }
+    const isRecord = isPlainObject(value);
+    const builtIn = isRecord ? undefined : encodeBuiltIn(value, inner);
+    if (builtIn) return builtIn;
+    if ('toJSON' in value && typeof value.toJSON === 'function') return inner(value.toJSON());
+    if (!isRecord && (typeOf(value) !== 'Object' || hasPrivateContent(value)))
+      throw new TypeError('the result is not data');
+    const keys = Object.keys(value);
+    if (keys.some(isAwkward)) return tagged('object', inner(Object.entries(value).filter(([, item]) => isData(item))));
+    const fields: Record<string, Json> = {};
+    for (const key of keys) {
+      const item = (value as Record<string, unknown>)[key];
+      if (isData(item)) fields[key] = inner(item);
+    }
+    return fields;
+  }
+
+  function encodeBuiltIn(value: object, inner: (content: unknown) => Json): Json | undefined {
     if (isBinary(value)) {
       weigh((value.byteLength * 4) / 3);
       return tagged(binaryTypeOf(value), toBase64(bytesOf(value)));
@@ -47,16 +72,9 @@ export function encodeResult(result: unknown): { readonly json: Json; readonly i
     if (value instanceof Date) return tagged('Date', inner(value.getTime()));
     if (value instanceof URL) return tagged('URL', inner(value.href));
     if (value instanceof Map || value instanceof Set) return tagged(typeOf(value), inner([...value]));
-    if (value instanceof Error) {
-      const { name, message, stack, cause } = value;
-      return tagged('Error', inner({ ...value, name, message, stack, cause }));
-    }
-    if ('toJSON' in value && typeof value.toJSON === 'function') return inner(value.toJSON());
-    if (!isPlainObject(value) && (typeOf(value) !== 'Object' || hasPrivateContent(value)))
-      throw new TypeError('the result is not data');
-    const fields = Object.entries(value).filter(([, item]) => item !== undefined && typeof item !== 'function');
-    if (fields.some(([key]) => key === '$' || !key.isWellFormed())) return tagged('object', inner(fields));
-    return Object.fromEntries(fields.map(([key, item]) => [key, inner(item)]));
+    if (!(value instanceof Error)) return undefined;
+    const { name, message, stack, cause } = value;
+    return tagged('Error', inner({ ...value, name, message, stack, cause }));
   }
 
   const json = encode(result, 0);

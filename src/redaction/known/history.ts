@@ -16,7 +16,7 @@ const DECORATION = /\x1b\[[\d;]*m|\[-|-\]|\{\+|\+\}|\ufeff/g;
 const LINE_LEAD = /^[|/ ]*(?:@@+[^@\n]*@@+ ?|\\ No newline.*|[-+]{1,2}(?!---\w))?/gm;
 /** A line that `git grep` found in a commit: the commit, the path and perhaps a line number. */
 const GREP_LINE = /(?:HEAD[~^\d]*|[\da-f]{7,64}|main|master|origin\/[\w./-]+):([^\n:]{1,1024}):(?:\d+:)?(.+)/y;
-const isGrepLine = /* @__PURE__ */ lineTest(GREP_LINE, /[\da-fHmo]/);
+const isGrepLine = /* @__PURE__ */ lineTest(GREP_LINE, /[\da-fHEmor]/);
 
 const SHORTEST = 'HEAD:.env:A=secret'.length;
 

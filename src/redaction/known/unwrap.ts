@@ -28,7 +28,7 @@ const CHARACTER_LINE = /^(0\d{6})((?: {3}.| {2}\\.| \d{3}){1,16})$/gm;
 /** A colour that starts or ends within a word, as where grep marks a match. */
 const COLOUR_IN_WORD = /\w\x1b\[[\d;]*m(?:\x1b\[K)?\w/;
 const BETWEEN_COLOURS = /(?:\x1b\[[\d;]*[mK])*([^\x1b]*)/g;
-const isCharacterLine = /* @__PURE__ */ lineTest(/0\d{6}(?: {3}.| {2}\\.){2}/y, /0/);
+const isCharacterLine = /* @__PURE__ */ lineTest(/0\d{6}(?: {3}.| {2}\\.){2}/y, /\d/);
 const isDumpLine = /* @__PURE__ */ lineTest(HEX_GROUPS, /[\da-f]/i, true);
 
 function join(source: string, pieces: readonly Piece[]): Unwrapped {
