@@ -49,7 +49,7 @@ const hot = await race({
 report('A small object', hot.value, 'copying it as JSON', hot.copy, { within: 2 });
 report('Creating a redactor for one value', hot.create, 'copying a small object as JSON', hot.copy);
 
-for (const unit of ['a', 'eyJ', 'token=', 'Cookie:', '://a:', '-----BEGIN PRIVATE KEY-----\n']) {
+for (const unit of ['a', 'eyJ', 'token=', 'Cookie:', 'pwd=', '://a:', '-----BEGIN PRIVATE KEY-----\n']) {
   const [small, large] = [1e5, 1e6].map((size) => unit.repeat(size / unit.length));
   const times = await race({ small: () => redact(small), large: () => redact(large) }, { rounds: 3 });
   report(`1 MB of \`${unit.trim()}\``, times.large, 'ten times 100 KB', times.small * 10, { within: 2 });
