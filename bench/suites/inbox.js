@@ -63,7 +63,7 @@ async function timeFrames(inbox) {
   };
   inbox.querySelector('.cs-more').open = true;
   do await frame();
-  while (inbox.querySelector('.cs-block:empty') || gaps.length < 3);
+  while (inbox.querySelector('.cs-hunk > :empty') || !inbox.querySelector('.cs-more .cs-hunk'));
   if (inbox.querySelectorAll('.cs-line').length !== 10_000) throw new Error('The diff is not whole.');
   const unfolding = gaps.splice(0);
   for (let top = 0; top < scroller.scrollHeight; top += 600) {
