@@ -3,7 +3,7 @@ const testsIn = (folder, names) => names.split(' ').map((name) => `src/${folder}
 // Mutated code may do anything, so only tests whose effects stay in memory are run.
 const GATE = testsIn(
   'gate',
-  'refusals meanwhile tampering reach approvals conversation files ask secrets calls stage peek call-options steps/copy steps/same-effects limits/meter approvals/always-allow kinds/handler results upkeep/retention history history-refusals state/queued-totals',
+  'refusals meanwhile tampering reach approvals conversation files ask secrets calls stage peek call-options steps/copy steps/same-effects limits/meter approvals/always-allow approvals/roles kinds/handler results upkeep/retention history history-refusals state/queued-totals',
 );
 const SANDBOX = testsIn('gate/sandbox', 'confinement reach changes network');
 const OF_SANDBOX = ['src/gate/kinds/{command,changes,connection}.ts', 'src/gate/steps/propose-changes.ts'];

@@ -190,6 +190,17 @@ describe('roles', () => {
   });
 });
 
+test('a request ends if a total has grown to demand more approvers, since its card did not say so', async () => {
+  const rules = [{ verdict: 'ask', tool: 'refund', over: { sum: 'amount', max: 1000 }, approvers: 2 }];
+  const { gate, handler, propose, approve, apply, ran } = await pendingRefund([], { config: { rules } });
+  const { id, digest } = await propose(tool('refund', { amount: 800 }));
+  ok(await gate.approve(id, { scope: 'acme', digest, by: 'max' }));
+  ok(await gate.apply(id, handler, { scope: 'acme' }));
+  ok(await approve('max'));
+  expect(await apply()).toMatchObject(refusal('needs_approval'));
+  expect(ran).toHaveLength(1);
+});
+
 describe('a request that a changed policy has reopened', () => {
   const SECOND = { verdict: 'ask', tool: 'refund', approvers: 2, reason: 'Refunds now take two people.' };
 
