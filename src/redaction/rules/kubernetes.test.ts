@@ -43,6 +43,10 @@ test('hides stringData under any name, also beside data', () => {
 });
 
 const TYPED = [
+  'kind: Secret metadata: name: app data: a: «YWRh» b: «Ym9i» type: Opaque',
+  'apiVersion: v1 data: a: «YWRh» kind: Secret',
+  'kind: Secret\ndata:\na: «YWRh»\nb: «Ym9i»\ntype: Opaque\n',
+  'kind: Secret\ndata:\n\ta: «YWRh»\n\tb: «Ym9i»\ntype: Opaque\n',
   'kind: Secret\nstringData:\n  app.yaml: |\n    «dsn: a b»\n\n      «more»\n  type: «git»\n  other: «plain»\ntype: Opaque\n',
   'kind: Secret\ndata: # encoded\n  # Note: ask the team\n  a: «YWRh»  # ada\n\n# Rotated\n  # old: «Ym9i»\n  b:   «Y2Fy» \n',
   `kind: "Secret"\nstringData:\n  a: "«two \\"words\\"\\nhere»"\n  'b': '«$ecret!x»'\n  c: «_under 9»\n  d:\n    «below»\n`,

@@ -7,12 +7,35 @@ const GAP = String.raw`${QUOTE}?(?: ?[,{}]){0,2}(?:${NEXT_LINE}(?:\},${NEXT_LINE
 const IS = `${QUOTE}?: ?${QUOTE}?`;
 const DATA_FIRST = sticky(`${IS}v1${GAP}data${QUOTE}?:`);
 const KIND_AFTER = sticky(String.raw`${GAP}(?:immutable${IS}\w{4,5}${GAP})?kind${IS}Secret\b`);
+/** Base64, or what someone wrote without encoding it, which must not end the reading of the entries after it. */
+const VALUE = String.raw`[A-Za-z\d+/](?:[^\s"'\x60\\\x1b,&}]+|[,&}](?!quot;|[\s"'\\\x1b,}]|$))*`;
+const FLAT_ENTRY = sticky(
+  String.raw`(?!${GAP}(?:kind|type|immutable|apiVersion|metadata|stringData)${IS})${GAP}([\w.-]{1,253})${IS}(${VALUE}|\[redacted:[\w-]{1,64}\]|(?=${QUOTE}))`,
+);
+
+/** Reads entries that have lost their indent or their line breaks, as in `echo $manifest`, up to a manifest's own field. */
+function readFlat(text: string, from: number): Entries {
+  const secrets: Entries['secrets'] = [];
+  for (let end = from; ; ) {
+    const [whole, key = '', value] = matchAt(FLAT_ENTRY, text, end) ?? [];
+    if (!whole) return { secrets, end };
+    end += whole.length;
+    if (value && value[0] !== '[') secrets.push({ kind: 'secret-assignment', start: end - value.length, end, key });
+  }
+}
+
+function readData(text: string, from: number): Entries {
+  const entries = readEntries(text, from);
+  if (entries.secrets.length > 0 || text.slice(from, entries.end).includes(':')) return entries;
+  const flat = readFlat(text, from);
+  return flat.end > entries.end ? flat : entries;
+}
 
 const VERSION = new RegExp(`apiVersion${IS}v1`, 'g');
 
 function readFirstData(text: string, after: number): Entries {
   const data = endOf(DATA_FIRST, text, after);
-  return data === -1 ? { secrets: [], end: after } : readEntries(upTo(VERSION, text, data), data);
+  return data === -1 ? { secrets: [], end: after } : readData(upTo(VERSION, text, data), data);
 }
 
 /** kubectl sorts the fields, so the data comes before the kind. */
@@ -43,7 +66,7 @@ function readHeadings(whole: string, from: number): Entries {
   for (let between = 0; between < MAX_BETWEEN; ) {
     const [passed = '', heading] = matchAt(TO_HEADING, text, end) ?? [];
     if (!heading) return { secrets, end: end + passed.length };
-    const entries = readEntries(text, end + passed.length);
+    const entries = readData(text, end + passed.length);
     secrets.push(...entries.secrets);
     between += passed.length;
     end = entries.end;
