@@ -79,7 +79,8 @@ test('hides the secrets of a parsed map, also if the same object was harmless el
   expect(apiKeys).toEqual({ ...map, live: '[redacted:secret-field]' });
 });
 
-test('a stream and the whole agree on an address with more @ signs than a stream waits for', () => {
+test('a stream and the whole both hide a password with a thousand @ signs', () => {
   const text = `https://ada:FL7r${'@'.repeat(1030)}7 `;
+  expect(redact(text).text).toBe('https://ada:[redacted:url-credentials]@7 ');
   expect(byLetter(text)).toBe(redact(text).text);
 });
