@@ -71,6 +71,8 @@ interface Part {
   readonly table: readonly string[] | undefined;
   /** Whether it is the data of a Kubernetes Secret. */
   readonly isSecret: boolean;
+  /** Its name, if that is a name for several secrets. */
+  readonly map: string | undefined;
   readonly holdsId: boolean;
   /** How many of its entries have been read. */
   read: number;
@@ -137,6 +139,7 @@ class Reading {
       holders: holder ? [holder] : [],
       table,
       isSecret,
+      map: isMapName(place.name) ? place.name : undefined,
       holdsId: holdsId(container),
       read: 0,
       isKept: false,
@@ -200,7 +203,7 @@ class Reading {
       values[index] = this.#visit(item, part, {
         key: keys[index],
         name,
-        map: isMapName(place.name) ? place.name : undefined,
+        map: part.map,
         paths,
         isBesideId: part.holdsId && !isIdName(key),
       });

@@ -1,4 +1,4 @@
-import { digestOf } from '../../core/digest.js';
+import { canonicalJson } from '../../core/canonical.js';
 import { messageOf } from '../../core/errors.js';
 import { checkOptions, withMethod } from '../../core/options.js';
 import type { Conversation } from '../../gate/conversation-api.js';
@@ -96,7 +96,8 @@ export function guardClaude(chat: Conversation, settings: GuardClaudeOptions = {
     if (asks && !request.canAsk) {
       // No call of `canUseTool` follows a skill's command, so the gate asks now.
       const unchanged = (approved: unknown): void => {
-        if (digestOf(approved) !== digestOf(action.input)) throw new CannotRun("A skill's command cannot be changed.");
+        if (canonicalJson(approved) !== canonicalJson(action.input))
+          throw new CannotRun("A skill's command cannot be changed.");
       };
       const outcome = await permit(chat, action, unchanged, { ...how, callId: id });
       return outcome.ok ? { verdict: 'allow' } : refused(claude, request, outcome);

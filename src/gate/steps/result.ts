@@ -24,8 +24,8 @@ function holdsLazy(root: unknown): boolean {
   const found = new Set([root]);
   for (const value of found) {
     if (typeof value !== 'object' || value === null) continue;
-    const isData = Array.isArray(value) || isPlainObject(value);
-    if (Symbol.asyncIterator in value || (!isData && value instanceof ReadableStream)) return true;
+    const isPlain = Array.isArray(value) || isPlainObject(value);
+    if (Symbol.asyncIterator in value || (!isPlain && value instanceof ReadableStream)) return true;
     // A response or a blob, a promise, and an iterator.
     const { arrayBuffer, then, next } = value as Record<string, unknown>;
     if (typeof arrayBuffer === 'function' || typeof then === 'function' || typeof next === 'function') return true;
@@ -33,7 +33,7 @@ function holdsLazy(root: unknown): boolean {
       ? value
       : value instanceof Map || value instanceof Set
         ? value.values()
-        : isData
+        : isPlain
           ? Object.values(value)
           : [];
     for (const item of items) if (typeof item === 'object') found.add(item);

@@ -1,4 +1,4 @@
-// The commands here only print or sleep.
+// The commands here only print, sleep or make an empty file.
 import { existsSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
 import type { Result } from 'countersign';

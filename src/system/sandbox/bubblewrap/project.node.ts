@@ -114,12 +114,12 @@ export async function mountProject(job: Job, overlays: OverlayTools | undefined)
     const keepsTime = (path: string, hasChanges: boolean): boolean =>
       (hasChanges || mayTouch) && !view.isReadOnly(path.toWellFormed(), false);
     const collected = await changes.collect(id, { root, hidden: hidden.map(nameOf), kept, keepsTime });
-    const refusal =
-      collected.ok && collected.held && (await checkGitWrites(collected.held, root, stashCopies, findWritten));
+    const held = collected.ok ? collected.held : undefined;
+    const refusal = held && (await checkGitWrites(held, root, stashCopies, findWritten));
     if (refusal) return refusal;
     for (const index of indexes) {
-      const skipped = collected.ok && collected.held && (await skippedByGit(collected.held, root, index, findWritten));
-      for (const name of (skipped || []).map(nameOf)) {
+      const skipped = held ? await skippedByGit(held, root, index, findWritten) : [];
+      for (const name of skipped.map(nameOf)) {
         const cause = `The sandbox hides ${name}, so git left it as it was, and it differs from what git has.`;
         job.blocked.add('read', name, `${cause} ${askFor('read', name)}`);
       }
@@ -127,7 +127,7 @@ export async function mountProject(job: Job, overlays: OverlayTools | undefined)
     isCollected = true;
     if (!collected.ok) return collected;
     for (const [index, note] of collected.notes.entries()) job.blocked.add('overlay', `change ${index + 1}`, note);
-    return { ok: true, ...(collected.held && { held: collected.held }) };
+    return { ok: true, ...(held && { held }) };
   }
 
   const uppers = layers.map(({ upper }) => upper);
