@@ -12,6 +12,7 @@ import { attempt, RETRY, type Retry, stops } from '../state/ledger.js';
 import { CANCELLED, checkIntact, isOpen, type StoredProposal, whyClosed } from '../state/proposal-row.js';
 import { judge } from '../steps/judge.js';
 import { newProposal, proposedEvent } from '../steps/terms.js';
+import { textUpTo } from '../text-schema.js';
 import { releaseCovered, takeOffer } from './always-allow.js';
 import { checkStillHidden, refusalOfAmendment, takeAmendment } from './amendment.js';
 import { demandsOf, isQuorate } from './quorum.js';
@@ -35,7 +36,7 @@ export const answerSchema = z.lazy(() =>
       digest: z.string(),
       always: z.optional(z.strictObject({ offer: z.string(), lasts: z.enum(['conversation', 'saved']) })),
     }),
-    z.strictObject({ decision: z.literal('reject'), by, reason: z.optional(z.string().check(z.maxLength(10_000))) }),
+    z.strictObject({ decision: z.literal('reject'), by, reason: z.optional(textUpTo(10_000)) }),
     z.strictObject({ decision: z.literal('amend'), by, digest: z.string(), action: z.unknown() }),
   ]),
 );

@@ -8,6 +8,7 @@ import { parseHostPattern } from '../../policy/match/host-index.js';
 import { checkPathSpaces } from '../../policy/match/spaces.js';
 import type { Paths } from '../../policy/paths.js';
 import type { Disk } from '../../policy/rule-set.js';
+import { textUpTo } from '../text-schema.js';
 import { parse } from './parse.js';
 
 /** What one stage of a plan may do. A list that is left out permits nothing. */
@@ -56,7 +57,9 @@ export function inRoot(pattern: string): string[] {
 /** Throws for a malformed stage or pattern. */
 function parseStage(given: StagePolicy, name: string): StagePolicy {
   if (!schema) {
-    const patterns = z.optional(z.array(z.string().check(z.minLength(1), z.maxLength(4096))).check(z.maxLength(1000)));
+    const patterns = z.optional(
+      z.array(z.pipe(textUpTo(4096), z.string().check(z.minLength(1)))).check(z.maxLength(1000)),
+    );
     schema = z.strictObject({
       reads: patterns,
       writes: patterns,
